@@ -1,0 +1,1 @@
+"""Timings. Each module with a `main()` is one benchmark."""

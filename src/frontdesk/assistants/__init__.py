@@ -1,0 +1,1 @@
+"""The built-in assistants, written against the public API alone."""

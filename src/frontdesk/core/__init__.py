@@ -1,0 +1,1 @@
+"""The vocabulary: messages, records, forms, tools, assistants and turns. No I/O."""

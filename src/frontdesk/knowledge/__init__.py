@@ -1,0 +1,1 @@
+"""Ingest, search, web search and citation checks."""

@@ -1,0 +1,1 @@
+"""Simulators, a scripted model and a movable clock."""
