@@ -1,0 +1,41 @@
+"""What the library holds and what a search returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of a source, short enough to embed and to cite."""
+
+    id: str
+    """Unique across namespaces and workspaces; the same for as long as the passage is unchanged."""
+    source: str
+    """The file, URL or name that it was added under."""
+    label: str
+    """What a citation reads, such as "20 CFR 656.17(e)(1)(i)" or "Price list, p. 2"."""
+    text: str
+    url: str | None = None
+    as_of: date | None = None
+    title: str = ""
+    """The title of its document."""
+    headings: tuple[str, ...] = ()
+    """The headings above it, outermost first."""
+    page: int | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What a search can filter on, such as `language`."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage that a search found."""
+
+    passage: Passage
+    score: float
+    """From 0 to 1; orders the hits of one search."""
+    relevant: bool = True
+    """False when it is only the nearest thing in a namespace that says nothing on the query."""
+    before: tuple[Passage, ...] = ()
+    """The passages that precede it in its source, when neighbours were asked for."""
+    after: tuple[Passage, ...] = ()
