@@ -1,0 +1,9 @@
+"""A loopback stand-in for outside services, which rejects what they reject and fails on request."""
+
+from frontdesk.testing.script import Fail, Hang
+from frontdesk.testing.simulator.faults import AcceptThenDrop, AcceptThenHang, Drop
+from frontdesk.testing.simulator.messenger import Sent
+from frontdesk.testing.simulator.server import Simulator
+from frontdesk.testing.simulator.service import Service
+
+__all__ = ["AcceptThenDrop", "AcceptThenHang", "Drop", "Fail", "Hang", "Sent", "Service", "Simulator"]

@@ -1,0 +1,185 @@
+"""A Facebook Page: the events that Meta posts about it, and its Send API."""
+
+import json
+import secrets
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from frontdesk.testing.simulator.files import Files
+from frontdesk.testing.simulator.messenger_rules import check_send, check_window
+from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
+from frontdesk.testing.simulator.webhooks import MetaService
+
+if TYPE_CHECKING:
+    from frontdesk.testing.simulator.server import Simulator
+
+PAGE_INBOX_APP_ID = 263902037430900
+THUMBS_UP = 369239263222822
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A message that the Page accepted."""
+
+    recipient: str
+    text: str
+    choices: list[tuple[str, str]]
+    """Quick replies, as `(title, payload)`."""
+    metadata: str | None
+    mid: str
+    at: float
+
+
+class Messenger(MetaService):
+    prefix = "messenger"
+    page_id = "100000000000001"
+    app_id = 400000000000001
+
+    def __init__(self, sim: "Simulator") -> None:
+        super().__init__(sim)
+        self.echoes = True
+        self.sent: list[Sent] = []
+        self.actions: list[tuple[str, str]] = []
+        """Sender actions, as `(recipient, action)`."""
+        self.on_send: Callable[[Sent], object] | None = None
+        """Called with each accepted message, even when nothing is recorded."""
+        files = sim.service(Files)
+        self.host, self.redirect, self.downloads = files.host, files.redirect, files.downloads
+        self._sent_to: defaultdict[str, list[Sent]] = defaultdict(list)
+        self._last_heard: dict[str, float] = {}
+
+    def routes(self) -> Routes:
+        return {r"POST /v\d+\.\d+/([^/]+)/messages": self._send}
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """A channel's configuration for this Page, less its `assistant`."""
+        keys = "page_id", "app_secret", "verify_token", "access_token", "base_url"
+        return {"type": "messenger"} | {key: getattr(self, key) for key in keys}
+
+    def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
+        return self._message(sender, at, text=text)
+
+    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
+        return self._message(sender, at, text=title, quick_reply={"payload": payload})
+
+    def postback(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
+        postback = {"mid": _mid(), "title": title, "payload": payload}
+        return self._event(sender, self.page_id, at, postback=postback)
+
+    def photo(
+        self, sender: str, image: bytes | str, text: str | None = None, *, at: float | None = None
+    ) -> Json:
+        """A photo, given as its bytes or as a URL from `host` or `redirect`."""
+        url = self.host(image) if isinstance(image, bytes) else image
+        caption = {"text": text} if text else {}
+        return self._message(sender, at, attachments=[{"type": "image", "payload": {"url": url}}], **caption)
+
+    def sticker(self, sender: str, sticker_id: int = THUMBS_UP, *, at: float | None = None) -> Json:
+        payload = {"url": self.host(b"", "image/png"), "sticker_id": sticker_id}
+        return self._message(sender, at, attachments=[{"type": "sticker", "payload": payload}])
+
+    def pin(self, sender: str, lat: float, lon: float, *, at: float | None = None) -> Json:
+        payload = {"coordinates": {"lat": lat, "long": lon}}
+        return self._message(sender, at, attachments=[{"type": "location", "payload": payload}])
+
+    def staff_reply(self, customer: str, text: str, *, at: float | None = None) -> Json:
+        """The echo of what a person typed in the Page's inbox."""
+        message = {"mid": _mid(), "is_echo": True, "app_id": PAGE_INBOX_APP_ID, "text": text}
+        return self._event(self.page_id, customer, at, message=message)
+
+    def open_window(self, sender: str, *, at: float | None = None) -> None:
+        """Note that someone wrote, for webhooks that were neither built nor posted here."""
+        at = self.sim.now() if at is None else at
+        self._last_heard[sender] = max(at, self._last_heard.get(sender, at))
+
+    def body(self, *events: Json) -> bytes:
+        entry = {"id": self.page_id, "time": int(self.sim.now() * 1000), "messaging": events}
+        return json.dumps({"object": "page", "entry": [entry]}, separators=(",", ":")).encode()
+
+    async def post(self, *events: Json | bytes) -> int:
+        """Post events, or one whole body given as bytes, to `webhook_url`, and return the HTTP status."""
+        body = events[0] if events and isinstance(events[0], bytes) else None
+        if body is None:
+            body = self.body(*(event for event in events if isinstance(event, dict)))
+        elif len(events) > 1:
+            raise TypeError("Post either events or one body.")
+        # Tests post broken bodies on purpose.
+        with suppress(Rejected), parsing():
+            for entry in json.loads(body)["entry"]:
+                for event in entry.get("messaging", []) + entry.get("standby", []):
+                    self._note(event)
+        return await self.deliver(body)
+
+    def sent_to(self, recipient: str) -> list[Sent]:
+        return list(self._sent_to[recipient])
+
+    async def wait_for(self, recipient: str, count: int = 1, timeout: float = 10) -> list[Sent]:
+        """Wait until someone has been sent at least `count` messages in all, and return them."""
+        sent = self._sent_to[recipient]
+        await self.until(
+            lambda: len(sent) >= count,
+            timeout,
+            lambda: f"{recipient} had {len(sent)} of {count} messages: {[each.text for each in sent]}",
+        )
+        return list(sent)
+
+    def _message(self, sender: str, at: float | None, **content: object) -> Json:
+        return self._event(sender, self.page_id, at, message={"mid": _mid(), **content})
+
+    def _event(self, sender: str, recipient: str, at: float | None, **content: Json) -> Json:
+        timestamp = int((self.sim.now() if at is None else at) * 1000)
+        event = {"sender": {"id": sender}, "recipient": {"id": recipient}, "timestamp": timestamp, **content}
+        self._note(event)
+        return event
+
+    def _note(self, event: Json) -> None:
+        from_person = "sender" in event and not event.get("message", {}).get("is_echo")
+        if from_person and event.keys() & {"message", "postback", "reaction", "referral"}:
+            self.open_window(str(event["sender"]["id"]), at=event["timestamp"] / 1000)
+
+    async def _send(self, request: web.BaseRequest, page_id: str) -> web.Response:
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if request.query.get("access_token", bearer) != self.access_token:
+            raise Rejected(400, "Invalid OAuth access token - Cannot parse access token", 190)
+        if page_id not in (self.page_id, "me"):
+            raise Rejected(
+                400, f"Unsupported post request. Object with ID '{page_id}' does not exist", 100, 33
+            )
+        with parsing(code=100):
+            body = await request.json()
+            recipient = str(body["recipient"]["id"])
+            check_send(body)
+        check_window(body, self._last_heard.get(recipient), self.sim.now())
+        if "sender_action" in body:
+            if self.sim.record:
+                self.actions.append((recipient, body["sender_action"]))
+            return json_response({"recipient_id": recipient})
+        return await self.attempt(request, lambda: self._accept(recipient, body["message"]), to=recipient)
+
+    def _accept(self, recipient: str, message: Json) -> Json:
+        choices = [
+            (each.get("title", ""), each.get("payload", "")) for each in message.get("quick_replies", ())
+        ]
+        sent = Sent(
+            recipient, message.get("text", ""), choices, message.get("metadata"), _mid(), self.sim.now()
+        )
+        if self.sim.record:
+            self.sent.append(sent)
+            self._sent_to[recipient].append(sent)
+        if self.on_send:
+            self.on_send(sent)
+        if self.echoes and self.webhook_url:
+            echo = {"mid": sent.mid, "is_echo": True, "app_id": self.app_id}
+            echo |= {key: message[key] for key in ("text", "metadata") if key in message}
+            self.deliver_later(self.body(self._event(self.page_id, recipient, sent.at, message=echo)))
+        return {"recipient_id": recipient, "message_id": sent.mid}
+
+
+def _mid() -> str:
+    return f"m_{secrets.token_urlsafe(18)}"
