@@ -1,0 +1,96 @@
+"""Spreadsheets and delimited text, read into rows of cells."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, time, timedelta
+from itertools import islice
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+Cell = str | int | float | bool | date | time | timedelta
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = ",;\t|"
+
+
+class TableError(ValueError):
+    """The file is not a table that can be read."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    """Empty for delimited text."""
+    rows: Sequence[Sequence[Cell]]
+    """Title rows and empty rows are kept, so `rows[0]` is what a spreadsheet calls row 1."""
+
+
+def read_sheets(data: bytes) -> list[Sheet]:
+    """The visible sheets of an XLSX, XLS or ODS workbook, or the one sheet of delimited text."""
+    return _workbook(data) if data.startswith(_WORKBOOKS) else [Sheet("", _delimited(decode(data)))]
+
+
+def decode(data: bytes) -> str:
+    """Text as spreadsheets and editors in the Americas and western Europe save it."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if match is None:
+        raise TableError("This is not a text file or a workbook. Save it as CSV (UTF-8) or XLSX.")
+    return str(match)
+
+
+def _workbook(data: bytes) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    merges = b"opendocument" not in data[:100]  # The library cannot list those of an ODS file.
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return [
+            Sheet(sheet.name, _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=merges)))
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+    except CalamineError as error:
+        raise TableError(f"The workbook is damaged or has a password ({error}).") from error
+
+
+def _cells(sheet: "CalamineSheet") -> Sequence[Sequence[Cell]]:
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged down several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _delimited(text: str) -> list[list[str]]:
+    separator = max(_SEPARATORS, key=lambda separator: _fit(text[:100_000], separator))
+    rows: list[list[str]] = []
+    try:
+        # Strict, or a quote left open would swallow every row after it.
+        for row in _reader(text, separator, strict=True):
+            rows.append(row)
+    except csv.Error as error:
+        raise TableError(f"Row {len(rows) + 1} is not valid CSV: check its quotes ({error}).") from error
+    return rows
+
+
+def _reader(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+
+
+def _fit(sample: str, separator: str) -> int:
+    """How many separators fall in rows of one width. `csv.Sniffer` gives up on a title row."""
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        widths.update(len(row) for row in islice(_reader(sample, separator), 50))
+    return max(((width - 1) * rows * rows for width, rows in widths.items() if width), default=0)
