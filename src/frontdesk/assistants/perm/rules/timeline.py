@@ -1,0 +1,85 @@
+"""Every rule applied to one case."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from .checks import order_problems, recruitment_problems, wage_problems
+from .days import written
+from .deadline import Deadline, Problem
+from .facts import Facts
+from .recruitment import plan, step_dates
+from .responses import response_problems, responses
+from .window import Window, filing_window
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    window: Window
+    deadlines: tuple[Deadline, ...]
+    """Every result, by date; those with no date come last."""
+    problems: tuple[Problem, ...]
+
+    def __getitem__(self, name: str) -> Deadline:
+        return {deadline.name: deadline for deadline in self.deadlines}[name]
+
+    @property
+    def pending(self) -> list[Deadline]:
+        """The last days still to be met, soonest first."""
+        return [deadline for deadline in self.deadlines if deadline.pending]
+
+    def next(self, today: date) -> Deadline | None:
+        """The first overdue deadline or, with none, the next one."""
+        for deadline in self.pending:
+            if deadline.date and (deadline.date >= today or deadline.kind == "due"):
+                return deadline
+        return None
+
+    @property
+    def undated(self) -> list[Deadline]:
+        """Deadlines whose time is running, but which have no date for want of an input."""
+        return [deadline for deadline in self.pending if deadline.missing]
+
+
+def timeline(case: Facts) -> Timeline:
+    faults = [*order_problems(case), *recruitment_problems(case)]
+    window = filing_window(case, faults)
+    before, later = list(_before_filing(case, window)), list(responses(case))
+    problems = (
+        *faults,
+        *wage_problems(case),
+        *window.problems,
+        *_filing_problems(case, window),
+        *response_problems(case, later),
+    )
+    closed = case.case_status == "closed"
+    for deadline in (before if case.filed else []) + (before + later if closed else []):
+        deadline.live = False
+    ordered = sorted(before + later, key=lambda deadline: deadline.date or date.max)
+    return Timeline(window, tuple(ordered), problems)
+
+
+def _before_filing(case: Facts, window: Window) -> Iterator[Deadline]:
+    yield window.opens
+    yield window.closes
+    if window.cautious_opening:
+        yield window.cautious_opening
+    if window.limit.date and window.closes.missing:
+        # The PWD may close the window sooner, but never later.
+        yield window.limit
+    yield from step_dates(case)
+    if window.closes.date and not case.filed:
+        yield from plan(case, window.closes.date)
+
+
+def _filing_problems(case: Facts, window: Window) -> Iterator[Problem]:
+    field = "i140_filing_date" if case.route in ("schedule_a", "sheepherder") else "eta9089_filing_date"
+    if not (filed := getattr(case, field)):
+        return
+    opens, closes = window.opens, window.closes if window.closes.date else window.limit
+    if opens.date and filed < opens.date:
+        message = f"It was filed on {written(filed)}, before the window opened on {written(opens.date)}."
+        yield Problem(message, (field,), opens.authority)
+    if closes.date and filed > closes.date:
+        message = f"It was filed on {written(filed)}, after the window closed on {written(closes.date)}."
+        yield Problem(message, (field,), closes.authority)
