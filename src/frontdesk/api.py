@@ -1,0 +1,38 @@
+"""The public API, as `from frontdesk import ...` gives it."""
+
+from frontdesk.core.assistant import Assistant, Settings
+from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
+from frontdesk.core.forms import Ask, Form
+from frontdesk.core.ids import readable_id
+from frontdesk.core.intake import Intake, read_back
+from frontdesk.core.messages import Attachment, Choice, Message, Person
+from frontdesk.core.pages import Page
+from frontdesk.core.phrases import words
+from frontdesk.core.records import Between, Record
+from frontdesk.core.texts import Markdown
+from frontdesk.core.tools import Tool
+from frontdesk.core.turn import Turn
+
+__all__ = [
+    "Ask",
+    "Assistant",
+    "Attachment",
+    "Between",
+    "Choice",
+    "ConfigError",
+    "Form",
+    "FrontdeskError",
+    "Intake",
+    "Markdown",
+    "Message",
+    "Page",
+    "Person",
+    "Record",
+    "Settings",
+    "Tool",
+    "ToolError",
+    "Turn",
+    "read_back",
+    "readable_id",
+    "words",
+]

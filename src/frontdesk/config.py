@@ -1,0 +1,130 @@
+"""Reading `frontdesk.toml`."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+from dotenv import load_dotenv
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from frontdesk.core.errors import ConfigError, explain
+
+DEFAULT_FILE = Path("frontdesk.toml")
+
+M = TypeVar("M", bound=BaseModel)
+_one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class Budget(Section):
+    """What one assistant may spend on models in a day (UTC). Past either limit it carries on in guided mode."""
+
+    dollars: float = Field(10, ge=0)
+    tokens: float = Field(20_000_000, ge=0)
+    """Also holds for models whose price is not known."""
+
+
+class AssistantConfig(Section):
+    use: str
+    model: Annotated[list[str] | None, _one_or_more] = None
+    """A fallback chain. `"guided"` is no model."""
+    model_settings: dict[str, Any] = {}
+    """Passed to pydantic-ai, such as `thinking = "low"`."""
+    model_timeout_seconds: float = Field(30, gt=0)
+    history_tokens: int = Field(8000, gt=0)
+    daily_budget: Budget = Budget()
+    title: str | None = None
+    workspace: str = "default"
+    timezone: ZoneInfo | None = None
+    quiet_hours: tuple[time, time] | tuple[()] = (time(21), time(8))
+    """When no follow-up is sent."""
+    alerts: Annotated[list[SecretStr] | None, _one_or_more] = None
+    settings: dict[str, Any] = {}
+    texts: dict[str, dict[str, Any]] = {}
+
+
+class ChannelConfig(Section):
+    """What every channel has. Its other keys are checked by its type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    assistant: str
+    quiet_seconds: float | None = Field(None, ge=0, le=30)
+
+
+class Config(Section):
+    site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
+    alerts: Annotated[list[SecretStr], _one_or_more] = []
+    """Apprise URLs."""
+    data_dir: Path = Field(default_factory=lambda: Path(os.environ.get("FRONTDESK_DATA_DIR") or "data"))
+    database_url: str | None = Field(
+        default_factory=lambda: os.environ.get("FRONTDESK_DATABASE_URL"), repr=False
+    )
+    assistants: dict[str, AssistantConfig] = {}
+    channels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], ChannelConfig] = {}
+    folder: Path = Path()
+    """Where the file is: paths and modules that it names are found from there."""
+
+    @model_validator(mode="after")
+    def _channels_have_assistants(self) -> Self:
+        for name, channel in self.channels.items():
+            if channel.assistant not in self.assistants:
+                raise ValueError(f"channels.{name}.assistant: there is no [assistants.{channel.assistant}]")
+        return self
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Read `path`, or else `frontdesk.toml` if there is one, and the `.env` beside it."""
+    file = path or DEFAULT_FILE
+    load_dotenv(file.with_name(".env"), encoding="utf-8-sig")
+    if path is None and not file.exists():
+        return Config()
+    try:
+        table = _expand(tomllib.loads(file.read_text("utf-8-sig")))
+        return validate(Config, {**table, "folder": file.resolve().parent})
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}") from None
+    except (ConfigError, ValueError) as error:
+        raise ConfigError(f"{file}: {error}") from None
+
+
+def validate(model: type[M], table: Mapping[str, Any], *within: str) -> M:
+    """Check a table of the configuration. Errors name keys by their full path."""
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        raise ConfigError(explain(error, within=within)) from None
+
+
+def _expand(value: Any, key: str = "") -> Any:
+    def variable(match: re.Match[str]) -> str:
+        if not (found := os.environ.get(match[1])):
+            raise ConfigError(f"{key} needs {match[1]}: set it in the environment or in .env")
+        return found
+
+    match value:
+        case dict():
+            return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+        case list():
+            return [_expand(item, key) for item in value]
+        case str():
+            return re.sub(r"\$\{(\w+)\}", variable, value)
+        case _:
+            return value

@@ -1,0 +1,172 @@
+"""An assistant: instructions, tools and hooks. The configuration gives it a name, a model and channels."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+from pydantic import BaseModel, ConfigDict
+
+from frontdesk.core.forms import Form
+from frontdesk.core.intake import Intake
+from frontdesk.core.pages import Page
+from frontdesk.core.records import Record
+from frontdesk.core.texts import Catalog, Text, load_catalog
+from frontdesk.core.tools import Confirm, Tool, ToolFunction
+from frontdesk.core.turn import Turn
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Hook = Callable[[Turn], Awaitable[None]]
+
+
+class Settings(BaseModel):
+    """The base of an assistant's typed settings."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+@dataclass(frozen=True)
+class MenuEntry:
+    label: Text
+    tool: Tool
+    when: Callable[[Any], bool] | None
+    ask: Text | None
+
+
+@dataclass
+class Hooks:
+    before_turn: list[Hook] = field(default_factory=list)
+    context: list[Callable[[Turn], Awaitable[str | None]]] = field(default_factory=list)
+    on_output: list[Callable[[Turn, Any], Awaitable[None]]] = field(default_factory=list)
+    on_opt_out: list[Hook] = field(default_factory=list)
+    page: Callable[[Turn, Any], Page] | None = None
+    export: Callable[[Any], Iterable[Mapping[str, object]]] | None = None
+
+
+class Assistant:
+    def __init__(
+        self,
+        *,
+        instructions: str | Callable[[Any], str],
+        title: str = "Assistant",
+        languages: Sequence[str] = ("en",),
+        texts: Catalog | Path | None = None,
+        settings: type[Settings] = Settings,
+        records: Sequence[type[Record]] = (),
+        form: type[Form] | Intake[Any] | None = None,
+        output: type[BaseModel] | None = None,
+        hazards: Sequence[str] = (),
+        history_messages: int | None = None,
+    ) -> None:
+        """
+        Args:
+            instructions: For the model. A function is given the settings.
+            title: The name that customers see.
+            languages: ISO 639-1 codes, the default first.
+            texts: Fixed texts and phrase lists per language, or a folder of TOML files that holds them.
+            settings: The type of `turn.settings`.
+            records: Record types that no tool's signature names.
+            form: What guided mode fills in.
+            output: A model that the model must answer with, in place of text. Its `reply` field is sent.
+            hazards: Dangers to watch for, each with `phrases` and `advice` among the texts of `hazard.NAME`.
+            history_messages: Give the model only so many earlier messages, and a summary of the rest.
+        """
+        if output and "reply" not in output.model_fields:
+            raise TypeError(f"Give {output.__name__} a field `reply: str`")
+        self.instructions = instructions
+        self.title = title
+        self.languages = tuple(languages)
+        self.texts = load_catalog(texts) if isinstance(texts, Path) else texts or {}
+        self.settings = settings
+        self.output = output
+        self.hazards = tuple(hazards)
+        self.history_messages = history_messages
+        self.intake = Intake(form) if isinstance(form, type) else form
+        self.hooks = Hooks()
+        self.tools = {tool.name: tool for tool in self.intake.tools()} if self.intake else {}
+        self.menu: dict[str, MenuEntry] = {}
+        self.timers: dict[str, Tool] = {}
+        self.effects: dict[str, Tool] = {}
+        self._records = [*([self.intake.form] if self.intake else []), *records]
+
+    @property
+    def record_types(self) -> dict[str, type[Record]]:
+        """By kind, the main one first."""
+        named = [
+            type for tool in self.tools.values() for type in (tool.returns, *tool.record_parameters.values())
+        ]
+        found = (
+            type for type in (*self._records, *named) if inspect.isclass(type) and issubclass(type, Record)
+        )
+        return {type.kind(): type for type in found}
+
+    @overload
+    def tool(self, function: Function, /) -> Function: ...
+
+    @overload
+    def tool(self, /, *, confirm: Confirm) -> Callable[[Function], Function]: ...
+
+    def tool(self, function: ToolFunction | None = None, /, *, confirm: Confirm | None = None) -> object:
+        """Let the model call a function. With `confirm`, it runs only after the person says yes to that."""
+
+        def register(function: ToolFunction) -> ToolFunction:
+            self.tools[function.__name__] = Tool(function, confirm=confirm)
+            return function
+
+        return register(function) if function else register
+
+    def menu_entry(
+        self, label: Text, *, when: Callable[[Any], bool] | None = None, ask: Text | None = None
+    ) -> Callable[[Function], Function]:
+        """Offer a function in guided mode's menu.
+
+        It may take one argument after the turn: a record, which the person picks from those that pass
+        `when`, or a string, which they type in answer to `ask`.
+        """
+
+        def register(function: Function) -> Function:
+            tool = self.tools.get(function.__name__) or Tool(function)
+            self.menu[tool.name] = MenuEntry(label, tool, when, ask)
+            return function
+
+        return register
+
+    def timer(self, function: Function) -> Function:
+        """Handle `turn.set_timer(function, ...)`. It is skipped if a record that it takes is gone."""
+        self.timers[function.__name__] = Tool(function)
+        return function
+
+    def effect(self, function: Function) -> Function:
+        """Handle `turn.after_commit(function, ...)`. Its first parameter is a key that every retry repeats."""
+        self.effects[function.__name__] = Tool(function)
+        return function
+
+    def before_turn(self, function: Function) -> Function:
+        """Run on every message, in both modes, and also while staff have the conversation."""
+        self.hooks.before_turn.append(function)
+        return function
+
+    def context(self, function: Function) -> Function:
+        """Return text for the model to read before it answers, in place of the list of the person's records."""
+        self.hooks.context.append(function)
+        return function
+
+    def on_output(self, function: Function) -> Function:
+        """Act on the model's final answer: its text, or the validated `output`."""
+        self.hooks.on_output.append(function)
+        return function
+
+    def on_opt_out(self, function: Function) -> Function:
+        self.hooks.on_opt_out.append(function)
+        return function
+
+    def page(self, function: Function) -> Function:
+        """Given a turn and a record, return the `Page` that `turn.link(record)` leads to."""
+        self.hooks.page = function
+        return function
+
+    def export(self, function: Function) -> Function:
+        """Given every record of the main type, return the rows of `frontdesk export`."""
+        self.hooks.export = function
+        return function

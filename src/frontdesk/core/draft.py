@@ -1,0 +1,76 @@
+"""Everything a turn means to do, apart from its record changes. Nothing here happens before the commit."""
+
+from copy import copy
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from frontdesk.core.messages import Choice, Link
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A plain-text message to staff."""
+
+    title: str
+    body: str = ""
+
+
+@dataclass(frozen=True)
+class Handoff:
+    reason: str
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Timer:
+    name: str
+    due_at: float
+    data: dict[str, Any] = field(default_factory=dict)
+    follow_up: bool = False
+    """A nudge: cancelled by a reply, a handoff, a takeover or STOP, and dropped when stale."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A call to the outside world, made after the commit."""
+
+    name: str
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Consent:
+    """A tool call that waits for the person's yes."""
+
+    tool: str
+    arguments: dict[str, Any]
+    records: tuple[str, ...]
+    """The ids of the records that it names."""
+    nonce: str
+
+
+@dataclass
+class Draft:
+    said: list[str] = field(default_factory=list)
+    """Fixed text. If there is any, the model's own reply is not used."""
+    postscripts: list[str] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    silent: bool = False
+    consent: Consent | None = None
+    handoff: Handoff | None = None
+    opted_out: bool | None = None
+    form_id: str | None = None
+    """The form that guided mode should turn to."""
+    alerts: list[Alert] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    timers: dict[str, Timer | None] = field(default_factory=dict)
+    """By name. None cancels."""
+
+    @property
+    def final(self) -> bool:
+        """Whether code has settled what the reply is."""
+        return bool(self.said) or self.silent
+
+    def copy(self) -> "Draft":
+        return Draft(**{each.name: copy(getattr(self, each.name)) for each in fields(self)})

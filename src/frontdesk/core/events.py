@@ -1,0 +1,79 @@
+"""What a channel can tell us. Each channel parses its provider's payloads into these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from frontdesk.core.messages import Content
+
+
+@dataclass(frozen=True, slots=True)
+class Sender:
+    """A customer, as the provider names them."""
+
+    aliases: tuple[str, ...]
+    """Their ids, each with a prefix that makes it unique across channels: `messenger:PAGE:USER`."""
+    address: str
+    """Where replies go."""
+    name: str | None = None
+    phone: str | None = None
+    email: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Incoming:
+    """A message from a customer."""
+
+    sender: Sender
+    id: str
+    """The same on every redelivery."""
+    at: float
+    content: Content
+    replies_to: str | None = None
+    """The provider's id of the message that it quotes."""
+    answer: bool = True
+    """False to only keep it: it is imported history, or another app has the conversation."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    """The customer changed a message, or with no `text` took it back."""
+
+    sender: Sender
+    id: str
+    """Names this edit, not the message."""
+    message_id: str
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """News of a message of ours, named by our correlation key, by the provider's id, or by time."""
+
+    sender: Sender
+    status: Literal["sent", "delivered", "read", "failed"]
+    key: str | None = None
+    message_id: str | None = None
+    through: float | None = None
+    """It holds for everything sent up to this time."""
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StaffEcho:
+    """A person at the business wrote to the customer from the provider's own app."""
+
+    sender: Sender
+    id: str
+    at: float
+    content: Content
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Presence:
+    """Something that needs no answer but tells us about a customer: a reaction, or a change of id."""
+
+    sender: Sender
+    opens_window_at: float | None = None
+
+
+Event = Incoming | Edit | Receipt | StaffEcho | Presence

@@ -1,0 +1,161 @@
+"""Forms: records whose fields know how to be asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from frontdesk.core.messages import AttachmentKind
+from frontdesk.core.records import Record
+from frontdesk.core.texts import Markdown, Text
+
+if TYPE_CHECKING:
+    from frontdesk.core.turn import Turn
+
+
+@dataclass(frozen=True, eq=False)
+class Ask:
+    """Marks a form's field as a question: `name: Annotated[str | None, Ask(required=True)] = None`.
+
+    Its texts are looked up under `form.FIELD`: `ask`, `label`, `invalid`, `choice.VALUE`, and the phrase
+    lists `words.VALUE`. A `Literal` or `bool` field gets buttons, and a tuple of literals takes several.
+    """
+
+    question: Text | None = None
+    """In place of the text `form.FIELD.ask`."""
+    required: bool = False
+    when: Callable[[Any], bool] | None = None
+    """Ask only if this holds for the form so far."""
+    choices: tuple[object, ...] = ()
+    """Buttons for a field that also takes typed answers."""
+    parse: Callable[["Turn", str], object] | None = None
+    """Turns a typed answer into a value for validation. Raises `ValueError` to ask again."""
+    dates: Literal["past", "future"] = "future"
+    """Which way to read a date without a year, or a weekday."""
+    attachment: AttachmentKind | None = None
+    """The field is filled from attachments of this kind, never from words."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A field of a form, ready to be asked."""
+
+    name: str
+    ask: Ask
+    type: Any
+    """The type of the value or, if it takes several, of each."""
+    several: bool
+
+    @property
+    def fixed_choices(self) -> tuple[object, ...]:
+        if self.type is bool:
+            return (True, False)
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    def key(self, *parts: object) -> str:
+        return ".".join(["form", self.name, *(str(part).lower() for part in parts)])
+
+    def label(self, turn: "Turn") -> str:
+        return turn.texts.get(self.key("label"), turn.language) or _humanize(self.name)
+
+    def prompt(self, turn: "Turn") -> Markdown:
+        wording = self.ask.question or turn.texts.get(self.key("ask"), turn.language)
+        return turn.translate(wording or f"{self.label(turn)}?")
+
+    def show(self, turn: "Turn", value: object) -> str:
+        """A value as the person would say it."""
+        if self.ask.attachment and isinstance(value, tuple):
+            return str(len(value))
+        if isinstance(value, tuple | list):
+            return ", ".join(self.show(turn, item) for item in value)
+        if value not in (*self.fixed_choices, *self.ask.choices):
+            return str(value)
+        default = (
+            turn.translate("yes" if value else "no") if isinstance(value, bool) else _humanize(str(value))
+        )
+        return turn.texts.get(self.key("choice", value), turn.language) or default
+
+
+class Form(Record):
+    """A record that is filled in over several turns. Give every field a default: progress is saved at once."""
+
+    status: str = "pending"
+    """`completed` once the person has confirmed it."""
+    skipped: tuple[str, ...] = ()
+    """The questions that the person passed over."""
+
+    @classmethod
+    def questions(cls) -> dict[str, Question]:
+        return _questions(cls)
+
+    @classmethod
+    def answers_model(cls, *also: str) -> type[BaseModel]:
+        """A model of any subset of the answers, and of the fields named in `also`: a schema for tools."""
+        names = [name for name, question in cls.questions().items() if not question.ask.attachment]
+        fields: dict[str, Any] = {}
+        for name in (*names, *also):
+            declared = cls.model_fields[name]
+            annotation: Any = declared.annotation
+            fields[name] = (annotation | None, Field(None, description=declared.description))
+        return create_model(f"{cls.__name__}Answers", __config__=ConfigDict(extra="forbid"), **fields)
+
+    def has(self, name: str) -> bool:
+        """Zero and False are answers."""
+        return getattr(self, name) not in (None, "", (), [])
+
+    def applicable(self) -> Iterator[Question]:
+        return (each for each in self.questions().values() if each.ask.when is None or each.ask.when(self))
+
+    def missing(self) -> list[Question]:
+        """What is still to be asked, in order."""
+        return [
+            question
+            for question in self.applicable()
+            if not self.has(question.name) and (question.ask.required or question.name not in self.skipped)
+        ]
+
+    def missing_required(self) -> list[Question]:
+        return [question for question in self.missing() if question.ask.required]
+
+    def answers(self, turn: "Turn") -> list[tuple[str, str]]:
+        """The label and value of everything answered, in the person's language."""
+        answered = (question for question in self.questions().values() if self.has(question.name))
+        return [(each.label(turn), each.show(turn, getattr(self, each.name))) for each in answered]
+
+    def read_back(self, turn: "Turn") -> Markdown:
+        lines = (
+            turn.translate("- {label}: {value}", label=label, value=" ".join(value.split()))
+            for label, value in self.answers(turn)
+        )
+        return Markdown("\n".join(lines))
+
+
+F = TypeVar("F", bound=Form)
+
+
+def _humanize(name: str) -> str:
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]
+
+
+def _unwrap(annotation: Any) -> Any:
+    """The type inside `Annotated` and `| None`."""
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return _unwrap(next(part for part in get_args(annotation) if part is not NoneType))
+    return annotation
+
+
+@cache
+def _questions(form: type[Form]) -> dict[str, Question]:
+    questions = {}
+    for name, field in form.model_fields.items():
+        for ask in field.metadata:
+            if isinstance(ask, Ask):
+                declared = _unwrap(field.annotation)
+                several = get_origin(declared) in (tuple, list)
+                item = _unwrap(get_args(declared)[0]) if several else declared
+                questions[name] = Question(name, ask, item, several)
+    return questions

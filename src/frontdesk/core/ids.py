@@ -1,0 +1,31 @@
+"""Random names for things."""
+
+import hashlib
+import re
+import secrets
+
+# No 0, O, 1, I or L: people read these aloud and type them back.
+_READABLE = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+_LINK_TOKEN = re.compile(r"fdl[0-9a-f]{32}")
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+def readable_id(length: int = 11) -> str:
+    return "".join(secrets.choice(_READABLE) for _ in range(length))
+
+
+def new_link_token() -> str:
+    """The prefix lets us recognise a token that comes back in an echo or a customer's message."""
+    return f"fdl{secrets.token_hex(16)}"
+
+
+def without_link_tokens(text: str) -> str:
+    return _LINK_TOKEN.sub("private-link", text)
+
+
+def digest(secret: str) -> str:
+    """What is stored in place of a random secret."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,121 @@
+"""What people and assistants say to each other."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["customer", "assistant", "staff", "note"]
+"""A `note` is private to staff."""
+
+Status = Literal[
+    # A customer's message.
+    "waiting",
+    "answered",
+    "retracted",
+    # A message to the customer.
+    "queued",
+    "sending",
+    "unknown",
+    "sent",
+    "delivered",
+    "read",
+    "unconfirmed",
+    "failed",
+    "cancelled",
+]
+"""`unknown` holds its conversation while the provider may still settle it; `unconfirmed` never was settled."""
+
+UNSENT: tuple[Status, ...] = ("queued", "sending", "unknown")
+NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
+
+AttachmentKind = Literal[
+    "image", "video", "audio", "document", "sticker", "location", "contact", "unsupported"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: str
+    name: str | None = None
+    """As the provider gave it: a hint, not a fact."""
+    phone: str | None = None
+    email: str | None = None
+    """Set only for someone signed in to an account."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A button."""
+
+    id: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    kind: AttachmentKind
+    media_id: str | None = None
+    """Our copy of the file. None if there is no file, or it could not be copied."""
+    source: str | None = None
+    """Where the channel can fetch the file. It moves to the download job on arrival."""
+    name: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A reference to a record's private page. Its URL is made only when it is sent or shown."""
+
+    record_id: str
+    label: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Content:
+    text: str = ""
+    """Plain from customers and staff, Markdown from assistants."""
+    attachments: tuple[Attachment, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    links: tuple[Link, ...] = ()
+    picked: str | None = None
+    """The id of the choice that the customer tapped."""
+    quote: str | None = None
+    """The earlier message that this one replies to."""
+    referral: dict[str, str] | None = None
+    """The ad or link that brought the customer."""
+    edited: bool = False
+    """It is a new wording of the message that it quotes."""
+    hazards: tuple[str, ...] = ()
+    """The dangers that a customer's message names, or that a safety text answers."""
+    language: str | None = None
+    author: str | None = None
+    """Which member of staff wrote it."""
+    proactive: bool = False
+    """Sent by a timer, not in answer to the customer."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message(Content):
+    id: int
+    role: Role
+    status: Status
+    created_at: float
+    """When it was stored."""
+    sent_at: float | None
+    """When the customer wrote it, or when we first tried to send it."""
+    error: str | None = None
+    """Why it was not delivered."""
+
+    def describe(self) -> str:
+        """The message as one text, with what is not text in brackets."""
+        parts = [f"[{'editing' if self.edited else 'replying to'}: {self.quote}]"] if self.quote else []
+        parts += [f"[{_describe(attachment)}]" for attachment in self.attachments]
+        return " ".join([*parts, self.text]).strip()
+
+
+def _describe(attachment: Attachment) -> str:
+    if attachment.kind == "location":
+        return f"location {attachment.latitude}, {attachment.longitude} {attachment.name or ''}".strip()
+    if attachment.kind == "image" and not attachment.media_id:
+        return "image that could not be opened"
+    return f"{attachment.kind} {attachment.name or ''}".strip()

@@ -1,0 +1,123 @@
+"""Typed records, and how they are looked up."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from frontdesk.core.ids import readable_id
+
+BOOKKEEPING = frozenset({"id", "owner", "version", "created_at", "updated_at"})
+_NEVER = datetime.fromtimestamp(0, UTC)
+
+
+class Record(BaseModel):
+    """Something an assistant keeps for a person. Immutable: change it through `turn.records`."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", use_attribute_docstrings=True)
+
+    indexes: ClassVar[tuple[str, ...]] = ()
+    """The fields and properties that queries may name. A list or tuple is indexed by each of its items."""
+    soft_delete: ClassVar[bool] = False
+    """Whether a deleted record's fields and history stay in the database. By default they are erased."""
+
+    id: str = Field(default_factory=readable_id)
+    owner: str = ""
+    version: int = 0
+    """0 until it is stored."""
+    created_at: datetime = _NEVER
+    updated_at: datetime = _NEVER
+
+    @classmethod
+    def kind(cls) -> str:
+        """The name under which the type is stored. Override it to rename the class and keep its data."""
+        return cls.__name__
+
+    @property
+    def title(self) -> str:
+        """How a person would tell this record from their others."""
+        return next((value for value in self.data().values() if value and isinstance(value, str)), self.id)
+
+    def data(self) -> dict[str, Any]:
+        """The fields as JSON values, without the bookkeeping."""
+        return self.model_dump(mode="json", exclude=set(BOOKKEEPING), exclude_computed_fields=True)
+
+    def changed(self, **changes: object) -> Self:
+        """A validated copy."""
+        if unknown := changes.keys() - (type(self).model_fields.keys() - BOOKKEEPING):
+            raise TypeError(f"{self.kind()} has no field to change called {', '.join(sorted(unknown))}")
+        return self.model_validate({**dict(self), **changes}, by_name=True)
+
+    def index_keys(self, name: str) -> set[str]:
+        value = getattr(self, name)
+        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        return {index_key(item) for item in items if item is not None}
+
+    def index_entries(self) -> Iterator[tuple[str, str]]:
+        return ((name, key) for name in self.indexes for key in self.index_keys(name))
+
+
+R = TypeVar("R", bound=Record)
+
+
+def index_key(value: object) -> str:
+    """A value as text that sorts as the value does."""
+    match value:
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            return f"{value + 10**11:017.4f}"
+        case datetime():
+            return value.astimezone(UTC).isoformat()
+        case date():
+            return value.isoformat()
+        case _:
+            return str(value)[:200].replace("\0", "")
+
+
+@dataclass(frozen=True)
+class Between:
+    """A range with both ends included. Either may be left open."""
+
+    low: object = None
+    high: object = None
+
+    def keys(self) -> tuple[str, str]:
+        return (
+            "" if self.low is None else index_key(self.low),
+            "\U0010ffff" if self.high is None else index_key(self.high),
+        )
+
+
+@dataclass(frozen=True)
+class Query(Generic[R]):
+    type: type[R]
+    where: Mapping[str, object] = field(default_factory=dict)
+    """For each index, a value or a `Between`."""
+    id: str | None = None
+    without: frozenset[str] = frozenset()
+    """Ids to leave out."""
+    limit: int | None = None
+    """Keep only the newest so many. Results come oldest first."""
+
+    def __post_init__(self) -> None:
+        if unknown := self.where.keys() - set(self.type.indexes):
+            raise TypeError(
+                f"Add {', '.join(sorted(unknown))} to {self.type.__name__}.indexes to search by it"
+            )
+
+    def ranges(self) -> Iterator[tuple[str, str, str]]:
+        for name, wanted in self.where.items():
+            yield name, *(wanted if isinstance(wanted, Between) else Between(wanted, wanted)).keys()
+
+    def matches(self, record: Record) -> bool:
+        return (
+            record.kind() == self.type.kind()
+            and self.id in (None, record.id)
+            and all(
+                any(low <= key <= high for key in record.index_keys(name))
+                for name, low, high in self.ranges()
+            )
+        )

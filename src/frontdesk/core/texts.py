@@ -1,0 +1,107 @@
+"""Fixed texts and phrase lists, per language."""
+
+import re
+import string
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from frontdesk.core.phrases import Negation, Phrases, normalize
+
+Text = str | Mapping[str, str]
+"""The key of a fixed text, a text per language, or the words themselves."""
+
+Catalog = Mapping[str, Mapping[str, Any]]
+"""For each language, a table of texts (strings) and phrase lists (lists). Nested tables give dotted keys."""
+
+_MARKUP = re.compile(r"[\\`*_\[\]<&~|]|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )", re.MULTILINE)
+
+
+class Markdown(str):
+    """Text whose markup is meant."""
+
+    __slots__ = ()
+
+
+def escape(value: object) -> Markdown:
+    """`value` as Markdown that shows it as it is."""
+    return value if isinstance(value, Markdown) else Markdown(_MARKUP.sub(r"\\\g<0>", str(value)))
+
+
+class _Formatter(string.Formatter):
+    def format_field(self, value: object, format_spec: str) -> str:
+        return escape(format(value, format_spec) if format_spec else value)
+
+
+def load_catalog(folder: Path) -> Catalog:
+    """Read a folder of TOML files named after their languages."""
+    return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*.toml"))}
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+class Texts:
+    """The runtime's catalog under the given ones. A later text replaces an earlier one; phrase lists add up."""
+
+    def __init__(self, languages: Sequence[str], *catalogs: Catalog) -> None:
+        self.languages = tuple(languages)
+        self._texts: dict[tuple[str, str], str] = {}
+        self._lists: dict[tuple[str, str], list[str]] = {}
+        self._phrases: dict[tuple[str, str | None], Phrases] = {}
+        for catalog in (load_catalog(Path(__file__).with_name("locales")), *catalogs):
+            for language, table in catalog.items():
+                for key, value in flatten(table):
+                    if isinstance(value, str):
+                        self._texts[language, key] = value
+                    else:
+                        self._lists.setdefault((language, key), []).extend(value)
+
+    def keys(self) -> set[str]:
+        return {key for _, key in (*self._texts, *self._lists)}
+
+    def get(self, key: str, language: str) -> str | None:
+        for candidate in (language, self.languages[0], "en"):
+            if (text := self._texts.get((candidate, key))) is not None:
+                return text
+        return None
+
+    def render(self, text: Text, language: str, /, **values: object) -> Markdown:
+        """Fill in a text. The values stay text, whatever markup they hold."""
+        if isinstance(text, Markdown):
+            template: str = text
+        elif isinstance(text, str):
+            template = self.get(text, language) or text
+        else:
+            template = text.get(language) or text.get(self.languages[0]) or next(iter(text.values()))
+        return Markdown(_Formatter().format(template, **values) if values else template)
+
+    def phrases(self, key: str, language: str | None = None) -> Phrases:
+        """A phrase list in one language, or in all of the assistant's."""
+        if (key, language) not in self._phrases:
+            languages = [language] if language else self.languages
+            listed = [phrase for each in languages for phrase in self._lists.get((each, key), ())]
+            self._phrases[key, language] = Phrases(listed)
+        return self._phrases[key, language]
+
+    def says(self, text: str, key: str) -> bool:
+        """Whether the whole of `text` is a phrase from the list, give or take a "please"."""
+        return len(text) < 100 and self.phrases(key).make_up(text, padding=self.phrases("words.padding"))
+
+    def mentions(self, text: str, key: str) -> bool:
+        """Whether `text` holds a phrase from the list that it does not deny."""
+        return any(self.negation.affirmed(self.phrases(key), normalize(text)))
+
+    def is_question(self, text: str) -> bool:
+        return "?" in text or "¿" in text or self.phrases("words.question").begin(text)
+
+    @cached_property
+    def negation(self) -> Negation:
+        return Negation(self.phrases("words.negator"), self.phrases("words.bridge"))
