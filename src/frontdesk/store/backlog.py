@@ -1,0 +1,34 @@
+"""Everything that is due, however it came to be: what a restart, or a lost wake, must not forget."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Select, bindparam, case, literal_column, select, union_all
+
+from frontdesk.core.work import Wake, Work
+from frontdesk.store.conversations import Route
+from frontdesk.store.schema import conversations, jobs, messages, timers
+from frontdesk.store.transaction import Transaction
+
+_c = conversations.c
+_LANES = {
+    messages: case((messages.c.role == "customer", literal_column("'turn'")), else_=literal_column("'send'")),
+    timers: literal_column("'turn'"),
+    jobs: literal_column("'job'"),
+}
+_DUE: list[Select[str, str, float]] = [
+    select(lane.label("lane"), table.c.conversation_id, table.c.due_at).where(
+        table.c.due_at.is_not(None), table.c.due_at <= bindparam("until")
+    )
+    for table, lane in _LANES.items()
+]
+_ALL = union_all(*_DUE).subquery()
+_BACKLOG = select(_ALL, _c.workspace, _c.assistant, _c.channel).join(
+    conversations, _c.id == _ALL.c.conversation_id
+)
+
+
+def due(tx: Transaction, routes: Iterable[Route], until: float) -> list[Wake]:
+    """The work on these routes that is due by `until`."""
+    served = set(routes)
+    rows = tx.run(_BACKLOG, until=until)
+    return [Wake(Work(lane, id), at) for lane, id, at, *route in rows if tuple(route) in served]

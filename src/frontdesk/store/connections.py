@@ -1,0 +1,62 @@
+"""Where SQLite and PostgreSQL differ."""
+
+import sqlite3
+
+from pydantic_core import from_json, to_json
+from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from frontdesk.core.errors import ConfigError
+
+_BUSY_SECONDS = 5
+
+
+def connect(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except ArgumentError:
+        raise ConfigError("The database URL should look like postgresql://user:password@host/name") from None
+    options = {
+        "json_serializer": lambda value: to_json(value).decode(),
+        "json_deserializer": from_json,
+        "hide_parameters": True,
+        "pool_size": 8,
+    }
+    if url.get_backend_name() == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, **options)
+        event.listen(engine.pool, "connect", _configure_sqlite)
+        return engine
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise ConfigError(f"The database must be SQLite or PostgreSQL, not {url.get_backend_name()}")
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5}, **options
+        )
+    except ImportError:
+        raise ConfigError(
+            'PostgreSQL needs its driver. In the Frontdesk folder: pip install ".[postgres]"'
+        ) from None
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # We begin transactions ourselves: the driver would take the write lock only after our reads.
+    connection.isolation_level = None
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def begin_writing(connection: Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def lock_schema(connection: Connection) -> None:
+    """Keep other processes from migrating until this transaction ends."""
+    begin_writing(connection)
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('frontdesk schema'))")
+
+
+def describe(error: Exception) -> str:
+    """The driver's first line. The lines after it can quote the row."""
+    return str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]

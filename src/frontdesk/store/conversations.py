@@ -1,0 +1,166 @@
+"""Conversations: one person, one channel, one assistant."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import bindparam, case, delete, insert, select, update
+
+from frontdesk.core.ids import new_id
+from frontdesk.store.schema import conversations, jobs, links, media, messages, timers, turns
+from frontdesk.store.transaction import Transaction
+
+Status = Literal["bot", "closed", "handoff", "takeover"]
+"""A `handoff` asks for a person; in a `takeover` one has stepped in. A `closed` one reopens by itself."""
+
+
+class Route(NamedTuple):
+    workspace: str
+    assistant: str
+    channel: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    id: str
+    workspace: str
+    assistant: str
+    channel: str
+    person_id: str
+    address: str
+    version: int
+    """Raised by turns and by staff."""
+    arrivals: int
+    """Raised by the customer's messages, so that a commit can tell whether it read them all."""
+    status: Status
+    language: str | None
+    state: dict[str, Any]
+    """What one turn leaves for the next."""
+    hazards: dict[str, float]
+    """When each danger was last raised."""
+    summary: str | None
+    summary_through: int
+    opted_out: bool
+    unread: int
+    handoff_reason: str | None
+    claimed_by: str | None
+    window_opened_at: float | None
+    created_at: float
+    updated_at: float
+
+
+_c = conversations.c
+_ALL = select(*(_c[field.name] for field in fields(Conversation)))
+_THIS = _c.id == bindparam("conversation_id")
+_BY_ID = _ALL.where(_THIS)
+_BY_PERSON = _ALL.where(
+    *(column == bindparam(column.name) for column in (_c.person_id, _c.channel, _c.assistant))
+)
+_LOCK_BY_ID = _BY_ID.with_for_update()
+_LOCK_BY_PERSON = _BY_PERSON.with_for_update()
+_UPDATE = update(conversations).where(_THIS)
+_ADVANCE = _UPDATE.values(version=_c.version + 1)
+_ADVANCE_IF_UNCHANGED = _ADVANCE.where(_c.version == bindparam("read_version"))
+_ADVANCE_IF_NO_NEWS = _ADVANCE_IF_UNCHANGED.where(_c.arrivals == bindparam("read_arrivals"))
+_AT = bindparam("at", type_=_c.window_opened_at.type)
+_OPEN_WINDOW = _UPDATE.values(
+    window_opened_at=case((_c.window_opened_at > _AT, _c.window_opened_at), else_=_AT)
+)
+_ARRIVE = _OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1)
+
+
+def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:
+    """Writers lock the conversation first. That puts everything that happens to it in one order."""
+    row = tx.run(_LOCK_BY_ID if lock else _BY_ID, conversation_id=id).first()
+    return Conversation(*row) if row else None
+
+
+def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:
+    statement = _LOCK_BY_PERSON if lock else _BY_PERSON
+    row = tx.run(statement, person_id=person_id, channel=route.channel, assistant=route.assistant).first()
+    return Conversation(*row) if row else None
+
+
+def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conversation:
+    """The person's conversation on this route, locked, and begun if need be."""
+    if conversation := find(tx, route, person_id, lock=True):
+        return conversation
+    zeros = dict.fromkeys(("version", "arrivals", "summary_through", "unread"), 0)
+    row = {
+        "id": new_id(),
+        "person_id": person_id,
+        "address": address,
+        "status": "bot",
+        **route._asdict(),
+        **zeros,
+    }
+    tx.run(
+        insert(conversations),
+        **row,
+        state={},
+        hazards={},
+        opted_out=False,
+        created_at=tx.now,
+        updated_at=tx.now,
+    )
+    return ensure(tx, route, person_id, address)
+
+
+def note(tx: Transaction, id: str, **columns: object) -> None:
+    """Change columns that no turn depends on."""
+    tx.run(_UPDATE, conversation_id=id, **columns)
+
+
+def open_window(tx: Transaction, id: str, at: float) -> None:
+    tx.run(_OPEN_WINDOW, conversation_id=id, at=at)
+
+
+def count_arrival(tx: Transaction, id: str, written_at: float, address: str) -> None:
+    tx.run(_ARRIVE, conversation_id=id, at=written_at, address=address, updated_at=tx.now)
+
+
+def interrupt(tx: Transaction, id: str, **columns: object) -> None:
+    """Change a conversation from outside a turn. A turn that is under way will not commit."""
+    tx.run(_ADVANCE, conversation_id=id, updated_at=tx.now, **columns)
+    tx.changed.add(id)
+
+
+def advance(tx: Transaction, read: Conversation, *, despite_arrivals: bool, **columns: object) -> bool:
+    """Commit a turn's changes, if the conversation is still as the turn read it."""
+    expected = {"conversation_id": read.id, "read_version": read.version}
+    if despite_arrivals:
+        result = tx.run(_ADVANCE_IF_UNCHANGED, **expected, **columns)
+    else:
+        result = tx.run(_ADVANCE_IF_NO_NEWS, **expected, read_arrivals=read.arrivals, **columns)
+    return result.rowcount == 1
+
+
+def transfer(tx: Transaction, person_id: str, into: str) -> None:
+    """Give one person's conversations to another. Two on the same route become one."""
+    for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update()).all():
+        moved = Conversation(*row)
+        if kept := find(tx, Route(moved.workspace, moved.assistant, moved.channel), into, lock=True):
+            _join(tx, moved, kept)
+        else:
+            interrupt(tx, moved.id, person_id=into)
+
+
+def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
+    taken = select(timers.c.name).where(timers.c.conversation_id == kept.id)
+    tx.run(delete(timers).where(timers.c.conversation_id == moved.id, timers.c.name.in_(taken)))
+    for table in (messages, timers, jobs, media, links, turns):
+        tx.run(update(table).where(table.c.conversation_id == moved.id).values(conversation_id=kept.id))
+    tx.run(delete(conversations).where(_THIS), conversation_id=moved.id)
+    staffed = max(kept, moved, key=lambda each: ("closed", "bot", "handoff", "takeover").index(each.status))
+    interrupt(
+        tx,
+        kept.id,
+        status=staffed.status,
+        handoff_reason=staffed.handoff_reason,
+        claimed_by=staffed.claimed_by,
+        opted_out=kept.opted_out or moved.opted_out,
+        unread=kept.unread + moved.unread,
+    )
+    if moved.window_opened_at:
+        open_window(tx, kept.id, moved.window_opened_at)
+    for lane in ("turn", "send", "job"):
+        tx.wake(lane, kept.id)

@@ -1,0 +1,43 @@
+"""Photos as they leave the server: upright, bounded in size, and with no metadata."""
+
+import io
+from pathlib import Path
+
+MAX_PIXELS = 64_000_000
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF")
+
+
+class UnreadableImage(ValueError):
+    """The message says why."""
+
+
+def identify(content: bytes) -> str:
+    """The content type of a photo that we can show."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            image.thumbnail((64, 64))  # Decoding it finds a file that is cut short.
+            return Image.MIME[image.format or ""]
+    except Image.DecompressionBombError:
+        raise UnreadableImage(f"The photo has more than {MAX_PIXELS // 1_000_000} megapixels.") from None
+    except (OSError, SyntaxError, ValueError):
+        raise UnreadableImage(
+            "The file is not a JPEG, PNG, WebP, GIF or AVIF photo, or it is damaged."
+        ) from None
+
+
+def as_plain_jpeg(path: Path, longest_side: int) -> bytes:
+    """The pixels alone. A phone's photo says where it was taken, and the house may now be empty."""
+    from PIL import Image, ImageOps
+
+    with Image.open(path, formats=_FORMATS) as image:
+        image.thumbnail((longest_side, longest_side))
+        upright = ImageOps.exif_transpose(image).convert("RGBA")
+    plain = Image.new("RGB", upright.size, "white")
+    plain.paste(upright, mask=upright)
+    output = io.BytesIO()
+    plain.save(output, "JPEG", quality=85)
+    return output.getvalue()

@@ -1,0 +1,100 @@
+"""The transcript, and the customer's messages that wait in it for a turn."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import bindparam, insert, select, update
+
+from frontdesk.core.messages import Content, Message, Role, Status
+from frontdesk.store.schema import messages
+from frontdesk.store.transaction import AnyRow, Transaction
+
+_CONTENT = TypeAdapter(Content)
+_EXTRAS = tuple(field.name for field in fields(Content) if field.name != "text")
+
+_m = messages.c
+COLUMNS = (_m.id, _m.role, _m.status, _m.text, _m.extras, _m.created_at, _m.sent_at, _m.error)
+IN_CONVERSATION = _m.conversation_id == bindparam("conversation")
+_INSERT = insert(messages)
+_UPDATE = update(messages).where(_m.id == bindparam("message"))
+_WAITING = select(*COLUMNS).where(IN_CONVERSATION, _m.due_at.is_not(None), _m.role == "customer")
+_LATEST = select(*COLUMNS).where(IN_CONVERSATION).order_by(_m.id.desc()).limit(bindparam("limit"))
+_LATEST_AFTER = _LATEST.where(_m.id > bindparam("after"))
+_BY_EXTERNAL_ID = select(*COLUMNS).where(_m.external_id == bindparam("external"), IN_CONVERSATION)
+
+
+def from_row(row: AnyRow) -> Message:
+    id, role, status, text, extras, created_at, sent_at, error = row[: len(COLUMNS)]
+    content = _CONTENT.validate_json(extras) if extras else None
+    rest = {name: getattr(content, name) for name in _EXTRAS} if content else {}
+    return Message(
+        id=id,
+        role=role,
+        status=status,
+        text=text,
+        created_at=created_at,
+        sent_at=sent_at,
+        error=error,
+        **rest,
+    )
+
+
+def _columns(content: Content) -> dict[str, object]:
+    extras = _CONTENT.dump_json(content, exclude={"text"}, exclude_defaults=True).decode()
+    return {"text": content.text, "extras": None if extras == "{}" else extras}
+
+
+def add(
+    tx: Transaction, conversation_id: str, role: Role, status: Status, content: Content, **columns: object
+) -> int:
+    row = {
+        "created_at": tx.now,
+        "urgent": False,
+        "part": 0,
+        "attempts": 0,
+        "doubts": 0,
+        **_columns(content),
+        **columns,
+    }
+    key = tx.run(
+        _INSERT, conversation_id=conversation_id, role=role, status=status, **row
+    ).inserted_primary_key
+    tx.changed.add(conversation_id)
+    assert key is not None
+    return int(key[0])
+
+
+def change(tx: Transaction, message_id: int, **columns: object) -> None:
+    tx.run(_UPDATE, message=message_id, **columns)
+
+
+def retract(tx: Transaction, message_id: int) -> None:
+    change(tx, message_id, **_columns(Content()), status="retracted", due_at=None)
+
+
+def rewrite(tx: Transaction, message: Message, **changes: Any) -> None:
+    change(tx, message.id, **_columns(replace(message, **changes)))
+
+
+def waiting(tx: Transaction, conversation_id: str) -> list[Message]:
+    """The unanswered messages, in the order they were written."""
+    found = map(from_row, tx.run(_WAITING, conversation=conversation_id))
+    return sorted(found, key=lambda message: (message.sent_at, message.id))
+
+
+def mark_answered(tx: Transaction, inputs: Sequence[Message], turn_id: str) -> None:
+    rows = [{"message": each.id, "status": "answered", "due_at": None, "turn_id": turn_id} for each in inputs]
+    tx.run_many(_UPDATE, rows)
+
+
+def latest(tx: Transaction, conversation_id: str, limit: int, *, after: int = 0) -> list[Message]:
+    """The last `limit` messages with an id above `after`, oldest first."""
+    rows = tx.run(_LATEST_AFTER, conversation=conversation_id, limit=limit, after=after).all()
+    return [from_row(row) for row in reversed(rows)]
+
+
+def by_external_id(tx: Transaction, conversation_id: str, external_id: str) -> Message | None:
+    row = tx.run(_BY_EXTERNAL_ID, conversation=conversation_id, external=external_id).first()
+    return from_row(row) if row else None

@@ -1,0 +1,32 @@
+"""Brings a database to the schema that this code knows."""
+
+from pathlib import Path
+
+from sqlalchemy import Engine, inspect, text
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.store.connections import lock_schema
+
+_FOLDER = Path(__file__).with_name("migrations")
+
+
+def migrate(engine: Engine) -> None:
+    # A revision's file is named after it, so an up-to-date database need not wait for Alembic's import.
+    known = sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
+    with engine.begin() as connection:
+        lock_schema(connection)
+        stamped = inspect(connection).has_table("alembic_version")
+        current = connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
+        if current == known[-1]:
+            return
+        if current and current not in known:
+            raise FrontdeskError(
+                f"The database has schema {current}, from a newer Frontdesk; this one knows up to {known[-1]}."
+            )
+
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+        command.upgrade(config, "head")

@@ -1,0 +1,60 @@
+"""Messages on their way to the customer."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, select, update
+
+from frontdesk.core.messages import Message, Status
+from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, from_row
+from frontdesk.store.schema import messages
+from frontdesk.store.transaction import AnyRow, Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    message: Message
+    due_at: float | None
+    urgent: bool
+    part: int
+    """A long message leaves in parts. This is the one being sent, or the last."""
+    attempts: int
+    doubts: int
+    """How often we could not tell whether a send had arrived."""
+
+
+_m = messages.c
+_DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.attempts, _m.doubts).where(
+    IN_CONVERSATION, _m.role != "customer"
+)
+_UNSENT = _DELIVERY.where(_m.due_at.is_not(None))
+_BY_ID = _DELIVERY.where(_m.id == bindparam("message"))
+_BY_EXTERNAL_ID = _DELIVERY.where(_m.external_id == bindparam("external"))
+_RECENT = select(_m.id).where(IN_CONVERSATION).order_by(_m.id.desc()).limit(50)
+
+
+def _from_row(row: AnyRow) -> Delivery:
+    return Delivery(from_row(row), *row[len(COLUMNS) :])
+
+
+def unsent(tx: Transaction, conversation_id: str) -> list[Delivery]:
+    """In the order they must leave: safety texts, then the rest as they were written."""
+    found = map(_from_row, tx.run(_UNSENT, conversation=conversation_id))
+    return sorted(found, key=lambda delivery: (not delivery.urgent, delivery.message.id))
+
+
+def get(tx: Transaction, conversation_id: str, message_id: int) -> Delivery | None:
+    row = tx.run(_BY_ID, conversation=conversation_id, message=message_id).first()
+    return _from_row(row) if row else None
+
+
+def by_external_id(tx: Transaction, conversation_id: str, external_id: str) -> Delivery | None:
+    row = tx.run(_BY_EXTERNAL_ID, conversation=conversation_id, external=external_id).first()
+    return _from_row(row) if row else None
+
+
+def advance_through(
+    tx: Transaction, conversation_id: str, through: float, status: Status, *, over: list[Status]
+) -> None:
+    """Raise the status of the recent messages sent up to a time."""
+    recent = update(messages).where(_m.id.in_(_RECENT), _m.sent_at <= through, _m.status.in_(over))
+    tx.run(recent.values(status=status), conversation=conversation_id)

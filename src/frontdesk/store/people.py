@@ -1,0 +1,63 @@
+"""People, and the ids by which providers know them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from sqlalchemy import bindparam, delete, func, insert, select, update
+
+from frontdesk.core.events import Sender
+from frontdesk.core.ids import new_id
+from frontdesk.core.messages import Person
+from frontdesk.store import conversations
+from frontdesk.store.schema import aliases, people, record_keys, records
+from frontdesk.store.transaction import Transaction
+
+_PERSON = (people.c.id, people.c.name, people.c.phone, people.c.email)
+_BY_ID = select(*_PERSON).where(people.c.id == bindparam("id"))
+_BY_ALIAS = (
+    select(*_PERSON, people.c.created_at)
+    .join(aliases, aliases.c.person_id == people.c.id)
+    .where(aliases.c.workspace == bindparam("workspace"), aliases.c.alias == bindparam("alias"))
+)
+
+
+def get(tx: Transaction, id: str) -> Person:
+    return Person(*tx.run(_BY_ID, id=id).one())
+
+
+def find(tx: Transaction, workspace: str, names: Sequence[str]) -> Person | None:
+    """The person with any of these aliases."""
+    rows = (tx.run(_BY_ALIAS, workspace=workspace, alias=alias).first() for alias in names)
+    return next((Person(*row[:4]) for row in rows if row), None)
+
+
+def identify(tx: Transaction, workspace: str, sender: Sender) -> str:
+    """The id of the person behind a sender. Aliases that a provider asserts together are one person."""
+    rows = {alias: tx.run(_BY_ALIAS, workspace=workspace, alias=alias).first() for alias in sender.aliases}
+    known = sorted({row for row in rows.values() if row}, key=lambda row: row.created_at)
+    given = {"name": sender.name, "phone": sender.phone, "email": sender.email}
+    if known:
+        person = Person(*known[0][:4])
+        for other in known[1:]:
+            merge(tx, other.id, into=person.id)
+        if news := {name: value for name, value in given.items() if value and value != getattr(person, name)}:
+            tx.run(update(people).where(people.c.id == person.id).values(news))
+    else:
+        person = Person(new_id(), **given)
+        tx.run(insert(people), **asdict(person), workspace=workspace, created_at=tx.now)
+    if new := [alias for alias, row in rows.items() if row is None]:
+        tx.run_many(
+            insert(aliases), [{"workspace": workspace, "alias": each, "person_id": person.id} for each in new]
+        )
+    return person.id
+
+
+def merge(tx: Transaction, person_id: str, *, into: str) -> None:
+    """Give everything of one person's to another, who turned out to be the same."""
+    other = get(tx, person_id)
+    conversations.transfer(tx, person_id, into)
+    for column in (aliases.c.person_id, records.c.owner, record_keys.c.owner):
+        tx.run(update(column.table).where(column == person_id).values({column: into}))
+    gaps = {name: func.coalesce(people.c[name], getattr(other, name)) for name in ("name", "phone", "email")}
+    tx.run(update(people).where(people.c.id == into).values(gaps))
+    tx.run(delete(people).where(people.c.id == person_id))

@@ -1,0 +1,207 @@
+"""Records: validated JSON with an owner, a version, a history and indexes."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from pydantic_core import from_json, to_json
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+
+from frontdesk.core.records import Query, R, Record
+from frontdesk.core.staging import Change
+from frontdesk.store import facts
+from frontdesk.store.database import Store
+from frontdesk.store.schema import links, record_changes, record_keys, records
+from frontdesk.store.transaction import AnyRow, Conflict, Transaction
+
+T = TypeVar("T")
+_r, _k = records.c, record_keys.c
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    workspace: str
+    assistant: str
+    owner: str | None = None
+    """None is everyone's records, which only staff and exports may read."""
+
+    def index(self, type: type[Record], name: str) -> str:
+        return f"{self.workspace}/{self.assistant}/{type.kind()}/{name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """A scope's records, for a turn to read."""
+
+    store: Store
+    scope: Scope
+
+    async def find(self, query: Query[R]) -> list[R]:
+        return await self.store.read(find, self.scope, query)
+
+    async def count(self, query: Query[Any]) -> int:
+        return await self.store.read(count, self.scope, query)
+
+    async def count_by(self, query: Query[Any], index: str) -> dict[str, int]:
+        return await self.store.read(count_by, self.scope, query, index)
+
+
+def find(tx: Transaction, scope: Scope, query: Query[R]) -> list[R]:
+    chosen = select(_r.id, _r.owner, _r.version, _r.created_at, _r.updated_at, _r.data).where(
+        *_matching(scope, query)
+    )
+    rows = tx.run(chosen.order_by(_r.created_at.desc()).limit(query.limit)).all()
+    return [_from_row(query.type, row) for row in reversed(rows)]
+
+
+def count(tx: Transaction, scope: Scope, query: Query[Any]) -> int:
+    return int(tx.run(select(func.count()).where(*_matching(scope, query))).scalar_one())
+
+
+def count_by(tx: Transaction, scope: Scope, query: Query[Any], index: str) -> dict[str, int]:
+    if index not in query.type.indexes:
+        raise TypeError(f"Add {index} to {query.type.__name__}.indexes to count by it")
+    counts = select(_k.key, func.count()).where(
+        *_in_index(scope, query.type, index), *_narrowed(scope, query, _k.record_id)
+    )
+    return {row[0]: row[1] for row in tx.run(counts.group_by(_k.key))}
+
+
+def history(tx: Transaction, record_id: str) -> Sequence[AnyRow]:
+    """Each version's `actor`, `created_at` and changed `fields`, which are None for a deletion."""
+    return tx.run(
+        select(record_changes).where(record_changes.c.record_id == record_id).order_by("version")
+    ).all()
+
+
+def check_unchanged(tx: Transaction, seen: Collection[Record]) -> None:
+    """Lock records that were read earlier. Raises `Conflict` if one has changed since."""
+    for some in _batches(sorted(seen, key=lambda record: record.id)):
+        versions = select(_r.id, _r.version).where(_r.id.in_([record.id for record in some]))
+        current = {row.id: row.version for row in tx.run(versions.order_by(_r.id).with_for_update())}
+        if any(current.get(record.id) != record.version for record in some):
+            raise Conflict
+
+
+def apply(tx: Transaction, scope: Scope, changes: Collection[Change], actor: str) -> None:
+    """Store changes to records that `check_unchanged` has passed in this transaction."""
+    added, updated, history = [], [], []
+    for change in changes:
+        before, after = change.before, change.after
+        if after is None:
+            if before:
+                _delete(tx, before, actor)
+            continue
+        data, old = after.data(), before.data() if before else {}
+        version = before.version + 1 if before else 1
+        row = {"version": version, "data": to_json(data).decode(), "updated_at": after.updated_at.timestamp()}
+        if before:
+            updated.append({"record": after.id, **row})
+        else:
+            place = {"workspace": scope.workspace, "assistant": scope.assistant, "kind": after.kind()}
+            added.append(
+                {
+                    "id": after.id,
+                    "owner": after.owner,
+                    "created_at": after.created_at.timestamp(),
+                    **place,
+                    **row,
+                }
+            )
+        fields = {name: value for name, value in data.items() if value != old.get(name)}
+        history.append(
+            {
+                "record_id": after.id,
+                "version": version,
+                "actor": actor,
+                "fields": fields,
+                "created_at": tx.now,
+            }
+        )
+    tx.run_many(_ADD, added)
+    tx.run_many(_UPDATE, updated)
+    tx.run_many(_ADD_CHANGE, history)
+    tx.run_many(_UNINDEX, [{"record": row["record"]} for row in updated])
+    _index(tx, scope, (change.after for change in changes if change.after))
+
+
+def reindex(tx: Transaction, scope: Scope, type: type[Record]) -> None:
+    """Rebuild a type's indexes if it declares other ones than it last did."""
+    fact = f"indexes:{scope.index(type, '')}"
+    if (built := facts.get(tx, fact) or []) != sorted(type.indexes):
+        tx.run(
+            delete(record_keys).where(
+                _k.index_name.in_([scope.index(type, name) for name in (*built, *type.indexes)])
+            )
+        )
+        _index(tx, scope, find(tx, scope, Query(type)))
+        facts.put(tx, fact, sorted(type.indexes))
+
+
+_ADD = insert(records)
+_UPDATE = update(records).where(_r.id == bindparam("record"))
+_ADD_CHANGE = insert(record_changes)
+_ADD_KEY = insert(record_keys)
+_UNINDEX = delete(record_keys).where(_k.record_id == bindparam("record"))
+
+
+def _from_row(type: type[R], row: AnyRow) -> R:
+    times = {name: datetime.fromtimestamp(getattr(row, name), UTC) for name in ("created_at", "updated_at")}
+    values = {**from_json(row.data), "id": row.id, "owner": row.owner, "version": row.version, **times}
+    return type.model_validate(values, by_name=True)
+
+
+def _matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
+    yield from (
+        _r.workspace == scope.workspace,
+        _r.assistant == scope.assistant,
+        _r.kind == query.type.kind(),
+    )
+    yield _r.deleted_at.is_(None)
+    if scope.owner is not None:
+        yield _r.owner == scope.owner
+    yield from _narrowed(scope, query, _r.id)
+
+
+def _narrowed(scope: Scope, query: Query[Any], id: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
+    if query.id is not None:
+        yield id == query.id.replace("\0", "")
+    if query.without:
+        yield id.not_in(query.without)
+    for name, low, high in query.ranges():
+        keyed = select(_k.record_id).where(*_in_index(scope, query.type, name), _k.key >= low, _k.key <= high)
+        yield id.in_(keyed.correlate(None))
+
+
+def _in_index(scope: Scope, type: type[Record], name: str) -> Iterator[ColumnElement[bool]]:
+    yield _k.index_name == scope.index(type, name)
+    if scope.owner is not None:
+        yield _k.owner == scope.owner
+
+
+def _index(tx: Transaction, scope: Scope, written: Iterable[Record]) -> None:
+    rows = [
+        {
+            "record_id": record.id,
+            "index_name": scope.index(type(record), name),
+            "key": key,
+            "owner": record.owner,
+        }
+        for record in written
+        for name, key in record.index_entries()
+    ]
+    tx.run_many(_ADD_KEY, rows)
+
+
+def _delete(tx: Transaction, record: Record, actor: str) -> None:
+    version = record.version + 1
+    erased = {} if record.soft_delete else {"data": "{}"}
+    tx.run(_UPDATE, record=record.id, version=version, deleted_at=tx.now, **erased)
+    for table in (record_keys, links, *([record_changes] if erased else [])):
+        tx.run(delete(table).where(table.c.record_id == record.id))
+    tx.run(_ADD_CHANGE, record_id=record.id, version=version, actor=actor, fields=None, created_at=tx.now)
+
+
+def _batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

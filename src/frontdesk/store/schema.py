@@ -1,0 +1,249 @@
+"""The tables. Times are seconds since the epoch. A change here needs a revision in `migrations/versions`."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+
+
+class Words(TypeDecorator[str]):
+    """Text from outside. PostgreSQL refuses the NUL character."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "")
+
+
+Serial = BigInteger().with_variant(Integer, "sqlite")
+Key = Text().with_variant(Text(collation="C"), "postgresql")
+"""Text that sorts the same in both databases."""
+
+
+def required(name: str, type: Any = Text) -> Column[Any]:
+    return Column(name, type, nullable=False)
+
+
+metadata = MetaData()
+
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("workspace"),
+    Column("name", Words),
+    Column("phone", Text),
+    Column("email", Text),
+    required("created_at", Double),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("alias", Text, primary_key=True),
+    required("person_id"),
+    Index("aliases_person", "person_id"),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("workspace"),
+    required("assistant"),
+    required("channel"),
+    required("person_id"),
+    required("address"),
+    required("version", Integer),
+    required("arrivals", Integer),
+    required("status"),
+    Column("language", Text),
+    required("state", JSON),
+    required("hazards", JSON),
+    Column("summary", Words),
+    required("summary_through", BigInteger),
+    required("opted_out", Boolean),
+    required("unread", Integer),
+    Column("handoff_reason", Words),
+    Column("claimed_by", Text),
+    Column("window_opened_at", Double),
+    required("created_at", Double),
+    required("updated_at", Double),
+    UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
+)
+
+_OPEN = text("due_at IS NOT NULL")
+
+# The transcript. Its rows with a `due_at` are the inbox (from the customer) and the outbox (to them).
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("conversation_id"),
+    required("role"),
+    required("status"),
+    required("text", Words),
+    Column("extras", Text),
+    Column("external_id", Text),
+    Column("webhook_id", BigInteger),
+    Column("turn_id", Text),
+    required("created_at", Double),
+    Column("sent_at", Double),
+    Column("due_at", Double),
+    required("urgent", Boolean),
+    required("part", Integer),
+    required("attempts", Integer),
+    required("doubts", Integer),
+    Column("error", Words),
+    Index("messages_conversation", "conversation_id", "id"),
+    Index("messages_external", "external_id"),
+    Index("messages_open", "conversation_id", "due_at", sqlite_where=_OPEN, postgresql_where=_OPEN),
+)
+
+# What each channel has already delivered to us.
+seen = Table(
+    "seen",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    required("created_at", Double),
+    sqlite_with_rowid=False,
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("channel"),
+    required("body", Words),
+    required("created_at", Double),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("conversation_id"),
+    required("outcome"),
+    required("mode"),
+    required("started_at", Double),
+    required("seconds", Double),
+    required("tokens", Integer),
+    required("cost", Double),
+    required("steps", JSON),
+    Index("turns_conversation", "conversation_id", "started_at"),
+)
+
+# The rest of the outbox: alerts, effects and downloads. They need no order, and are deleted when done.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("conversation_id"),
+    required("kind"),
+    required("data", JSON),
+    required("attempts", Integer),
+    required("created_at", Double),
+    Column("due_at", Double),
+    Column("error", Words),
+    Index("jobs_conversation", "conversation_id"),
+    Index("jobs_due", "due_at"),
+)
+
+timers = Table(
+    "timers",
+    metadata,
+    Column("conversation_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("due_at", Double),
+    required("data", JSON),
+    required("follow_up", Boolean),
+    Index("timers_due", "due_at"),
+)
+
+media = Table(
+    "media",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("conversation_id"),
+    required("status"),
+    Column("content_type", Text),
+    required("created_at", Double),
+    Index("media_conversation", "conversation_id"),
+)
+
+records = Table(
+    "records",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("workspace"),
+    required("assistant"),
+    required("kind"),
+    required("owner"),
+    required("version", Integer),
+    required("data"),
+    required("created_at", Double),
+    required("updated_at", Double),
+    Column("deleted_at", Double),
+    Index("records_owner", "owner", "workspace", "assistant", "kind", "deleted_at", "created_at"),
+    Index("records_kind", "workspace", "assistant", "kind", "deleted_at", "created_at"),
+)
+
+# A row for each value of each index that a record type declares.
+record_keys = Table(
+    "record_keys",
+    metadata,
+    Column("record_id", Text, primary_key=True),
+    Column("index_name", Text, primary_key=True),
+    Column("key", Key, primary_key=True),
+    required("owner"),
+    Index("record_keys_lookup", "index_name", "owner", "key", "record_id"),
+    sqlite_with_rowid=False,
+)
+
+record_changes = Table(
+    "record_changes",
+    metadata,
+    Column("record_id", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    required("actor"),
+    Column("fields", JSON),
+    required("created_at", Double),
+)
+
+links = Table(
+    "links",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    required("record_id"),
+    required("conversation_id"),
+    required("expires_at", Double),
+    Index("links_record", "record_id"),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("period", Text, primary_key=True),
+    required("value", Double),
+)
+
+# Small named values that belong to the installation, such as its secret and each channel's fault.
+facts = Table("facts", metadata, Column("name", Text, primary_key=True), required("value", JSON))

@@ -1,0 +1,67 @@
+"""Why it said that: the webhooks as they came, and each turn's steps."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from sqlalchemy import insert, select, text
+
+from frontdesk.core.ids import new_id
+from frontdesk.store.schema import messages, turns, webhooks
+from frontdesk.store.transaction import Transaction
+
+Mode = Literal["model", "guided", "fixed", "timer", "summary"]
+"""Who answered. `fixed` is the runtime itself: a consent, a STOP, or silence while staff have the chat."""
+
+
+@dataclass(slots=True)
+class Trace:
+    conversation_id: str
+    started_at: float
+    id: str = field(default_factory=new_id)
+    outcome: Literal["committed", "discarded"] = "committed"
+    mode: Mode = "fixed"
+    seconds: float = 0
+    tokens: int = 0
+    cost: float = 0
+    """In US dollars."""
+    steps: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(self, step: str, **details: object) -> None:
+        self.steps.append({"step": step, **details})
+
+
+_FIELDS = [each.name for each in fields(Trace)]
+_ADD_TURN = insert(turns)
+_ADD_WEBHOOK = insert(webhooks)
+_SEE = text(
+    "INSERT INTO seen (channel, key, created_at) VALUES (:channel, :key, :now) ON CONFLICT DO NOTHING"
+)
+
+
+def first_sight(tx: Transaction, channel: str, key: str) -> bool:
+    """False if the channel has delivered this before."""
+    return tx.run(_SEE, channel=channel, key=key, now=tx.now).rowcount == 1
+
+
+def add_webhook(tx: Transaction, channel: str, body: str) -> int:
+    key = tx.run(_ADD_WEBHOOK, channel=channel, body=body, created_at=tx.now).inserted_primary_key
+    assert key is not None
+    return int(key[0])
+
+
+def add(tx: Transaction, trace: Trace) -> None:
+    tx.run(_ADD_TURN, **{name: getattr(trace, name) for name in _FIELDS})
+
+
+def of_conversation(tx: Transaction, conversation_id: str) -> list[Trace]:
+    chosen = select(*(turns.c[name] for name in _FIELDS)).where(turns.c.conversation_id == conversation_id)
+    return [Trace(*row) for row in tx.run(chosen.order_by(turns.c.started_at))]
+
+
+def webhooks_of(tx: Transaction, trace: Trace) -> list[str]:
+    """The bodies that brought a turn's messages."""
+    answered = (messages.c.conversation_id == trace.conversation_id) & (messages.c.turn_id == trace.id)
+    ids = select(messages.c.webhook_id).where(answered)
+    return list(
+        tx.run(select(webhooks.c.body).where(webhooks.c.id.in_(ids)).order_by(webhooks.c.id)).scalars()
+    )

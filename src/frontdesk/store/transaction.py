@@ -1,0 +1,35 @@
+"""What a store operation is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, CursorResult, Executable, Row
+
+from frontdesk.core.work import Lane, Wake, Work
+
+AnyRow = Row[*tuple[Any, ...]]
+
+
+@dataclass(slots=True)
+class Transaction:
+    connection: Connection
+    now: float
+    wakes: list[Wake] = field(default_factory=list)
+    """For the dispatcher, once this has committed."""
+    changed: set[str] = field(default_factory=set)
+    """The conversations that open pages should look at again."""
+
+    def run(self, statement: Executable, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(statement, parameters)
+
+    def run_many(self, statement: Executable, rows: Sequence[Mapping[str, object]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
+
+    def wake(self, lane: Lane, conversation_id: str, at: float | None = None) -> None:
+        self.wakes.append(Wake(Work(lane, conversation_id), at or self.now))
+
+
+class Conflict(Exception):
+    """Something that was read has changed since. The transaction is undone."""

@@ -1,0 +1,53 @@
+import os
+import secrets
+
+import pytest
+from hypothesis import settings
+from sqlalchemy import make_url
+
+from frontdesk.store.connections import connect
+from frontdesk.store.database import Store
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("FRONTDESK_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's keys or data."""
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name == "FRONTDESK_DATABASE_URL":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("FRONTDESK_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Runs a test on both databases. None is the default SQLite file."""
+    if request.param == "sqlite":
+        yield None
+        return
+    if not (server := os.environ.get("FRONTDESK_TEST_POSTGRES")):
+        pytest.skip("needs PostgreSQL: set FRONTDESK_TEST_POSTGRES to the URL of a throwaway server")
+    name = f"frontdesk_test_{secrets.token_hex(6)}"
+    engine = connect(server)
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as admin:
+        admin.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture
+async def store(tmp_path, database_url):
+    async with Store(tmp_path / "data", database_url) as store:
+        yield store

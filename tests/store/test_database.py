@@ -1,0 +1,68 @@
+import asyncio
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from frontdesk import FrontdeskError
+from frontdesk.core.events import Sender
+from frontdesk.store import counters, facts, people, schema, traces
+from frontdesk.store.database import Store, StoreError
+
+
+async def test_the_migrations_build_the_schema_that_the_code_declares(store):
+    def differences(tx):
+        return compare_metadata(MigrationContext.configure(tx.connection), schema.metadata)
+
+    assert await store.read(differences) == []
+
+
+async def test_data_is_there_after_reopening(tmp_path, database_url):
+    async with Store(tmp_path, database_url) as store:
+        await store.write(facts.put, "colour", {"name": "añil"})
+    async with Store(tmp_path, database_url) as store:
+        assert await store.read(facts.get, "colour") == {"name": "añil"}
+
+
+async def test_a_newer_schema_is_refused(store, tmp_path, database_url):
+    await store.write(lambda tx: tx.run(text("UPDATE alembic_version SET version_num = '9999'")))
+    with pytest.raises(FrontdeskError, match="newer Frontdesk"):
+        await Store(tmp_path / "data", database_url).__aenter__()
+
+
+async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store):
+    def count(tx, number):
+        counters.add(tx, "total", "today", 1)
+        if number % 10 == 0:
+            raise ValueError(number)
+
+    results = await asyncio.gather(*(store.write(count, n) for n in range(100)), return_exceptions=True)
+
+    assert [n for n, result in enumerate(results) if result] == list(range(0, 100, 10))
+    assert await store.read(counters.get, "total", "today") == 90
+
+
+async def test_a_key_is_new_exactly_once(store):
+    sightings = await asyncio.gather(*(store.write(traces.first_sight, "page", "m_1") for _ in range(20)))
+    assert sorted(sightings) == [False] * 19 + [True]
+
+
+async def test_simultaneous_first_messages_make_one_person(store):
+    sender = Sender(("messenger:1:2",), "2")
+    ids = await asyncio.gather(*(store.write(people.identify, "default", sender) for _ in range(12)))
+    assert len(set(ids)) == 1
+
+
+async def test_a_database_error_does_not_quote_the_data(store):
+    with pytest.raises(StoreError) as raised:
+        await store.write(
+            lambda tx: tx.run(text("INSERT INTO facts (name) VALUES (:name)"), name="my secret")
+        )
+    assert "secret" not in str(raised.value)
+
+
+async def test_a_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(StoreError, match="Cannot open the database"):
+        await Store(tmp_path / "file" / "data").__aenter__()

@@ -1,0 +1,110 @@
+from datetime import UTC, date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from frontdesk import Between, Record, ToolError
+from frontdesk.core.records import index_key
+from frontdesk.core.staging import Records
+from frontdesk.store import records
+from frontdesk.store.transaction import Conflict
+
+
+class Booking(Record):
+    indexes = ("day", "tags")
+
+    name: str
+    day: date = date(2027, 1, 1)
+    tags: tuple[str, ...] = ()
+
+
+def view(store, owner="ana", workspace="default"):
+    return Records(records.Reader(store, records.Scope(workspace, "rosa", owner)), owner, datetime.now(UTC))
+
+
+async def commit(store, staged):
+    def both(tx):
+        records.check_unchanged(tx, staged.seen.values())
+        records.apply(tx, records.Scope("default", "rosa"), staged.changes.values(), "test")
+
+    await store.write(both)
+
+
+async def stored(store, *bookings):
+    staged = view(store)
+    for booking in bookings:
+        staged.add(booking)
+    await commit(store, staged)
+    return bookings
+
+
+async def test_queries_show_staged_writes_over_stored_records(store):
+    first, second, _ = await stored(
+        store, *(Booking(name=f"n{n}", day=date(2027, 1, n), tags=("a",)) for n in (1, 2, 3))
+    )
+    staged = view(store)
+    staged.delete(await staged.get(Booking, first.id))
+    staged.update(await staged.get(Booking, second.id), tags=("b", "c"))
+    staged.add(Booking(name="n4", day=date(2027, 1, 4), tags=("a",)))
+
+    async def check(records):
+        assert [each.name for each in await records.find(Booking)] == ["n2", "n3", "n4"]
+        assert [each.name for each in await records.find(Booking, limit=2)] == ["n3", "n4"]
+        assert [
+            each.name for each in await records.find(Booking, day=Between(high=date(2027, 1, 3)), tags="a")
+        ] == ["n3"]
+        assert await records.count(Booking, tags="a") == 2
+        assert await records.count_by(Booking, "tags") == {"a": 2, "b": 1, "c": 1}
+        assert await records.get(Booking, first.id) is None
+
+    await check(staged)
+    await commit(store, staged)
+    await check(view(store))
+
+
+async def test_nobody_else_can_read_or_write_a_record(store):
+    [booking] = await stored(store, Booking(name="Ana"))
+    for other in (view(store, owner="ben"), view(store, workspace="elsewhere")):
+        assert await other.get(Booking, booking.id) is None
+        assert await other.count_by(Booking, "day") == {}
+        with pytest.raises(ToolError):
+            other.update(booking, name="Ben")
+
+
+async def test_a_commit_fails_if_a_record_that_was_only_read_has_changed(store):
+    [booking] = await stored(store, Booking(name="Ana"))
+    slow, quick = view(store), view(store)
+    await slow.find(Booking)
+    slow.add(Booking(name="late"))
+    quick.update(await quick.get(Booking, booking.id), name="Anna")
+    await commit(store, quick)
+
+    with pytest.raises(Conflict):
+        await commit(store, slow)
+    assert [each.name for each in await view(store).find(Booking)] == ["Anna"]
+
+
+async def test_history_holds_what_changed_until_the_record_is_deleted(store):
+    [booking] = await stored(store, Booking(name="Ana\0"))
+    staged = view(store)
+    staged.update(await staged.get(Booking, booking.id), name="Anna")
+    await commit(store, staged)
+    assert [row.fields["name"] for row in await store.read(records.history, booking.id)] == ["Ana\0", "Anna"]
+
+    staged = view(store)
+    staged.delete(await staged.get(Booking, booking.id))
+    await commit(store, staged)
+    assert [(row.version, row.fields) for row in await store.read(records.history, booking.id)] == [(3, None)]
+
+
+async def test_an_index_declared_later_covers_earlier_records(store, monkeypatch):
+    await stored(store, Booking(name="Ana"))
+    monkeypatch.setattr(Booking, "indexes", ("name",))
+    await store.write(records.reindex, records.Scope("default", "rosa"), Booking)
+    assert await view(store).count(Booking, name="Ana") == 1
+
+
+@given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))
+def test_index_keys_sort_as_their_numbers_do(a, b):
+    assert (index_key(a) < index_key(b)) == (a < b)
