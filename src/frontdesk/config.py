@@ -69,6 +69,11 @@ class ChannelConfig(Section):
     quiet_seconds: float | None = Field(None, ge=0, le=30)
 
 
+class KnowledgeConfig(Section):
+    embedder: str | None = None
+    """`openai:MODEL`, `google:MODEL`, `cohere:MODEL` or a fastembed model. Omitted: a small local one."""
+
+
 class Config(Section):
     site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
     alerts: Annotated[list[SecretStr], _one_or_more] = []
@@ -77,6 +82,7 @@ class Config(Section):
     database_url: str | None = Field(
         default_factory=lambda: os.environ.get("FRONTDESK_DATABASE_URL"), repr=False
     )
+    knowledge: KnowledgeConfig = KnowledgeConfig()
     assistants: dict[str, AssistantConfig] = {}
     channels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], ChannelConfig] = {}
     folder: Path = Path()

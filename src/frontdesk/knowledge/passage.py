@@ -25,6 +25,15 @@ class Passage:
     page: int | None = None
     metadata: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What a search can filter on, such as `language`."""
+    section: str | None = None
+    """Its number in a regulation or a numbered document, such as "656.17(e)(1)(i)"."""
+    own_id: str | None = None
+    """The id that its JSON Lines record came with."""
+
+    @property
+    def indexed_text(self) -> str:
+        """The text under its title and headings, which often say what it is about."""
+        return "\n".join(filter(None, [*dict.fromkeys([self.title, *self.headings]), self.text]))
 
 
 @dataclass(frozen=True)
@@ -39,3 +48,5 @@ class Hit:
     before: tuple[Passage, ...] = ()
     """The passages that precede it in its source, when neighbours were asked for."""
     after: tuple[Passage, ...] = ()
+    evidence: float = 1.0
+    """How well it fits, from 0 to 1 and comparable between searches. `relevant` is a cut-off on it."""

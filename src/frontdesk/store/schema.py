@@ -11,6 +11,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -247,3 +248,56 @@ counters = Table(
 
 # Small named values that belong to the installation, such as its secret and each channel's fault.
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), required("value", JSON))
+
+knowledge_namespaces = Table(
+    "knowledge_namespaces",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("namespace", Text, primary_key=True),
+    required("version"),
+)
+
+# A source is written unseen, over many short transactions, and then made live in place of its last edition.
+knowledge_sources = Table(
+    "knowledge_sources",
+    metadata,
+    Column("edition", Text, primary_key=True),
+    required("workspace"),
+    required("namespace"),
+    required("name", Key),
+    required("live", Boolean),
+    Column("location", Text),
+    required("fingerprint"),
+    required("passages", Integer),
+    required("added_at", Double),
+    Index(
+        "knowledge_sources_live",
+        "workspace",
+        "namespace",
+        "name",
+        unique=True,
+        sqlite_where=text("live"),
+        postgresql_where=text("live"),
+    ),
+)
+
+knowledge_passages = Table(
+    "knowledge_passages",
+    metadata,
+    Column("edition", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("id"),
+    required("source"),
+    required("digest"),
+    required("body"),
+    Index("knowledge_passages_id", "id"),
+    Index("knowledge_passages_digest", "digest"),
+)
+
+knowledge_vectors = Table(
+    "knowledge_vectors",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    required("vector", LargeBinary),
+)

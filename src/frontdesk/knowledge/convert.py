@@ -1,0 +1,129 @@
+"""Reading each format into documents."""
+
+import io
+import re
+import threading
+import zipfile
+from dataclasses import replace
+
+from bs4 import BeautifulSoup
+from markdownify import MarkdownConverter
+
+from frontdesk.core.tables import TableError, decode
+from frontdesk.knowledge.document import MAX_BYTES, SUFFIXES, Block, Document, Unreadable
+from frontdesk.knowledge.markdown import blocks, read_markdown
+from frontdesk.knowledge.tables import read_json_lines, read_table
+
+_NOT_CONTENT = "head, script, style, noscript, template, nav, svg, img, iframe, select, [role=navigation]"
+_ENCRYPTED = "it is encrypted; save a copy without the password"
+_pdfium = threading.Lock()  # PDFium is not thread-safe
+
+
+def convert(data: bytes, suffix: str) -> list[Document]:
+    """Raises `Unreadable`."""
+    try:
+        match suffix:
+            case ".md" | ".markdown" | ".txt":
+                return [read_markdown(_text(data))]
+            case ".html" | ".htm":
+                return _html(data)
+            case ".pdf":
+                return _pdf(data)
+            case ".docx":
+                return _docx(data)
+            case ".csv" | ".tsv" | ".xlsx":
+                return read_table(_office(data) if suffix == ".xlsx" else data)
+            case ".jsonl":
+                return read_json_lines(_text(data))
+        raise Unreadable(f"its format is not one of {', '.join(SUFFIXES)}")
+    except Unreadable:
+        raise
+    except TableError as error:
+        raise Unreadable(str(error)) from error
+    except Exception as error:  # whatever a parser raises for one file must not stop the others
+        raise Unreadable(f"it is damaged, or not really a {suffix} file ({error})") from error
+
+
+def _text(data: bytes) -> str:
+    text = decode(data)
+    if "\0" in text:
+        raise Unreadable("it is not text; save it as UTF-8")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _html(markup: bytes | str) -> list[Document]:
+    page = BeautifulSoup(markup, "html.parser")
+    title = page.title.get_text(" ", strip=True) if page.title else ""
+    for element in page.select(f"title, {_NOT_CONTENT}"):
+        element.extract()
+    for question in page.select("summary, dt"):
+        question.name = "h6"
+    for wrapper in page.select("details, dl, dd"):
+        wrapper.name = "div"
+    for link in page.select("a:not([href^=http])"):  # relative links lead nowhere from a chat
+        link.unwrap()
+    converter = MarkdownConverter(heading_style="atx", escape_underscores=False, table_infer_header=True)
+    return [Document(blocks(converter.convert_soup(page)), title)]
+
+
+def _office(data: bytes) -> bytes:
+    if data.startswith(b"\xd0\xcf\x11\xe0") and "EncryptedPackage".encode("utf-16-le") in data:
+        raise Unreadable(_ENCRYPTED)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise Unreadable(f"it unpacks to more than {MAX_BYTES // 10**6} MB")
+    return data
+
+
+def _docx(data: bytes) -> list[Document]:
+    import mammoth
+
+    styles = "p[style-name='Title'] => h1:fresh"
+    page = mammoth.convert_to_html(io.BytesIO(_office(data)), style_map=styles, convert_image=lambda _: [])
+    return _html(page.value)
+
+
+def _pdf(data: bytes) -> list[Document]:
+    import pypdfium2 as pdfium
+
+    with _pdfium:
+        try:
+            pdf = pdfium.PdfDocument(data)
+        except pdfium.PdfiumError as error:
+            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+                raise Unreadable(_ENCRYPTED) from error
+            raise
+        with pdf:
+            outline = {entry.get_title().strip(): min(entry.level + 1, 6) for entry in pdf.get_toc()}
+            texts, scanned = [], []
+            for number, page in enumerate(pdf, 1):
+                texts.append(page.get_textpage().get_text_range())
+                if not texts[-1].strip() and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
+                    scanned.append(number)
+                page.close()
+    if scanned and not any(text.strip() for text in texts):
+        raise Unreadable("it is a scan, with pictures of pages and no text; run it through OCR first")
+    body = [
+        replace(block, page=number)
+        for number, text in enumerate(texts, 1)
+        for block in _paragraphs(text, outline)
+    ]
+    return [Document(body, scanned_pages=tuple(scanned))]
+
+
+def _paragraphs(page: str, outline: dict[str, int]) -> list[Block]:
+    """A PDF has only lines. One that stops well short of the margin ends a paragraph."""
+    lines = [line.strip() for line in re.sub("[\x00\x02\ufffe]", "", page).splitlines()]
+    margin = 0.7 * max(map(len, lines), default=0)
+    found: list[Block] = []
+    runs_on = False
+    for line in filter(None, lines):
+        begins_item = re.match(r"\(\w{1,5}\) |[•§-] |\d+\. ", line) and not (
+            found and re.search(r"\w$(?<! and)(?<! or)", found[-1].text)
+        )
+        if runs_on and line not in outline and not begins_item:
+            found[-1] = Block(f"{found[-1].text} {line}")
+        else:
+            found.append(Block(line, outline.get(line, 0)))
+        runs_on = len(line) > margin and line not in outline
+    return found

@@ -1,0 +1,105 @@
+"""Finding what to add: files, the files in folders, and pages on the web."""
+
+import asyncio
+import mimetypes
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import aiohttp
+from yarl import URL
+
+from frontdesk.knowledge.document import MAX_BYTES, MAX_FETCHED_BYTES, TOO_LARGE, Unreadable
+
+FETCH_SECONDS = 30.0
+
+_SUFFIXES = {
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+}
+_SAYS_LITTLE = ("application/octet-stream", "text/plain")
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    """Short, since people see it: "faq.md", "manuals/setup.pdf", or the URL."""
+    location: str
+    url: URL | None = None
+    folder: Path | None = None
+    """The folder that was asked for, if it was found in one."""
+
+    async def read(self) -> tuple[bytes, str]:
+        """The content, and the suffix that tells its format. Raises `Unreadable`."""
+        return await _fetch(self.url) if self.url else await asyncio.to_thread(_read, Path(self.location))
+
+
+def is_url(given: object) -> bool:
+    return str(given).lower().startswith(("http://", "https://"))
+
+
+def locate(path: str | Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (resolving would give a link its target's name)
+
+
+def gather(paths_or_urls: Iterable[str | Path]) -> list[Found]:
+    return list({found.location: found for given in paths_or_urls for found in _expand(given)}.values())
+
+
+def _expand(given: str | Path) -> Iterator[Found]:
+    if is_url(given):
+        try:
+            url = URL(str(given))
+            shown = str(url.with_user(None).with_fragment(None))  # a password must not end up in citations
+        except ValueError:
+            raise Unreadable(f"{given} is not a valid address.") from None
+        yield Found(shown, shown, url)
+        return
+    path = Path(locate(given))
+    files = [file for file in sorted(path.rglob("*")) if _wanted(file, path)] if path.is_dir() else []
+    for file in files:
+        yield Found(file.relative_to(path.parent).as_posix(), str(file), folder=path)
+    if not files:
+        yield Found(path.name, str(path))
+
+
+def _wanted(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith((".", "~$", "__")) for part in file.relative_to(folder).parts)
+    return file.is_file() and not hidden
+
+
+def _read(path: Path) -> tuple[bytes, str]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise Unreadable(TOO_LARGE)
+        if not path.is_file():
+            raise Unreadable("the folder is empty" if path.is_dir() else "it is not an ordinary file")
+        return path.read_bytes(), path.suffix.lower()
+    except OSError as error:
+        raise Unreadable(str(error.strerror).lower()) from error
+
+
+async def _fetch(url: URL) -> tuple[bytes, str]:
+    body, timeout = bytearray(), aiohttp.ClientTimeout(FETCH_SECONDS)
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
+            session.get(url) as response,
+        ):
+            if not response.ok:
+                raise Unreadable(f"the server answered with HTTP {response.status}")
+            async for piece in response.content.iter_any():
+                body += piece
+                if max(len(body), response.content_length or 0) > MAX_FETCHED_BYTES:
+                    raise Unreadable(f"it is larger than {MAX_FETCHED_BYTES // 10**6} MB; add it as a file")
+    except TimeoutError:
+        raise Unreadable(f"the server did not finish within {FETCH_SECONDS:g} seconds") from None
+    except aiohttp.ClientError as error:
+        reason = error.strerror if isinstance(error, OSError) else type(error).__name__
+        raise Unreadable(f"it could not be fetched ({reason})") from error
+    kind = response.content_type
+    by_path = PurePosixPath(response.url.path).suffix.lower() if kind in _SAYS_LITTLE else ""
+    return bytes(body), by_path or _SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or ""

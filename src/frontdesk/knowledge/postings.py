@@ -1,0 +1,65 @@
+"""BM25 over words and pairs of adjacent words, as arrays that can be mapped from disk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Scores = NDArray[np.float32]
+
+_LENGTH_PENALTY = 0.65
+
+
+def pairs(words: Integers) -> Integers:
+    return (words[:-1] << 32) | words[1:]
+
+
+def rarity(holders: NDArray[np.int64] | int, passages: int) -> NDArray[np.float64]:
+    return np.asarray(np.log1p((passages - holders + 0.5) / (holders + 0.5)))
+
+
+@dataclass(frozen=True)
+class Postings:
+    keys: Integers
+    """Sorted. The passages that hold `keys[n]` are `rows[starts[n] : starts[n + 1]]`."""
+    starts: Integers
+    rows: NDArray[np.int32]
+    weights: Scores
+
+    @classmethod
+    def build(
+        cls, keys: Integers, rows: NDArray[np.int32], lengths: Integers, saturation: float
+    ) -> "Postings":
+        """`keys[n]` occurs in passage `rows[n]`; rows ascend."""
+        order = np.argsort(keys, kind="stable")
+        keys, rows = keys[order], rows[order]
+        del order
+        firsts = np.flatnonzero((np.diff(keys, prepend=-1) != 0) | (np.diff(rows, prepend=np.int32(-1)) != 0))
+        counts = np.diff(firsts, append=len(keys)).astype(np.float32)
+        keys, rows = keys[firsts], rows[firsts]
+        starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
+        holders = np.diff(starts)
+        # A word that recurs where it occurs is a topic; one that never does is phrasing ("specific").
+        occurrences = np.add.reduceat(counts, starts[:-1]) if len(keys) else counts
+        importance = rarity(holders, len(lengths)) * np.sqrt((occurrences + 1) / (holders + 1))
+        relative = (
+            1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / max(lengths.sum() / max(len(lengths), 1), 1)
+        ).astype(np.float32)
+        weights = (
+            counts
+            / (counts + saturation * relative[rows])
+            * np.repeat(importance.astype(np.float32), holders)
+        )
+        return cls(keys[starts[:-1]], starts, rows, weights)
+
+    def span(self, key: int) -> slice:
+        position = int(self.keys.searchsorted(key))
+        if position == len(self.keys) or self.keys[position] != key:
+            return slice(0, 0)
+        return slice(self.starts[position], self.starts[position + 1])
+
+    def add_to(self, scores: Scores, keys: Integers, weight: float) -> None:
+        for key in set(keys.tolist()):
+            span = self.span(key)
+            scores[self.rows[span]] += weight * self.weights[span]

@@ -1,0 +1,77 @@
+"""Reading a query: whether it leans on what was said before, and whether it names a section."""
+
+import calendar
+import re
+from collections.abc import Sequence
+
+from frontdesk.knowledge.words import FUNCTION_WORDS, split
+
+MAX_QUERY = 2000
+
+_FUNCTION = frozenset().union(*FUNCTION_WORDS.values())
+_POINTERS = frozenset(
+    split(
+        "it its that this they them those these one ones eso esa ese esto ello esos esas itu ini tersebut nya"
+    )
+)
+_CONTINUES = re.compile(r"(and|what about|how about|what if|y|kalau|kalo|terus|lalu|dan) ")
+# What people ask about anything; alone, these do not say about what.
+_ASPECTS = frozenset(
+    split(
+        """cost costs price prices fee fees long take takes last soon often deadline details else mean example
+        cuesta cuestan costo precio vale tarda dura tiempo plazo detalles
+        harga biaya tarif lama syarat cara detail contoh"""
+    )
+)
+_NAME = re.compile(r"\b[A-Z]+-\d\w*|\b[A-Z]{2,}\b|(?<=[a-z,] )[A-Z][a-z]+\b")
+_CALENDAR = frozenset([*calendar.month_name, *calendar.day_name])
+_SECTION = re.compile(
+    r"(?P<marker>(?:§|\b(?:cfr|usc|c\.f\.r\.|u\.s\.c\.|section|sec\.|rule|article|art[ií]culo|pasal))\s*)?"
+    r"(?<![\d$€£.,])(?P<number>\d+[a-z]?(?:\.\d+[a-z]?)*(?:-\d+)?)(?P<path>(?: ?\(\w{1,5}\))*)",
+    re.IGNORECASE,
+)
+
+
+def clean(text: str) -> str:
+    return text.strip()[:MAX_QUERY].encode(errors="replace").decode()
+
+
+def is_follow_up(query: str) -> bool:
+    found = split(query)
+    topical = [word for word in found if word not in _FUNCTION and word.removesuffix("nya") not in _ASPECTS]
+    points = any(word in _POINTERS or (word.endswith("nya") and len(word) > 6) for word in found)
+    continues = _CONTINUES.match(" ".join(found)) is not None
+    return not typed_sections(query) and (not topical or (len(topical) <= 2 and (points or continues)))
+
+
+def topic(query: str, context: Sequence[str]) -> str:
+    """What a follow-up is about: the last messages, back to one that stands alone. Otherwise nothing."""
+    if not context or not is_follow_up(query):
+        return ""
+    recent = []
+    for message in reversed(context[-4:]):
+        recent.append(message[:300])
+        if not is_follow_up(message[:300]):
+            break
+    return clean(" ".join(reversed(recent)))
+
+
+def names(query: str) -> list[str]:
+    """The names and codes that a question is about. Those in its other sentences are only background."""
+    sentences = re.split(r"(?<=[.!?])\s+", query)
+    asked = [sentence for sentence in sentences if sentence.endswith("?")] or sentences[-1:]
+    found = [name for sentence in asked for name in _NAME.findall(sentence) if name not in _CALENDAR]
+    shouted = sum(map(len, found)) > len(query) / 2
+    return [] if shouted else found
+
+
+def typed_sections(query: str) -> list[str]:
+    """Such as "656.17(e)". A short number like 1.5 is a quantity unless something marks it as a section."""
+    return [
+        match["number"] + match["path"].replace(" ", "")
+        for match in _SECTION.finditer(query)
+        if match["marker"]
+        or match["path"]
+        or re.search(r"\d{3}\.\d|\.\d+\.", match["number"])
+        or match[0] == query
+    ]
