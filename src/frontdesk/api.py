@@ -8,7 +8,9 @@ from frontdesk.core.intake import Intake, read_back
 from frontdesk.core.messages import Attachment, Choice, Message, Person
 from frontdesk.core.pages import Page
 from frontdesk.core.phrases import words
-from frontdesk.core.records import Between, Record
+from frontdesk.core.records import Between, Containing, Record
+from frontdesk.core.staging import Records
+from frontdesk.core.tables import Sheet, TableError, decode, read_sheets
 from frontdesk.core.texts import Markdown
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
@@ -20,6 +22,7 @@ __all__ = [
     "Between",
     "Choice",
     "ConfigError",
+    "Containing",
     "Form",
     "FrontdeskError",
     "Intake",
@@ -28,11 +31,16 @@ __all__ = [
     "Page",
     "Person",
     "Record",
+    "Records",
     "Settings",
+    "Sheet",
+    "TableError",
     "Tool",
     "ToolError",
     "Turn",
+    "decode",
     "read_back",
+    "read_sheets",
     "readable_id",
     "words",
 ]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frontdesk import Between, Record, ToolError
+from frontdesk import Between, Containing, Record, ToolError
 from frontdesk.core.records import index_key
 from frontdesk.core.staging import Records
 from frontdesk.store import records
@@ -63,6 +63,29 @@ async def test_queries_show_staged_writes_over_stored_records(store):
     await check(view(store))
 
 
+async def test_records_can_be_ordered_by_an_index_and_searched_for_text(store):
+    tagged = {"late": ("a", "x 10%"), "early": ("a", "m", "z"), "gone": ("n",), "none": ()}
+    *_, gone, _ = await stored(store, *(Booking(name=name, tags=tags) for name, tags in tagged.items()))
+    staged = view(store)
+    staged.delete(await staged.get(Booking, gone.id))
+    staged.add(Booking(name="middle", tags=("p 100",)))
+
+    async def check(records):
+        async def names(**query):
+            return [each.name for each in await records.find(Booking, **query)]
+
+        assert await names(tags=Between("b"), order_by="tags") == ["early", "middle", "late"]
+        assert await names(tags=Between("b"), order_by="tags", limit=2) == ["early", "middle"]
+        assert await records.count(Booking, tags=Between("b")) == 3
+        assert await names(tags=Containing(("10",))) == ["late", "middle"]
+        assert await names(tags=Containing(("0%", "a"))) == ["late"]
+
+    await check(staged)
+    await commit(store, staged)
+    await check(view(store))
+    assert await view(store, owner="ben").find(Booking, order_by="tags") == []
+
+
 async def test_nobody_else_can_read_or_write_a_record(store):
     [booking] = await stored(store, Booking(name="Ana"))
     for other in (view(store, owner="ben"), view(store, workspace="elsewhere")):
@@ -103,6 +126,11 @@ async def test_an_index_declared_later_covers_earlier_records(store, monkeypatch
     monkeypatch.setattr(Booking, "indexes", ("name",))
     await store.write(records.reindex, records.Scope("default", "rosa"), Booking)
     assert await view(store).count(Booking, name="Ana") == 1
+
+    monkeypatch.setattr(Booking, "index_keys", lambda self, name: {self.name.lower()})
+    monkeypatch.setattr(Booking, "index_version", 2)
+    await store.write(records.reindex, records.Scope("default", "rosa"), Booking)
+    assert await view(store).count(Booking, name="ana") == 1
 
 
 @given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))

@@ -1,6 +1,6 @@
 """Typed records, and how they are looked up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -20,6 +20,8 @@ class Record(BaseModel):
 
     indexes: ClassVar[tuple[str, ...]] = ()
     """The fields and properties that queries may name. A list or tuple is indexed by each of its items."""
+    index_version: ClassVar[int] = 1
+    """Raise it when an indexed property is worked out differently, and stored records are indexed again."""
     soft_delete: ClassVar[bool] = False
     """Whether a deleted record's fields and history stay in the database. By default they are erased."""
 
@@ -92,32 +94,75 @@ class Between:
 
 
 @dataclass(frozen=True)
+class Containing:
+    """Text with each of `parts` somewhere in it. Index and search in lower case."""
+
+    parts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A record meets it if one of its keys in `index` does."""
+
+    index: str
+    low: str
+    high: str
+    part: str = ""
+
+    def keys(self, record: Record) -> list[str]:
+        return [
+            key for key in record.index_keys(self.index) if self.low <= key <= self.high and self.part in key
+        ]
+
+
+@dataclass(frozen=True)
 class Query(Generic[R]):
     type: type[R]
     where: Mapping[str, object] = field(default_factory=dict)
-    """For each index, a value or a `Between`."""
+    """For each index, a value, a `Between` or a `Containing`."""
     id: str | None = None
     without: frozenset[str] = frozenset()
     """Ids to leave out."""
     limit: int | None = None
     """Keep only the newest so many. Results come oldest first."""
+    order_by: str | None = None
+    """An index. Results then come by their lowest matching key in it, and `limit` keeps the first."""
 
     def __post_init__(self) -> None:
-        if unknown := self.where.keys() - set(self.type.indexes):
+        if unknown := {*self.where, *filter(None, [self.order_by])} - set(self.type.indexes):
             raise TypeError(
                 f"Add {', '.join(sorted(unknown))} to {self.type.__name__}.indexes to search by it"
             )
 
-    def ranges(self) -> Iterator[tuple[str, str, str]]:
-        for name, wanted in self.where.items():
-            yield name, *(wanted if isinstance(wanted, Between) else Between(wanted, wanted)).keys()
+    def conditions(self) -> list[Condition]:
+        """With `order_by`, the first is on that index: a record with no key in it is left out."""
+        where = {self.order_by: Between(), **self.where} if self.order_by else self.where
+        found = []
+        for name, wanted in where.items():
+            if isinstance(wanted, Containing):
+                found += [
+                    Condition(name, *Between().keys(), index_key(part)) for part in wanted.parts or [""]
+                ]
+            else:
+                found.append(
+                    Condition(
+                        name, *(wanted if isinstance(wanted, Between) else Between(wanted, wanted)).keys()
+                    )
+                )
+        return found
 
     def matches(self, record: Record) -> bool:
         return (
             record.kind() == self.type.kind()
             and self.id in (None, record.id)
-            and all(
-                any(low <= key <= high for key in record.index_keys(name))
-                for name, low, high in self.ranges()
-            )
+            and all(condition.keys(record) for condition in self.conditions())
         )
+
+    def arrange(self, records: Iterable[R]) -> list[R]:
+        """Matching records in the query's order, up to its limit."""
+        if self.order_by:
+            first = self.conditions()[0]
+            return sorted(records, key=lambda record: (min(first.keys(record), default=""), record.id))[
+                : self.limit
+            ]
+        return sorted(records, key=lambda record: record.created_at)[-(self.limit or 0) :]

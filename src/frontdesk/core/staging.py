@@ -38,9 +38,14 @@ class Records:
         """Each stored record as it was first read. The commit checks that they are unchanged."""
         self.changes: dict[str, Change] = {}
 
-    async def find(self, type: type[R], /, *, limit: int | None = None, **where: object) -> list[R]:
-        """The person's records of a type, oldest first. With `limit`, only the newest."""
-        return await self._find(Query(type, where, limit=limit))
+    async def find(
+        self, type: type[R], /, *, limit: int | None = None, order_by: str | None = None, **where: object
+    ) -> list[R]:
+        """The person's records of a type, oldest first. With `limit`, only the newest.
+
+        With `order_by`, those that have a value in that index, lowest first. `limit` then keeps the lowest.
+        """
+        return await self._find(Query(type, where, limit=limit, order_by=order_by))
 
     async def get(self, type: type[R], id: str) -> R | None:
         if id in self.seen or id in self.changes:
@@ -102,5 +107,4 @@ class Records:
                 self.seen.setdefault(each.id, each) for each in await self._reader.find(wider)
             ]
         stored = [record for record in self._found[key] if record.id not in self.changes]
-        records = sorted([*stored, *self._staged(query)], key=lambda record: record.created_at)
-        return records[-query.limit :] if query.limit else records
+        return query.arrange([*stored, *self._staged(query)])

@@ -10,6 +10,8 @@ from datetime import date, time, timedelta
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from frontdesk.core.errors import FrontdeskError
+
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
@@ -19,7 +21,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 
 
-class TableError(ValueError):
+class TableError(FrontdeskError, ValueError):
     """The file is not a table that can be read."""
 
 

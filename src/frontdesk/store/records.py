@@ -1,14 +1,15 @@
 """Records: validated JSON with an owner, a version, a history and indexes."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
-from frontdesk.core.records import Query, R, Record
+from frontdesk.core.records import Condition, Query, R, Record
 from frontdesk.core.staging import Change
 from frontdesk.store import facts
 from frontdesk.store.database import Store
@@ -48,15 +49,24 @@ class Reader:
 
 
 def find(tx: Transaction, scope: Scope, query: Query[R]) -> list[R]:
-    chosen = select(_r.id, _r.owner, _r.version, _r.created_at, _r.updated_at, _r.data).where(
-        *_matching(scope, query)
-    )
-    rows = tx.run(chosen.order_by(_r.created_at.desc()).limit(query.limit)).all()
-    return [_from_row(query.type, row) for row in reversed(rows)]
+    chosen = select(_r.id, _r.owner, _r.version, _r.created_at, _r.updated_at, _r.data)
+    if query.order_by:
+        lowest = func.min(_k.key).label("lowest")
+        keyed = select(_k.record_id, lowest).where(*_keyed(scope, query)).group_by(_k.record_id)
+        first = keyed.order_by(lowest, _k.record_id).limit(query.limit).subquery()
+        rows = tx.run(chosen.join(first, first.c.record_id == _r.id).order_by(first.c.lowest, _r.id)).all()
+    else:
+        newest = chosen.where(*_matching(scope, query)).order_by(_r.created_at.desc()).limit(query.limit)
+        rows = tx.run(newest).all()[::-1]
+    return [_from_row(query.type, row) for row in rows]
 
 
 def count(tx: Transaction, scope: Scope, query: Query[Any]) -> int:
-    return int(tx.run(select(func.count()).where(*_matching(scope, query))).scalar_one())
+    if query.conditions():
+        counted = select(func.count(_k.record_id.distinct())).where(*_keyed(scope, query))
+    else:
+        counted = select(func.count()).where(*_matching(scope, query))
+    return int(tx.run(counted).scalar_one())
 
 
 def count_by(tx: Transaction, scope: Scope, query: Query[Any], index: str) -> dict[str, int]:
@@ -84,59 +94,67 @@ def check_unchanged(tx: Transaction, seen: Collection[Record]) -> None:
             raise Conflict
 
 
-def apply(tx: Transaction, scope: Scope, changes: Collection[Change], actor: str) -> None:
-    """Store changes to records that `check_unchanged` has passed in this transaction."""
-    added, updated, history = [], [], []
+@dataclass
+class Rows:
+    """Changes as the rows that store them."""
+
+    added: list[dict[str, Any]] = field(default_factory=list)
+    updated: list[dict[str, Any]] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    keys: list[dict[str, str]] = field(default_factory=list)
+    deleted: list[Record] = field(default_factory=list)
+
+
+def prepare(scope: Scope, changes: Iterable[Change]) -> Rows:
+    """The slow part of storing many records, to be done before other writers have to wait."""
+    rows = Rows()
     for change in changes:
         before, after = change.before, change.after
         if after is None:
-            if before:
-                _delete(tx, before, actor)
+            rows.deleted += [before] if before else []
             continue
         data, old = after.data(), before.data() if before else {}
         version = before.version + 1 if before else 1
         row = {"version": version, "data": to_json(data).decode(), "updated_at": after.updated_at.timestamp()}
         if before:
-            updated.append({"record": after.id, **row})
+            rows.updated.append({"record": after.id, **row})
         else:
             place = {"workspace": scope.workspace, "assistant": scope.assistant, "kind": after.kind()}
-            added.append(
-                {
-                    "id": after.id,
-                    "owner": after.owner,
-                    "created_at": after.created_at.timestamp(),
-                    **place,
-                    **row,
-                }
-            )
-        fields = {name: value for name, value in data.items() if value != old.get(name)}
-        history.append(
-            {
-                "record_id": after.id,
-                "version": version,
-                "actor": actor,
-                "fields": fields,
-                "created_at": tx.now,
-            }
-        )
-    tx.run_many(_ADD, added)
-    tx.run_many(_UPDATE, updated)
-    tx.run_many(_ADD_CHANGE, history)
-    tx.run_many(_UNINDEX, [{"record": row["record"]} for row in updated])
-    _index(tx, scope, (change.after for change in changes if change.after))
+            created = {"id": after.id, "owner": after.owner, "created_at": after.created_at.timestamp()}
+            rows.added.append({**created, **place, **row})
+        fields = {name: data.get(name) for name in data | old if data.get(name) != old.get(name)}
+        rows.history.append({"record_id": after.id, "version": version, "fields": fields})
+        rows.keys += _keys(scope, after)
+    # In the order of their tables' keys, many rows are written in far fewer pages.
+    rows.keys.sort(key=itemgetter("record_id"))
+    rows.history.sort(key=itemgetter("record_id"))
+    return rows
+
+
+def write(tx: Transaction, rows: Rows, actor: str) -> None:
+    """Store changes to records that `check_unchanged` has passed in this transaction."""
+    for record in rows.deleted:
+        _delete(tx, record, actor)
+    tx.run_many(_ADD, rows.added)
+    tx.run_many(_UPDATE, rows.updated)
+    tx.run_many(_ADD_CHANGE, [{**row, "actor": actor, "created_at": tx.now} for row in rows.history])
+    tx.run_many(_UNINDEX, [{"record": row["record"]} for row in rows.updated])
+    tx.run_many(_ADD_KEY, rows.keys)
+
+
+def apply(tx: Transaction, scope: Scope, changes: Iterable[Change], actor: str) -> None:
+    write(tx, prepare(scope, changes), actor)
 
 
 def reindex(tx: Transaction, scope: Scope, type: type[Record]) -> None:
     """Rebuild a type's indexes if it declares other ones than it last did."""
     fact = f"indexes:{scope.index(type, '')}"
-    if (built := facts.get(tx, fact) or []) != sorted(type.indexes):
-        tx.run(
-            delete(record_keys).where(
-                _k.index_name.in_([scope.index(type, name) for name in (*built, *type.indexes)])
-            )
-        )
-        _index(tx, scope, find(tx, scope, Query(type)))
-        facts.put(tx, fact, sorted(type.indexes))
+    declared = [*sorted(type.indexes), f"version {type.index_version}"]
+    if (built := facts.get(tx, fact) or []) != declared:
+        names = [scope.index(type, name) for name in (*built, *declared)]
+        tx.run(delete(record_keys).where(_k.index_name.in_(names)))
+        tx.run_many(_ADD_KEY, [row for each in find(tx, scope, Query(type)) for row in _keys(scope, each)])
+        facts.put(tx, fact, declared)
 
 
 _ADD = insert(records)
@@ -164,14 +182,28 @@ def _matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
     yield from _narrowed(scope, query, _r.id)
 
 
-def _narrowed(scope: Scope, query: Query[Any], id: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
+def _keyed(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
+    """The keys that meet the first condition, of the records that match. No record has to be read."""
+    yield from _meeting(scope, query.type, query.conditions()[0])
+    yield from _narrowed(scope, query, _k.record_id, skip=1)
+
+
+def _narrowed(
+    scope: Scope, query: Query[Any], id: ColumnElement[str], skip: int = 0
+) -> Iterator[ColumnElement[bool]]:
     if query.id is not None:
         yield id == query.id.replace("\0", "")
     if query.without:
         yield id.not_in(query.without)
-    for name, low, high in query.ranges():
-        keyed = select(_k.record_id).where(*_in_index(scope, query.type, name), _k.key >= low, _k.key <= high)
-        yield id.in_(keyed.correlate(None))
+    for condition in query.conditions()[skip:]:
+        yield id.in_(select(_k.record_id).where(*_meeting(scope, query.type, condition)).correlate(None))
+
+
+def _meeting(scope: Scope, type: type[Record], condition: Condition) -> Iterator[ColumnElement[bool]]:
+    yield from _in_index(scope, type, condition.index)
+    yield from (_k.key >= condition.low, _k.key <= condition.high)
+    if condition.part:
+        yield _k.key.contains(condition.part, autoescape=True)
 
 
 def _in_index(scope: Scope, type: type[Record], name: str) -> Iterator[ColumnElement[bool]]:
@@ -180,18 +212,12 @@ def _in_index(scope: Scope, type: type[Record], name: str) -> Iterator[ColumnEle
         yield _k.owner == scope.owner
 
 
-def _index(tx: Transaction, scope: Scope, written: Iterable[Record]) -> None:
-    rows = [
-        {
-            "record_id": record.id,
-            "index_name": scope.index(type(record), name),
-            "key": key,
-            "owner": record.owner,
-        }
-        for record in written
+def _keys(scope: Scope, record: Record) -> list[dict[str, str]]:
+    owned = {"record_id": record.id, "owner": record.owner}
+    return [
+        {**owned, "index_name": scope.index(type(record), name), "key": key}
         for name, key in record.index_entries()
     ]
-    tx.run_many(_ADD_KEY, rows)
 
 
 def _delete(tx: Transaction, record: Record, actor: str) -> None:
