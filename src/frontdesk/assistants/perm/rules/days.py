@@ -37,6 +37,7 @@ def _holidays(year: int) -> dict[date, str]:
     return dict(holidays.country_holidays("US", years=year))
 
 
+@cache
 def day_off(day: date) -> str | None:
     """Why `day` is not a business day, such as "a Saturday" or "Labor Day"; None if it is one."""
     return _WEEKEND.get(day.weekday()) or _holidays(day.year).get(day)

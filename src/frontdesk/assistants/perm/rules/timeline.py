@@ -7,7 +7,7 @@ from datetime import date
 from .checks import order_problems, recruitment_problems, wage_problems
 from .days import written
 from .deadline import Deadline, Problem
-from .facts import Facts
+from .facts import Facts, label
 from .recruitment import plan, step_dates
 from .responses import response_problems, responses
 from .window import Window, filing_window
@@ -39,6 +39,14 @@ class Timeline:
     def undated(self) -> list[Deadline]:
         """Deadlines whose time is running, but which have no date for want of an input."""
         return [deadline for deadline in self.pending if deadline.missing]
+
+    @property
+    def concerns(self) -> list[str]:
+        """A sentence for each problem, and for each deadline that is running but has no date."""
+        return [problem.message for problem in self.problems] + [
+            f'"{each.title}" has no date without the {" and ".join(map(label, each.missing))}.'
+            for each in self.undated
+        ]
 
 
 def timeline(case: Facts) -> Timeline:

@@ -1,0 +1,108 @@
+"""Importing a file of cases: read it, preview what would change, then apply all of it or none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from frontdesk import FrontdeskError, Records
+
+from .case import Case
+from .matching import pairs
+from .rules import Facts, label
+from .rules.facts import Step
+from .sheets import Reading, Remark, Row
+from .sheets.columns import STEPS
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass
+class Preview:
+    added: list[Case] = field(default_factory=list)
+    updated: list[tuple[Case, dict[str, Any]]] = field(default_factory=list)
+    """Each stored case, with the new values of the fields that change."""
+    unchanged: int = 0
+    faults: list[Remark] = field(default_factory=list)
+    """While there are any, nothing can be imported."""
+    warnings: list[Remark] = field(default_factory=list)
+
+
+def preview(
+    reading: Reading,
+    stored: Sequence[Case],
+    *,
+    clear_blanks: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Preview:
+    """What importing would do to an owner's `stored` cases. Cases that are not in the file are left alone.
+
+    Args:
+        clear_blanks: Let an empty cell erase the stored value, which is otherwise kept.
+    """
+    result = Preview(faults=list(reading.faults), warnings=list(reading.warnings))
+    for done, (row, case) in enumerate(pairs(reading.rows, stored, result.faults), 1):
+        try:
+            _plan(row, case, result, clear_blanks)
+        except ValidationError as error:
+            result.faults += [row.remark(f"{each['loc'][0]}: {each['msg']}.") for each in error.errors()]
+        if done % 500 == 0 or done == len(reading.rows):
+            progress(done, len(reading.rows))
+    result.faults.sort(key=lambda fault: (fault.sheet, fault.row))
+    return result
+
+
+def apply(planned: Preview, records: Records) -> None:
+    """Stage a preview in the `records` that its stored cases were read from."""
+    if planned.faults:
+        raise FrontdeskError(f"Nothing was imported. {planned.faults[0]}")
+    for case in planned.added:
+        records.add(case)
+    for case, changes in planned.updated:
+        records.update(case, **changes)
+
+
+def _plan(row: Row, stored: Case | None, result: Preview, clear_blanks: bool) -> None:
+    given = _given(row, stored)
+    if stored is None:
+        result.added.append(case := Case.model_validate(given))
+    else:
+        blanks = {target.field for target in row.columns} & stored.model_fields_set - given.keys()
+        blanks = {name for name in blanks if getattr(stored, name) != Facts.model_fields[name].default}
+        if clear_blanks:
+            given = {name: Facts.model_fields[name].default for name in blanks} | _given(
+                row, stored, clear=True
+            )
+        elif blanks:
+            names = ", ".join(map(label, sorted(blanks)))
+            result.warnings.append(row.remark(f"Blank in the file, so kept as stored: {names}."))
+        if not (changes := {name: value for name, value in given.items() if getattr(stored, name) != value}):
+            result.unchanged += 1
+            return
+        case = stored.changed(**changes)
+        result.updated.append((stored, changes))
+    result.warnings += map(row.remark, case.concerns)
+
+
+def _given(row: Row, stored: Case | None, *, clear: bool = False) -> dict[str, Any]:
+    """The row's values. A sheet with a column per method leaves the steps that it does not fill in."""
+    given = {name: getattr(row.facts, name) for name in row.facts.model_fields_set}
+    if stored is None:
+        return given
+    methods = {target.entry for target in row.columns if target.field == STEPS}
+    if (STEPS in given or (clear and methods)) and all(method and not method.isdigit() for method in methods):
+        steps: Sequence[Step] = given.get(STEPS, ())
+        replaced = methods if clear else {step.method for step in steps}
+        merged = (
+            *(step for step in stored.additional_recruitment_methods if step.method not in replaced),
+            *steps,
+        )
+        same = set(merged) == set(stored.additional_recruitment_methods)
+        given[STEPS] = stored.additional_recruitment_methods if same else merged
+    for name in ("rfi_entries", "rfe_entries"):
+        # A sheet with columns for one request leaves a second one alone.
+        numbers = [int(target.entry or 99) for target in row.columns if target.field == name]
+        if name in given or (clear and numbers):
+            given[name] = (*given.get(name, ()), *getattr(stored, name)[max(numbers) :])
+    return given

@@ -1,0 +1,8 @@
+"""Case lists as firms keep them, in CSV, XLSX or JSON."""
+
+from .columns import FIELDS
+from .dates import Order
+from .reader import MAX_BYTES, Column, Reading, read_cases
+from .rows import Remark, Row
+
+__all__ = ["FIELDS", "MAX_BYTES", "Column", "Order", "Reading", "Remark", "Row", "read_cases"]

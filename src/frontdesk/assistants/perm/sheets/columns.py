@@ -1,0 +1,105 @@
+"""Which field a column holds."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple, get_args
+
+from pydantic.alias_generators import to_camel
+
+from ..rules.facts import Facts, Method, Request, Step
+from .vocabulary import Words, choices, spellings, squeezed, vocabulary, words
+
+STEPS = "additional_recruitment_methods"
+LISTS = (STEPS, "rfi_entries", "rfe_entries")
+DECISION = "decision_date"
+"""DOL's date of certification or denial; the status column says which."""
+
+_NUMBERS = [str(number) for number in range(1, 21)]
+_STEP_WORDS = frozenset({"additional", "addl", "add", "l", "recruitment", "step", "method"})
+_STEP_PARTS = {"": "date", "start": "start_date", "end": "end_date", "type": "method"}
+_REQUEST_PARTS = {
+    "received": "received_date",
+    "due": "response_due_date",
+    "deadline": "response_due_date",
+    "filing": "response_submitted_date",
+    "responded": "response_submitted_date",
+}
+
+
+class Target(NamedTuple):
+    """A field or, in a field that is a list, a part of one entry."""
+
+    field: str
+    entry: str = ""
+    """The entry's method or number."""
+    part: str = ""
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, (to_camel(self.field), self.entry, to_camel(self.part))))
+
+
+def _targets() -> Iterator[Target]:
+    yield from map(Target, (*Facts.model_fields, DECISION))
+    for method in get_args(Method):
+        yield from (Target(STEPS, method, part) for part in ("date", "start_date", "end_date"))
+    for field in LISTS:
+        parts = Step.model_fields if field == STEPS else Request.model_fields
+        yield from (Target(field, number, part) for number in _NUMBERS for part in parts)
+
+
+FIELDS = {str(target): target for target in _targets()}
+"""Everything that a column can be mapped to, by name."""
+
+_SQUEEZED = {squeezed(name): target for name, target in FIELDS.items() if target.field != DECISION}
+
+
+@cache
+def _known(layout: str) -> dict[Words, str]:
+    tables = (dict.fromkeys(Facts.model_fields, ""), vocabulary()["fields"], vocabulary().get(layout, {}))
+    return {said: name for table in tables for said, name in spellings(table).items()}
+
+
+def match_headings(headings: Sequence[str]) -> list[Target | None]:
+    # In a firm's own sheet, "Received date" is more likely the day that the case came in.
+    names = set(map(squeezed, headings))
+    if {"casestatus", "decisiondate"} <= names or "casereceiveddate" in names:
+        layout = "disclosure"
+    elif "pwdwageexpirationdate" in names:
+        layout = "wage_disclosure"
+    else:
+        layout = (
+            "disclosure" if "received_date" in map(str.casefold, headings) and "casenumber" in names else ""
+        )
+    targets = [_match(heading, layout) if 0 < len(heading) < 100 else None for heading in headings]
+    # Beside "Stage", a column called "Status" holds the progress.
+    statuses = [index for index, target in enumerate(targets) if target == Target("case_status")]
+    if len(statuses) == 2 and Target("progress_status") not in targets:
+        targets[min(statuses, key=lambda index: squeezed(headings[index]) != "status")] = Target(
+            "progress_status"
+        )
+    return targets
+
+
+def _match(heading: str, layout: str) -> Target | None:
+    if squeezed(heading) == "prioritydate":
+        return Target("eta9089_filing_date")
+    # "Newspaper date" is not the newspaper's name, nor "Status date" the status.
+    dated = squeezed(heading).endswith("date") or squeezed(heading).startswith("date")
+    if (field := _known(layout).get(words(heading))) and (field.endswith("date") or not dated):
+        return Target(field)
+    return _SQUEEZED.get(squeezed(heading)) or _entry(words(heading), dated)
+
+
+def _entry(said: Words, dated: bool) -> Target | None:
+    """Headings such as "Job fair from", "Additional step 2 end" and "RFI due"."""
+    number = min(said.intersection(_NUMBERS), default="")
+    rest = said - {number}
+    if request := min(rest & {"rfi", "rfe"}, default=""):
+        part = _REQUEST_PARTS.get(" ".join(rest - {request, "response"}))
+        return Target(f"{request}_entries", number or "1", part) if part else None
+    if number and rest & _STEP_WORDS:
+        part = _STEP_PARTS.get(" ".join(rest - _STEP_WORDS))
+        return Target(STEPS, number, "method" if part == "date" and not dated else part) if part else None
+    edges = said & {"start", "end"}
+    method, part = choices("method").get(said - edges), _STEP_PARTS.get(" ".join(edges))
+    return Target(STEPS, method, part) if method and part else None

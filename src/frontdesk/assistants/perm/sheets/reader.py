@@ -1,0 +1,190 @@
+"""A file of cases, read in full before anything is done with it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
+
+from frontdesk import TableError
+
+from ..rules.facts import Facts, label
+from .cells import cell_reader, tidy
+from .columns import Target
+from .dates import Numeric, Order
+from .rows import CellError, Remark, Row, assemble
+from .tables import Table, find_tables
+
+MAX_BYTES = 100 * 2**20
+_FOOTER = re.compile(
+    r"(?i)#|(grand |sub)?totals?(?:$|:| cases| rows| \d)|(exported|generated|printed|source)\b.*[:\d]"
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    sheet: str
+    heading: str
+    field: str | None
+    """None if the column is unused."""
+
+
+@dataclass
+class Reading:
+    columns: list[Column] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    faults: list[Remark] = field(default_factory=list)
+    """What stops the file from being used."""
+    warnings: list[Remark] = field(default_factory=list)
+
+
+def read_cases(
+    data: bytes,
+    *,
+    required: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    date_order: Order | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Reading:
+    """Read CSV, XLSX or JSON. A file that holds no table of cases raises `TableError`.
+
+    Args:
+        required: The fields that every row must give.
+        columns: Headings mapped by hand to names in `FIELDS`, or to "" to leave the column out.
+        date_order: How to read 03/04/2026, if not as in the US.
+    """
+    if len(data) > MAX_BYTES:
+        raise TableError(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it.")
+    tables, skipped = find_tables(data, columns or {})
+    reading = Reading(
+        warnings=[Remark("It has no case headings, and was left out.", name) for name in skipped]
+    )
+    readers = [_TableReader(table, reading, named=len(tables) + len(skipped) > 1) for table in tables]
+    readers = [reader for reader in readers if reader.has(required, alone=len(readers) == 1)]
+    if not readers and not reading.faults:
+        reading.faults.append(Remark(f"No sheet has columns for the {' and '.join(map(label, required))}."))
+
+    # Every date is seen before any is settled: one that has the day first casts doubt on the rest.
+    shown: dict[Order, str] = {}
+    parsed = [(reader, number, cells) for reader in readers for number, cells in reader.parse(shown)]
+    for done, (reader, number, cells) in enumerate(parsed, 1):
+        if row := reader.row(number, cells, required, date_order, shown):
+            reading.rows.append(row)
+        if done % 500 == 0 or done == len(parsed):
+            progress(done, len(parsed))
+    if any(reader.assumed for reader in readers) and "month-first" not in shown and not date_order:
+        reading.warnings.append(
+            Remark("Dates such as 03/04/2026 were read as in the US, with the month first.")
+        )
+    reading.faults.sort(key=lambda fault: (fault.sheet, fault.row))
+    return reading
+
+
+class _TableReader:
+    def __init__(self, table: Table, reading: Reading, *, named: bool) -> None:
+        self.table, self.reading = table, reading
+        self.sheet = table.sheet if named else ""
+        self.used = [
+            (index, target, cell_reader(target)) for index, target in enumerate(table.targets) if target
+        ]
+        self.headings = {target: table.headings[index] for index, target, _ in self.used}
+        self.targets = frozenset(self.headings)
+        self.faulty: set[int] = set()
+        self.assumed = False
+        for index, (heading, target) in enumerate(zip(table.headings, table.targets, strict=True)):
+            if heading or any(index < len(row) and row[index] != "" for row in table.rows):
+                name = heading or f"(column {index + 1}, no heading)"
+                reading.columns.append(Column(self.sheet, name, str(target) if target else None))
+
+    def has(self, required: Sequence[str], *, alone: bool) -> bool:
+        """Whether the required columns are there. A sheet with case dates is never just left out."""
+        absent = " or ".join(label(name) for name in required if Target(name) not in self.targets)
+        if absent and self.table.rows:
+            dated = any((target.part or target.field).endswith("date") for target in self.targets)
+            remarks = self.reading.faults if alone or dated else self.reading.warnings
+            remarks.append(Remark(f"No column holds the {absent}.", self.sheet))
+        return not (absent and self.table.rows)
+
+    def fault(self, number: int, column: str, message: object) -> None:
+        self.faulty.add(number)
+        self.reading.faults.append(Remark(str(message), self.sheet, number, column))
+
+    def parse(self, shown: dict[Order, str]) -> Iterator[tuple[int, dict[Target, Any]]]:
+        headings = self.table.headings
+        for number, row in enumerate(self.table.rows, self.table.first_row):
+            if not self._is_case(number, row):
+                continue
+            if any(tidy(str(cell)) for cell in row[len(headings) :]):
+                self.fault(number, "", "It has more cells than there are headings. Check its separators.")
+                continue
+            cells: dict[Target, Any] = {}
+            for index, target, read in self.used:
+                try:
+                    value = read(row[index]) if index < len(row) and row[index] != "" else None
+                except ValueError as error:
+                    self.fault(number, headings[index], error)
+                    continue
+                if value is None:
+                    continue
+                if target in cells and target.field in ("notes", "tags"):
+                    cells[target] += f"\n{value}" if target.field == "notes" else value
+                elif cells.setdefault(target, value) != value:
+                    self.fault(
+                        number, headings[index], f"An earlier column gives another value for {target}."
+                    )
+                if type(value) is Numeric and not (value.month_first and value.day_first):
+                    order: Order = "month-first" if value.month_first else "day-first"
+                    if order not in shown:
+                        shown[order] = f'"{value.text}" (row {number})'
+            yield number, cells
+
+    def _is_case(self, number: int, row: Sequence[object]) -> bool:
+        first = next((text for cell in row if cell is not None and (text := tidy(str(cell)))), None)
+        if first is None or (first in self.table.headings and list(map(str, row)) == self.table.headings):
+            return False
+        if _FOOTER.match(first) and not first[1:2].isdigit():
+            others = [str(cell) for cell in row if cell not in ("", None)][1:]
+            if all(re.fullmatch(r"[\d$,. ]*", cell) for cell in others):
+                self.reading.warnings.append(Remark(f'"{first[:60]}" is not a case.', self.sheet, number))
+                return False
+        return True
+
+    def row(
+        self,
+        number: int,
+        cells: dict[Target, Any],
+        required: Sequence[str],
+        order: Order | None,
+        shown: Mapping[Order, str],
+    ) -> Row | None:
+        def settle(value: Any) -> Any:
+            if type(value) is not Numeric:
+                return tuple(map(settle, value)) if type(value) is tuple else value
+            self.assumed |= bool(value.day_first) and value.day_first != value.month_first
+            return value.read(order, shown)
+
+        def warn(target: Target, message: str) -> None:
+            self.reading.warnings.append(Remark(message, self.sheet, number, self.headings[target]))
+
+        for target, value in cells.items():
+            try:
+                if isinstance(value, tuple):
+                    cells[target] = settle(value)
+            except ValueError as error:
+                self.fault(number, self.headings[target], error)
+        for target in map(Target, required):
+            if target not in cells:
+                self.fault(number, self.headings[target], f"The {label(target.field)} is empty.")
+        if number in self.faulty:
+            return None
+        try:
+            return Row(self.sheet, number, Facts.model_validate(assemble(cells, warn)), self.targets)
+        except CellError as error:
+            self.fault(number, self.headings[error.target], error)
+        except ValidationError as error:
+            for problem in error.errors():
+                name = to_snake(str(problem["loc"][0]))
+                self.fault(number, self.headings.get(Target(name), name), f"{problem['msg']}.")
+        return None
