@@ -18,6 +18,7 @@ from rich.progress import Progress as ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from frontdesk.cli.check import check
 from frontdesk.config import load_config
 from frontdesk.core.errors import FrontdeskError
 
@@ -171,6 +172,9 @@ def search(
                 print(json.dumps([_plain(hit) for hit in hits]) if as_json else _readable(hits), flush=True)
 
     asyncio.run(run())
+
+
+app.command()(check)
 
 
 @asynccontextmanager

@@ -1,0 +1,97 @@
+"""The local check: a score for how much of a claim its source holds, and a verdict."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from frontdesk.knowledge.citations import figures
+from frontdesk.knowledge.citations.doubts import Match, doubts
+from frontdesk.knowledge.citations.figures import Figure
+from frontdesk.knowledge.citations.reading import Reading, Term, read
+
+Verdict = Literal["supported", "unsupported", "uncertain"]
+
+UNRELATED = 0.3
+"""A claim that shares less with its source is about something else."""
+FAMILIAR = 0.12
+"""A text with fewer common words may be in a language whose "not" would go unnoticed."""
+
+
+@dataclass(frozen=True)
+class Support:
+    score: float
+    """From 0 to 1."""
+    verdict: Verdict
+    reason: str = ""
+    """Why it is not supported."""
+
+
+def check(claim: str, source: str) -> Support:
+    """Whether `source` supports `claim`. What cannot be settled from the wording is uncertain."""
+    ours, theirs = _read(claim, source)
+    if not ours.terms or not theirs.terms:
+        return Support(0, "uncertain" if theirs.terms else "unsupported", "nothing to compare")
+    match = Match(ours, theirs)
+    score = _score(match)
+    if missing := _missing(ours, theirs):
+        return Support(score / 2, "unsupported", f"not in the source: {', '.join(missing)}")
+    if ours.vocabulary is not theirs.vocabulary:
+        return Support(score, "uncertain", "another language than the source's")
+    if max(ours.familiar, theirs.familiar) < FAMILIAR:
+        return Support(score, "uncertain", "a language that the local check does not read")
+    if _share(match) < UNRELATED:
+        return Support(score, "unsupported", "the source is about something else")
+    if doubt := next(doubts(match), None):
+        return Support(score * 0.9, "uncertain", doubt)
+    return Support(score, "supported")
+
+
+def missing_figures(claim: str, source: str) -> list[str]:
+    """The numbers, dates, amounts, section references and links of `claim` that `source` lacks."""
+    return _missing(*_read(claim, source))
+
+
+def _read(claim: str, source: str) -> tuple[Reading, Reading]:
+    ours, theirs = read(claim), read(source)
+    if theirs.familiar < FAMILIAR <= ours.familiar:  # a table or a record
+        return ours, read(source, ours.vocabulary)
+    return (ours if ours.familiar else read(claim, theirs.vocabulary)), theirs
+
+
+def _missing(ours: Reading, theirs: Reading) -> list[str]:
+    given = [*theirs.figures, *_implied(theirs)] if ours.figures else []
+    return [figure.written for figure in ours.figures if not figures.is_among(figure, given, theirs.text)]
+
+
+def _implied(reading: Reading) -> list[Figure]:
+    """Numbers that a text states in words that are often no numbers: "a year", "one", "third"."""
+    vocabulary, words = reading.vocabulary, reading.text.lower().replace("-", " ").split()
+    found: list[tuple[int, str | None]] = []
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        unit = vocabulary.units.get(following.strip(".,;"))
+        if word in vocabulary.ones and (unit or word in vocabulary.cardinals):
+            found.append((1, unit))
+        elif ordinal := vocabulary.ordinals.get(word.strip(".,;")):
+            found.append((ordinal, None))
+    return [Figure("number", (str(value),), "", 0, 0, unit) for value, unit in found]
+
+
+def _share(match: Match) -> float:
+    """The weighted share of the claim's terms that the source holds."""
+    return sum(_weight(match.claim[i]) for i in match.pairs) / sum(map(_weight, match.claim))
+
+
+def _score(match: Match) -> float:
+    """Falls with each term that the source lacks, and a little with each that it has in another context.
+
+    One unfounded detail spoils a claim however long it is, so length only partly makes up for it.
+    """
+    lost = sum(
+        _weight(term) * (0.2 * max(1 - match.nearby(i, match.pairs[i]), 0) if i in match.pairs else 1)
+        for i, term in enumerate(match.claim)
+    )
+    return math.exp(-lost / 2 / math.sqrt(sum(map(_weight, match.claim))))
+
+
+def _weight(term: Term) -> float:
+    return 3 if term.figure else 0.3 if term.light else 2 if term.is_name else 1
