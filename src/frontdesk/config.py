@@ -74,6 +74,24 @@ class KnowledgeConfig(Section):
     """`openai:MODEL`, `google:MODEL`, `cohere:MODEL` or a fastembed model. Omitted: a small local one."""
 
 
+class SearchProviderConfig(Section):
+    api_key: SecretStr | None = None
+    """Omitted: the provider's usual variable. A provider without a key is not asked."""
+    base_url: str | None = None
+    daily: int = Field(100, ge=0)
+    monthly: int = Field(900, ge=0)
+    """Requests in a day and in a calendar month (UTC). The defaults stay under Tavily's free 1,000."""
+    timeout_seconds: float = Field(5, gt=0)
+
+
+class WebSearchConfig(Section):
+    tavily: SearchProviderConfig = SearchProviderConfig()
+    brave: SearchProviderConfig = SearchProviderConfig()
+    jina: SearchProviderConfig = SearchProviderConfig()
+    jina_reader: SearchProviderConfig = SearchProviderConfig()
+    cache_minutes: float = Field(60, ge=0)
+
+
 class Config(Section):
     site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
     alerts: Annotated[list[SecretStr], _one_or_more] = []
@@ -85,6 +103,7 @@ class Config(Section):
     knowledge: KnowledgeConfig = KnowledgeConfig()
     assistants: dict[str, AssistantConfig] = {}
     channels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], ChannelConfig] = {}
+    web_search: WebSearchConfig = WebSearchConfig()
     folder: Path = Path()
     """Where the file is: paths and modules that it names are found from there."""
 
