@@ -160,3 +160,29 @@ texts = st.one_of(st.text(max_size=60), st.lists(st.sampled_from(PIECES), max_si
 def test_any_text_gets_a_verdict_and_holds_its_own_figures(claim, source):
     assert 0 <= check(claim, source).score <= 1
     assert missing_figures(claim, claim) == []
+
+
+FAQ = """The Basic plan costs $10 a month. The Pro plan costs $30 a month and includes phone support.
+Do you deliver to Bali?
+No, we deliver in Java.
+How much is gift wrapping?
+It is $4. Parking is free only for members."""
+
+
+@pytest.mark.parametrize(
+    ("claim", "supported"),
+    [
+        ("The Pro plan includes phone support.", True),
+        ("The Basic plan includes phone support.", False),
+        ("The Basic plan is $10 a month, and the Pro plan is $30 a month.", True),
+        ("The Basic plan is $30 a month, and the Pro plan is $10 a month.", False),
+        ("We deliver in Java.", True),
+        ("We deliver to Bali.", False),
+        ("Gift wrapping is $4.", True),
+        ("Gift wrapping is $10.", False),
+        ("Parking is free for members.", False),
+        ("Parking is free.", False),
+    ],
+)
+def test_a_sources_words_cannot_be_rearranged_into_something_else(claim, supported):
+    assert (check(claim, FAQ).verdict == "supported") == supported

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from frontdesk.knowledge.citations import figures
 from frontdesk.knowledge.citations.reading import Reading, Term
@@ -30,6 +31,7 @@ class Match:
 
     def __init__(self, ours: Reading, theirs: Reading) -> None:
         self.claim, self.source, self.lead_ins = ours.terms, theirs.terms, theirs.lead_ins
+        self.questions = theirs.questions
         self.places = _places(ours, theirs)
         self.shared = Counter(
             sentence for found in self.places for sentence in {self.source[at].sentence for at in found}
@@ -51,7 +53,8 @@ class Match:
         return total
 
     def fit(self, i: int, at: int) -> float:
-        return self.nearby(i, at) + self.shared[self.source[at].sentence] / 2
+        sentence = self.source[at].sentence
+        return self.nearby(i, at) + self.shared[sentence] / 2 - 100 * (sentence in self.questions)
 
     def together(self, a: int, b: int) -> bool:
         first, second = sorted((self.source[a].sentence, self.source[b].sentence))
@@ -60,7 +63,17 @@ class Match:
 
 def doubts(match: Match) -> Iterator[str]:
     """Reasons not to call the claim supported, the plainest first."""
-    for finder in (_new_words, _moods, _rival_figures, _bounds, _scattered, _replaced):
+    for finder in (
+        _new_words,
+        _moods,
+        _rival_figures,
+        _bounds,
+        _scattered,
+        _replaced,
+        _spliced,
+        _asked,
+        _limited,
+    ):
         yield from finder(match)
 
 
@@ -100,9 +113,10 @@ def _rival_figures(match: Match) -> Iterator[str]:
         paired = match.source[at].figure
         if paired and figure.unit == paired.unit == "time" and figure.readings != paired.readings:
             yield f'"{figure.written}" may be another time of day'
+        fit = match.fit(i, at)
         for other, term in enumerate(match.source):
             rival = term.figure and term.figure.kind == figure.kind and other not in match.places[i]
-            if rival and match.fit(i, other) > match.fit(i, at):
+            if rival and match.fit(i, other) > fit:
                 yield f'the source has "{term.written}" where the claim has "{figure.written}"'
 
 
@@ -121,10 +135,12 @@ def _bounds(match: Match) -> Iterator[str]:
 
 
 def _scattered(match: Match) -> Iterator[str]:
-    """A word that changes meaning counts only in the sentence that the words around it come from."""
+    """A number, or a word that changes meaning, counts only in the sentence that the words around it come from."""
     for i, at in match.pairs.items():
         term = match.claim[i]
-        if term.key.isupper() and not term.figure and not match.nearby(i, at):
+        alone = match.shared[match.source[at].sentence] == 1
+        delicate = term.figure.kind in ("number", "date") and alone if term.figure else term.key.isupper()
+        if delicate and not match.nearby(i, at):
             yield f'the source says "{term.written}" of something else'
 
 
@@ -141,3 +157,39 @@ def _replaced(match: Match) -> Iterator[str]:
         adrift = not follows and abs(match.pairs.get(i + 1, -9) - at) > 2
         if anchored and adrift and before + 1 not in used and match.together(before, before + 1):
             yield f'the source has "{match.source[before + 1].written}" in place of "{match.claim[i].written}"'
+
+
+def _spliced(match: Match) -> Iterator[str]:
+    """A word of one sentence put into another: "the Basic plan has support", where only Pro has."""
+    keys = {term.key for term in match.claim}
+    for _, members in groupby(match.pairs, lambda i: match.claim[i].clause):
+        found = {i: {match.source[at].sentence: at for at in match.places[i]} for i in members}
+        counts = Counter(sentence for sentences in found.values() for sentence in sentences)
+        home = max(counts, key=lambda sentence: (counts[sentence], sentence))
+        for i, sentences in found.items():
+            if match.claim[i].light or home in sentences or match.lead_ins.get(home) in sentences:
+                continue
+            for step in (1, -1):
+                at = found.get(i + step, {}).get(home, -1)
+                if at >= 0 and 0 <= at - step < len(match.source):
+                    rival = match.source[at - step]
+                    if rival.clause == match.source[at].clause and rival.key not in keys and not rival.light:
+                        yield f'the source says this of "{rival.written}", not "{match.claim[i].written}"'
+
+
+def _asked(match: Match) -> Iterator[str]:
+    """A question in a FAQ gives the subject of its answer, but asserts nothing."""
+    sentences = [match.source[at].sentence for i, at in match.pairs.items() if not match.claim[i].light]
+    denied = [match.questions[sentence] for sentence in sentences if sentence in match.questions]
+    if any(denied) or len(denied) == len(sentences):
+        yield "the source only asks this"
+
+
+def _limited(match: Match) -> Iterator[str]:
+    """The claim leaves out an "only" or "unless" that stands right beside its words."""
+    used, keys = set(match.pairs.values()), {term.key for term in match.claim}
+    for at, term in enumerate(match.source):
+        if term.key in ("ONLY", "UNLESS") and term.key not in keys:
+            beside = [other for other in range(at - 2, at + 2) if other in used and match.together(at, other)]
+            if len(beside) > 1:
+                yield f'the claim leaves out "{term.written}"'

@@ -163,7 +163,7 @@ def _pattern(vocabulary: Vocabulary) -> re.Pattern[str]:
         | (?P<hour>[0-2]?\d)(?=:[0-5]\d|(?:\.[0-5]\d)?\s?[ap]\.?\s?m\b)
               (?:[:.](?P<minute>\d\d)(?::\d\d)?)?(?:\s?(?P<half>[ap])\.?\s?m\b)?
         | (?P<currency>{_CURRENCY}\s?)?(?P<amount>(?:{_NUMBER}\s?{scale}\s?)+(?:\d{{1,3}}\b(?![.,]\d))?
-              | {_NUMBER} | (?:{whole})\b)
+              | {_NUMBER} | (?:{whole})\b)(?:(?:st|nd|rd|th)\b)?
         ) | (?P<joined>{_NUMBER})""",
         re.VERBOSE | re.IGNORECASE,
     )

@@ -45,7 +45,9 @@ class Reading:
     terms: tuple[Term, ...]
     figures: tuple[Figure, ...]
     lead_ins: dict[int, int]
-    """For each item of a list, the sentence that introduces the list."""
+    """For each item of a list, the sentence that introduces the list; for an answer, its question."""
+    questions: dict[int, bool]
+    """The sentences that ask, and whether the answer to each has a negation."""
 
 
 @lru_cache(maxsize=128)
@@ -55,6 +57,7 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     vocabulary = vocabulary or recognised
     terms: list[Term] = []
     clause = 0
+    questions: dict[int, bool] = {}
     lead_ins: dict[int, int] = {}
     lead_in: tuple[int, dict[str, int]] | None = None
     for number, sentence in enumerate(split(text)):
@@ -70,6 +73,8 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
                 if key != "NOT":
                     moods = {"NOT": moods["NOT"]} if "NOT" in moods else {}
                 moods[key] = len(terms)
+                if key in ("NOT", "OPTIONAL") and number - 1 in questions:
+                    questions[number - 1] = True
             elif key == ",":
                 moods = {}
                 clause += written not in "()"
@@ -78,10 +83,13 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
                 terms.append(Term(key, written, number, clause, tuple(moods.items()), figure, light))
                 if key == "UNLESS":
                     moods = {}
-        if body.endswith(":"):
+        if body.endswith("?"):
+            questions[number] = False
+            lead_ins[number + 1] = number
+        elif body.endswith(":"):
             lead_in = number, moods
     found = tuple(term.figure for term in terms if term.figure)
-    return Reading(text, vocabulary, familiar, tuple(terms), found, lead_ins)
+    return Reading(text, vocabulary, familiar, tuple(terms), found, lead_ins, questions)
 
 
 def _tokens(sentence: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, Figure | None]]:

@@ -32,8 +32,9 @@ def check(claim: str, source: str) -> Support:
     if not ours.terms or not theirs.terms:
         return Support(0, "uncertain" if theirs.terms else "unsupported", "nothing to compare")
     match = Match(ours, theirs)
-    score = _score(match)
-    if missing := _missing(ours, theirs):
+    missing = _missing(ours, theirs)
+    score = _score(match, missing)
+    if missing:
         return Support(score / 2, "unsupported", f"not in the source: {', '.join(missing)}")
     if ours.vocabulary is not theirs.vocabulary:
         return Support(score, "uncertain", "another language than the source's")
@@ -81,15 +82,16 @@ def _share(match: Match) -> float:
     return sum(_weight(match.claim[i]) for i in match.pairs) / sum(map(_weight, match.claim))
 
 
-def _score(match: Match) -> float:
+def _score(match: Match, missing: list[str]) -> float:
     """Falls with each term that the source lacks, and a little with each that it has in another context.
 
     One unfounded detail spoils a claim however long it is, so length only partly makes up for it.
     """
-    lost = sum(
-        _weight(term) * (0.2 * max(1 - match.nearby(i, match.pairs[i]), 0) if i in match.pairs else 1)
-        for i, term in enumerate(match.claim)
-    )
+    lost = 0.0
+    for i, term in enumerate(match.claim):
+        held = i in match.pairs or (term.figure and term.written not in missing)
+        context = min(match.nearby(i, match.pairs[i]), 1) if i in match.pairs else 0
+        lost += _weight(term) * (0.2 * (1 - context) if held else 1)
     return math.exp(-lost / 2 / math.sqrt(sum(map(_weight, match.claim))))
 
 
