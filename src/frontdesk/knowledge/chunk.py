@@ -22,6 +22,8 @@ _LEAD_IN = 400
 _NUMBERED = re.compile(r"(?:Section|Article|Artículo|Pasal|Rule) (\d+(?:\.\d+)*)|(\d+(?:\.\d+)+)\b", re.I)
 _AS_OF = re.compile(r"(?:^|\. )[*_]*As of:? ([\w ,-]{8,20}?)[*_]*(?:\.|$)", re.M)
 _TABLE_HEAD = re.compile(r"\|.*\|\n\|[ :|-]+\|\n")
+# The splitter's time grows with the square of a paragraph's length.
+_STRETCH = re.compile(r".{1,20000}(?:\n\n|\Z)|.{1,20000}[.\n]\s|.{1,20000}\s|.{1,20000}", re.DOTALL)
 _splitter = MarkdownSplitter(MAX_CHARACTERS)
 
 
@@ -63,7 +65,8 @@ def _code(text: str) -> str:
 
 def _promoted(block: Block) -> Block:
     """Plain text and PDFs do not mark their headings, but a line such as "§ 12.3 Fees." is one."""
-    return replace(block, level=2) if not block.level and SECTION_HEADING.fullmatch(block.text) else block
+    match = None if block.level else SECTION_HEADING.fullmatch(block.text)
+    return replace(block, level=2) if match and match["title"] else block
 
 
 def _sections(body: Sequence[Block]) -> Iterator[tuple[list[str], list[Block]]]:
@@ -106,7 +109,9 @@ def _stated_date(content: Sequence[Block]) -> date | None:
 
 
 def _split(text: str) -> list[str]:
-    return _splitter.chunks(text) if len(text) > MAX_CHARACTERS else [text.strip()] if text.strip() else []
+    if len(text) <= MAX_CHARACTERS:
+        return [text.strip()] if text.strip() else []
+    return [piece for stretch in _STRETCH.findall(text) for piece in _splitter.chunks(stretch)]
 
 
 def _rows(text: str) -> list[str]:

@@ -34,7 +34,7 @@ def convert(data: bytes, suffix: str) -> list[Document]:
             case ".csv" | ".tsv" | ".xlsx":
                 return read_table(_office(data) if suffix == ".xlsx" else data)
             case ".jsonl":
-                return read_json_lines(_text(data))
+                return read_json_lines(io.BytesIO(_text(data).encode()))
         raise Unreadable(f"its format is not one of {', '.join(SUFFIXES)}")
     except Unreadable:
         raise

@@ -16,7 +16,7 @@ class Unreadable(FrontdeskError):
     """A source cannot be added. The message says why."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Block:
     """A heading, or a paragraph, list or table in Markdown."""
 
@@ -26,7 +26,7 @@ class Block:
     page: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Document:
     blocks: list[Block]
     title: str = ""

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from io import BufferedRandom
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -92,14 +93,16 @@ class Index:
 class IndexBuilder:
     """Takes passages a page at a time, so that their text is never all in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, spool: BufferedRandom) -> None:
+        """Vectors wait in `spool`, a temporary file, while sorting the words takes its own memory."""
         self._vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
         self._languages: set[str] = set()
         self._ids: list[str] = []
         self._words, self._tags = array("q"), array("q")
         self._word_counts, self._tag_counts = array("q"), array("q")
         self._sources, self._records = array("i"), array("i")
-        self._vectors, self._embedded = bytearray(), array("q")
+        self._spool = spool
+        self._embedded = self._dimensions = 0
         self._last: Passage | None = None
 
     def add(self, passages: Iterable[tuple[Passage, bytes | None]]) -> None:
@@ -117,26 +120,24 @@ class IndexBuilder:
             self._sources.append(self._sources[-1] if same_source else row)
             self._records.append(self._records[-1] if same_record else row)
             if vector:
-                self._vectors += vector
-                self._embedded.append(row)
+                self._spool.seek(row * len(vector))  # a gap reads as zeros
+                self._spool.write(vector)
+                self._embedded, self._dimensions = self._embedded + 1, len(vector) // 4
             self._ids.append(passage.id)
             self._languages.add(language)
             self._last = passage
 
     def build(self, version: str) -> Index:
-        size, embedded = len(self._ids), len(self._embedded)
-        vectors = np.frombuffer(self._vectors, np.float32).reshape(embedded, -1 if embedded else 0)
-        if embedded < size:
-            vectors, present = np.zeros((size, vectors.shape[1]), np.float32), vectors
-            vectors[np.asarray(self._embedded)] = present
+        size = len(self._ids)
+        vectors = np.zeros((size, self._dimensions), np.float32)  # takes no memory until it is filled
         words, lengths = np.asarray(self._words), np.asarray(self._word_counts)
         rows = np.repeat(np.arange(size, dtype=np.int32), lengths)
         tag_rows = np.repeat(np.arange(size, dtype=np.int32), self._tag_counts)
         adjacent = rows[:-1] == rows[1:]
-        return Index(
+        index = Index(
             version,
             sorted(self._languages),
-            size - embedded,
+            size - self._embedded,
             dict(self._vocabulary),
             np.array(self._ids, np.bytes_),
             vectors,
@@ -146,6 +147,9 @@ class IndexBuilder:
             pairs=Postings.build(pairs(words)[adjacent], rows[1:][adjacent], lengths, saturation=0.3),
             tags=Postings.build(np.asarray(self._tags), tag_rows, lengths, saturation=0),
         )
+        self._spool.seek(0)
+        self._spool.readinto(vectors.reshape(-1).view(np.uint8).data)
+        return index
 
 
 def _tag(name: str, value: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import tempfile
 from pathlib import Path
 
 import structlog
@@ -50,6 +51,7 @@ class Indexes:
             index = await self._store.read(self._build, namespace, version)
             try:
                 await asyncio.to_thread(index.save, folder / saved_as)
+                index = await asyncio.to_thread(Index.load, folder / saved_as, version) or index
             except OSError as error:  # it works from memory too
                 log.warning("index_not_saved", namespace=namespace.name, reason=error.strerror)
         self._loaded[namespace] = index
@@ -57,10 +59,11 @@ class Indexes:
 
     def _build(self, tx: Transaction, namespace: Namespace, version: str) -> Index:
         """A change made meanwhile has another version, so the next search builds this again."""
-        builder = IndexBuilder()
-        for source in stored.list_sources(tx, *namespace):
-            after = -1
-            while page := stored.page(tx, source.edition, self._model, after):
-                builder.add((PASSAGE.validate_json(row.body), row.vector) for row in page)
-                after = page[-1].position
-        return builder.build(version)
+        with tempfile.TemporaryFile() as spool:
+            builder = IndexBuilder(spool)
+            for source in stored.list_sources(tx, *namespace):
+                after = -1
+                while page := stored.page(tx, source.edition, self._model, after):
+                    builder.add((PASSAGE.validate_json(row.body), row.vector) for row in page)
+                    after = page[-1].position
+            return builder.build(version)

@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from frontdesk.knowledge.document import Block, Document, Unreadable
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n([\w -]+:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 # "**Do you deliver?**" on a line of its own is how many people write a heading.
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,150}[^*\n.])\*\*")
-_parser = MarkdownIt("commonmark").enable("table").disable("inline")
+_parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
 
 
 def read_markdown(text: str) -> Document:

@@ -1,6 +1,7 @@
 """BM25 over words and pairs of adjacent words, as arrays that can be mapped from disk."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,13 @@ _LENGTH_PENALTY = 0.65
 
 def pairs(words: Integers) -> Integers:
     return (words[:-1] << 32) | words[1:]
+
+
+def _changes(values: NDArray[np.integer[Any]]) -> NDArray[np.bool_]:
+    """Where a value differs from the one before it."""
+    changes = np.ones(len(values), np.bool_)
+    changes[1:] = values[1:] != values[:-1]
+    return changes
 
 
 def rarity(holders: NDArray[np.int64] | int, passages: int) -> NDArray[np.float64]:
@@ -35,22 +43,18 @@ class Postings:
         order = np.argsort(keys, kind="stable")
         keys, rows = keys[order], rows[order]
         del order
-        firsts = np.flatnonzero((np.diff(keys, prepend=-1) != 0) | (np.diff(rows, prepend=np.int32(-1)) != 0))
+        firsts = np.flatnonzero(_changes(keys) | _changes(rows))
         counts = np.diff(firsts, append=len(keys)).astype(np.float32)
         keys, rows = keys[firsts], rows[firsts]
-        starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
+        del firsts
+        starts = np.append(np.flatnonzero(_changes(keys)), len(keys))
         holders = np.diff(starts)
         # A word that recurs where it occurs is a topic; one that never does is phrasing ("specific").
         occurrences = np.add.reduceat(counts, starts[:-1]) if len(keys) else counts
         importance = rarity(holders, len(lengths)) * np.sqrt((occurrences + 1) / (holders + 1))
-        relative = (
-            1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / max(lengths.sum() / max(len(lengths), 1), 1)
-        ).astype(np.float32)
-        weights = (
-            counts
-            / (counts + saturation * relative[rows])
-            * np.repeat(importance.astype(np.float32), holders)
-        )
+        relative_lengths = lengths * len(lengths) / max(lengths.sum(), 1)
+        damping = (saturation * (1 + _LENGTH_PENALTY * (relative_lengths - 1))).astype(np.float32)
+        weights = counts / (counts + damping[rows]) * np.repeat(importance.astype(np.float32), holders)
         return cls(keys[starts[:-1]], starts, rows, weights)
 
     def span(self, key: int) -> slice:

@@ -49,10 +49,14 @@ def prepare(
     usual_language = ""
     rows: list[PassageRow] = []
     seen: Counter[str] = Counter()
-    for document in documents:
+    sample = _sample(documents)
+    scanned = ", ".join(str(page) for document in documents for page in document.scanned_pages)
+    documents.reverse()
+    while documents:
+        document = documents.pop()  # so that a large file is not in memory twice
         for passage in chunk(_completed(document, details), name, stem):
             if not (language := _language_code(passage.metadata.get("language", ""))):
-                usual_language = usual_language or language_of(_sample(documents))
+                usual_language = usual_language or language_of(sample)
                 language = evident_language(passage.indexed_text) or usual_language
             content = _hash(namespace, name, passage.source, passage.label, passage.own_id, passage.text)
             seen[content] += 1
@@ -67,7 +71,6 @@ def prepare(
             rows.append(PassageRow(len(rows), passage.id, passage.source.replace("\0", ""), digest, body))
     if not rows:
         raise Unreadable("it has no text")
-    scanned = ", ".join(str(page) for document in documents for page in document.scanned_pages)
     return rows, f"these pages are scans, and were left out: {scanned}" if scanned else ""
 
 

@@ -20,9 +20,9 @@ def read_table(data: bytes) -> list[Document]:
     return [entry for sheet in read_sheets(data) for entry in _entries(_filled(sheet.rows))]
 
 
-def read_json_lines(text: str) -> list[Document]:
+def read_json_lines(lines: Iterable[bytes]) -> list[Document]:
     documents: dict[tuple[str | None, str], Document] = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
