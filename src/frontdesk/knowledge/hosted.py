@@ -15,6 +15,8 @@ from frontdesk.knowledge.embed import Embedder, EmbedderUnavailable, LocalEmbedd
 # A customer is waiting for a query, and words alone will do.
 QUERY_SECONDS = 3.0
 _PASSAGES_SECONDS = 60.0
+# Only a huge title makes a text this long, and it would get its whole batch refused.
+_MOST_CHARACTERS = 4000
 
 
 class HostedEmbedder(Embedder):
@@ -44,7 +46,7 @@ class HostedEmbedder(Embedder):
 
     async def _embed(self, texts: Sequence[str], query: bool) -> Vectors:
         self._session = self._session or aiohttp.ClientSession(headers=self._headers(), trust_env=True)
-        path, body = self._request(texts, query)
+        path, body = self._request([text[-_MOST_CHARACTERS:] for text in texts], query)
         timeout = aiohttp.ClientTimeout(QUERY_SECONDS if query else _PASSAGES_SECONDS)
         try:
             async for attempt in stamina.retry_context(_may_pass, attempts=1 if query else 4, timeout=None):

@@ -11,7 +11,9 @@ CITATION = re.compile(
     r"(?P<code>\b\d+ (?:C\.?F\.?R\.?|U\.?S\.?C\.?))\s*(?:§+\s*)?"
     r"(?P<number>\d+[a-z]?(?:\.\d+[a-z]?)?(?:-\d+)?)(?P<path>(?:\(\w{1,5}\))*)"
 )
-SECTION_HEADING = re.compile(r"(?:\d+ [CFRUS.]{3,6} *§?|§) *(?P<number>\d[\w.-]*?)\.?(?P<title> +[A-Z\[].{0,200})?")
+SECTION_HEADING = re.compile(
+    r"(?:\d+ [CFRUS.]{3,6} *§?|§) *(?P<number>\d[\w.-]*?)\.?(?P<title> +[A-Z\[].{0,200})?"
+)
 
 _MARK = re.compile(r"\((\*?)([a-z]{1,5}|[A-Z]{1,2}|\d{1,3})\*?\)")
 # After a mark: an optional italic caption or a short plain one, which the next level's mark may follow.

@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n([\w -]+:.*?)\n---[ \t]*(?:\n|\Z)", re
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 # "**Do you deliver?**" on a line of its own is how many people write a heading.
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,150}[^*\n.])\*\*")
+_LONGEST_HEADING = 400
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
 
 
@@ -36,7 +37,8 @@ def blocks(text: str) -> list[Block]:
         if token.level or not token.map or token.type == "hr":
             continue
         source = "\n".join(lines[slice(*token.map)]).strip()
-        if token.type == "heading_open":
+        # In plain text, a rule under a paragraph would make all of it a heading.
+        if token.type == "heading_open" and len(source) <= _LONGEST_HEADING:
             found.append(Block(tokens[position + 1].content.strip("* "), int(token.tag[1])))
         elif bold := _BOLD_LINE.fullmatch(source):
             found.append(Block(bold[1], 6))
