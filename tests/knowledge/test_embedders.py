@@ -113,6 +113,9 @@ async def test_the_default_model_finds_a_paraphrase_and_admits_ignorance(default
         assert hit.relevant and answer in hit.passage.text
     for query in ["who won the election", "resep nasi goreng yang enak", "Is the Tour de France in Paris?"]:
         assert not any(hit.relevant for hit in await default_library.search("shop", query))
+    assert not any(
+        hit.relevant for hit in await default_library.search("shop", "thanks!", context=["tune-ups"])
+    )
 
 
 @pytest.mark.parametrize(

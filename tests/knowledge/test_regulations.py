@@ -30,7 +30,7 @@ MOORING = f"""# 99 CFR § 410.7 Mooring permits.
 
 (j)(4)(ii) Juliet.
 
-(k) *Definitions.* In this section:
+(k) *Definitions.* These terms have special meanings.
 
 *Dinghy* means kilo. {MORE}
 
@@ -93,6 +93,7 @@ async def test_a_typed_section_comes_first_and_then_what_explains_it(library):
     hits = await library.search("port", "what does 410.7(a)(2)(i) say about golf fees?", limit=2)
     labels = ["99 CFR 410.7(a)(2)(i)", "Harbor guide: Posting a notice (99 CFR 410.7(a)(2))"]
     assert [(hit.passage.label, hit.relevant) for hit in hits] == [(label, True) for label in labels]
+    assert (await best(library, "410.7(k) lima")).label == "99 CFR 410.7(k)"
     assert (await best(library, "§410.7 (l)(3)")).label == "99 CFR 410.7(l)"
     assert (await best(library, "section 4.2 on golf")).label == "Harbor guide: 4.2 Boats"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from string import ascii_lowercase
 
 from frontdesk.knowledge.document import Block
@@ -55,37 +56,48 @@ class _Part:
     """Follows another mark on its line, so it must be deeper."""
 
 
+@dataclass(frozen=True)
+class _Open:
+    """A paragraph that the next one may belong to."""
+
+    level: float
+    mark: str
+    paragraph: Paragraph
+
+    @property
+    def is_term(self) -> bool:
+        return self.level % 1 != 0
+
+
 def outline(body: Sequence[Block]) -> Paragraph:
     """A section's paragraphs as a tree."""
     parts = [part for block in body for part in _parts(block)]
     italics = any(part.italic for part in parts)
     root = Paragraph()
-    opened: list[tuple[int, str, Paragraph]] = []  # level, mark, paragraph; a term's mark is empty
+    opened = [_Open(-1, "", root)]
     for position, part in enumerate(parts):
-        if part.mark is not None:
+        last = opened[-1]
+        if part.mark:
             following = next((later.mark for later in parts[position + 1 : position + 9] if later.mark), None)
-            level = _level(part, {level: mark for level, mark, _ in opened if mark}, following, italics)
-            step = f"({part.mark})"
-            if opened and not opened[-1][1] and level <= opened[-1][0] and part.mark in ("1", "a", "i", "A"):
-                level = opened[-1][0] + 1
-        elif part.caption:
-            terms = [level for level, mark, _ in opened if not mark]
-            level, step = (
-                terms[0] if terms else opened[-1][0] if opened else -1,
-                f' ("{part.caption.partition(", for ")[0]}")',
+            level: float = _level(
+                part, {each.level: each.mark for each in opened if each.mark}, following, italics
             )
+            if last.is_term and level < last.level and part.mark in ("1", "a", "i", "A"):
+                level = ceil(last.level)  # the term's own list
+            step = f"({part.mark})"
+        elif part.caption:
+            # A defined term stands half a level inside the paragraph that holds the definitions.
+            level = next((each.level for each in opened if each.is_term), last.level + 0.5)
+            step = f' ("{part.caption.partition(", for ")[0]}")'
         else:
-            last = opened[-1][2] if opened else root
-            last.text, last.page = f"{last.text}\n\n{part.text}".strip(), last.page or part.page
+            last.paragraph.text = f"{last.paragraph.text}\n\n{part.text}".strip()
+            last.paragraph.page = last.paragraph.page or part.page
             continue
-        # A term stands just inside the paragraph that holds the definitions, which it leaves open.
-        while opened and (
-            opened[-1][0] > level or (opened[-1][0] == level and (part.mark or not opened[-1][1]))
-        ):
+        while opened[-1].level >= level:
             opened.pop()
-        parent = opened[-1][2] if opened else root
+        parent = opened[-1].paragraph
         parent.children.append(Paragraph(parent.path + step, part.caption, part.text, part.page))
-        opened.append((level, part.mark or "", parent.children[-1]))
+        opened.append(_Open(level, part.mark or "", parent.children[-1]))
     return root
 
 
@@ -122,7 +134,7 @@ def _mark_at(text: str, position: int) -> re.Match[str] | None:
     return mark if mark and any(mark[2] in marks for marks in _LEVELS) else None
 
 
-def _level(part: _Part, opened: dict[int, str], following: str | None, italics: bool) -> int:
+def _level(part: _Part, opened: dict[float, str], following: str | None, italics: bool) -> int:
     """(i) may be a letter or a numeral, and (1) is used at two depths: take the reading that skips least."""
     deepest = max(opened, default=-1)
 

@@ -14,6 +14,7 @@ _POINTERS = frozenset(
         "it its that this they them those these one ones eso esa ese esto ello esos esas itu ini tersebut nya"
     )
 )
+_PLEASANTRIES = frozenset(split("hello hi thanks there no hola gracias halo kak pak bu tidak"))
 _CONTINUES = re.compile(r"(and|what about|how about|what if|y|kalau|kalo|terus|lalu|dan) ")
 # What people ask about anything; alone, these do not say about what.
 _ASPECTS = frozenset(
@@ -38,6 +39,8 @@ def clean(text: str) -> str:
 
 def is_follow_up(query: str) -> bool:
     found = split(query)
+    if _PLEASANTRIES.issuperset(found):
+        return False
     topical = [word for word in found if word not in _FUNCTION and word.removesuffix("nya") not in _ASPECTS]
     points = any(word in _POINTERS or (word.endswith("nya") and len(word) > 6) for word in found)
     continues = _CONTINUES.match(" ".join(found)) is not None

@@ -1,6 +1,6 @@
 """Scoring a namespace's passages for a query, by words and by meaning together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -57,11 +57,10 @@ def rank(index: Index, query: Query, limit: int, filters: Filters) -> list[Ranke
     if not sections:
         for name in names(query.text):
             evidence = np.where(_mentioning(index, name), evidence, evidence / 2)
-    for kind in ("explains", "section"):  # so the section itself comes first, and then what explains it
-        if named := [row for section in sections for row in _named(index, kind, section)]:
-            scores /= 2
-            scores[named] += 0.5
-            evidence[named] = 1
+    for named in filter(None, _direct_hits(index, sections)):
+        scores /= 2
+        scores[named] += 0.5
+        evidence[named] = 1
     if allowed is not None:
         scores *= allowed
     return [
@@ -145,6 +144,13 @@ def _with_neighbours(scores: Scores, sources: NDArray[np.int32]) -> Scores:
     beside[:-1] = np.maximum(beside[:-1], scores[1:] * joined)
     scores += _NEIGHBOUR_WEIGHT * (beside * (scores > 0) - scores)
     return scores
+
+
+def _direct_hits(index: Index, sections: list[str]) -> Iterator[list[int]]:
+    """Groups that each go ahead of the last: commentary, the section, and the very paragraph."""
+    for kind in ("explains", "section"):
+        yield [row for section in sections for row in _named(index, kind, section)]
+    yield [row for section in sections if "(" in section for row in index.tagged("section", section).tolist()]
 
 
 def _named(index: Index, kind: str, section: str) -> list[int]:
