@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from frontdesk.knowledge.embed import Vectors
 from frontdesk.knowledge.passage import Passage
-from frontdesk.knowledge.postings import Postings, pairs
+from frontdesk.knowledge.postings import Integers, Postings, pairs
 from frontdesk.knowledge.words import terms
 
 # Raise it when words are split or weighed differently, so that saved indexes are built again.
@@ -47,8 +47,8 @@ class Index:
     pairs: Postings
     tags: Postings
 
-    def tagged(self, name: str, value: str) -> NDArray[np.int32]:
-        return self.tags.rows[self.tags.span(self.vocabulary.get(_tag(name, value), -1))]
+    def tagged(self, name: str, value: str) -> Integers:
+        return self.tags.find(np.array([self.vocabulary.get(_tag(name, value), -1)])).rows
 
     def around(self, row: int, reach: int) -> list[int]:
         """The row, and up to `reach` on each side that are from the same source."""

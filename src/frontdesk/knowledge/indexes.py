@@ -25,6 +25,11 @@ class Indexes:
         self._loaded: dict[Namespace, Index] = {}
         self._loading: dict[Namespace, asyncio.Task[Index]] = {}
 
+    def last(self, namespace: Namespace) -> Index | None:
+        """The one in memory, which may be out of date, unless it is empty."""
+        index = self._loaded.get(namespace)
+        return index if index and len(index.ids) else None
+
     async def current(self, namespace: Namespace, *, patience: float | None = None) -> Index | None:
         """None if the namespace is empty. After `patience` seconds, an older index will do."""
         for _ in range(2):  # a load that was already under way may be of an earlier version
@@ -37,8 +42,8 @@ class Indexes:
             await asyncio.wait([task], timeout=patience if index else None)
             if not task.done():
                 break
-            index = task.result()
-        return index if version and index and len(index.ids) else None
+            task.result()
+        return self.last(namespace) if version else None
 
     async def close(self) -> None:
         await asyncio.gather(*self._loading.values(), return_exceptions=True)

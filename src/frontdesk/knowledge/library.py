@@ -4,13 +4,14 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from frontdesk.config import KnowledgeConfig
 from frontdesk.knowledge.document import SUFFIXES
-from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, EmbedderUnavailable, LocalEmbedder, Vectors
+from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, EmbedderUnavailable, LocalEmbedder
 from frontdesk.knowledge.gather import gather
 from frontdesk.knowledge.hosted import embedder_named
 from frontdesk.knowledge.index import Index
@@ -150,15 +151,25 @@ class Library:
         `filters` maps `source`, `language` or other metadata to a value, or to a list of allowed values.
         """
         scope, query = Namespace(workspace, namespace), clean(query)
-        index = await self._indexes.current(scope, patience=_INDEX_PATIENCE)
+        index = self._indexes.last(scope) or await self._indexes.current(scope, patience=_INDEX_PATIENCE)
         if index is None or not query or limit < 1:
             return []
+        about = topic(query, context)
+        asked = Query(query, about, default_model=self.embedder.name == DEFAULT_MODEL)
+
+        def if_current(tx: Transaction, index: Index) -> list[Hit] | None:
+            current = stored.version(tx, scope) == index.version
+            return _hits(tx, index, asked, limit, neighbours, filters or {}) if current else None
+
+        asked = await self._embedded(asked, index)
+        if (hits := await self._store.read(if_current, index)) is None:
+            if (index := await self._indexes.current(scope, patience=_INDEX_PATIENCE)) is None:
+                return []
+            asked = await self._embedded(asked, index)
+            hits = await self._store.read(_hits, index, asked, limit, neighbours, filters or {})
         if index.unembedded:
             self._catch_up_later(scope)
-        about = topic(query, context)
-        vectors = await self._embed_query(index, [query, about] if about else [query])
-        asked = Query(query, about, vectors, default_model=self.embedder.name == DEFAULT_MODEL)
-        return await self._store.read(_hits, index, asked, limit, neighbours, filters or {})
+        return hits
 
     async def catch_up(
         self, namespace: str, *, progress: Progress | None = None, workspace: str = "default"
@@ -191,12 +202,13 @@ class Library:
                 index = await self._indexes.current(ingest.namespace)
         return index.unembedded if index else 0
 
-    async def _embed_query(self, index: Index, texts: list[str]) -> Vectors | None:
-        if index.unembedded < len(index.ids):
+    async def _embedded(self, query: Query, index: Index) -> Query:
+        if query.vectors is None and index.unembedded < len(index.ids):
             with suppress(EmbedderUnavailable, TimeoutError):
                 async with asyncio.timeout(_MODEL_PATIENCE):
-                    return await self.embedder.embed(texts, query=True)
-        return None
+                    texts = [query.text, query.topic] if query.topic else [query.text]
+                    return replace(query, vectors=await self.embedder.embed(texts, query=True))
+        return query
 
 
 def _hits(

@@ -1,7 +1,7 @@
 """BM25 over words and pairs of adjacent words, as arrays that can be mapped from disk."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,15 @@ def _changes(values: NDArray[np.integer[Any]]) -> NDArray[np.bool_]:
     return changes
 
 
-def rarity(holders: NDArray[np.int64] | int, passages: int) -> NDArray[np.float64]:
+def rarity(holders: Integers, passages: int) -> NDArray[np.float64]:
     return np.asarray(np.log1p((passages - holders + 0.5) / (holders + 0.5)))
+
+
+class Matches(NamedTuple):
+    rows: Integers
+    weights: Scores
+    holders: Integers
+    """For each key, how many of the rows are its own."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +64,11 @@ class Postings:
         weights = counts / (counts + damping[rows]) * np.repeat(importance.astype(np.float32), holders)
         return cls(keys[starts[:-1]], starts, rows, weights)
 
-    def span(self, key: int) -> slice:
-        position = int(self.keys.searchsorted(key))
-        if position == len(self.keys) or self.keys[position] != key:
-            return slice(0, 0)
-        return slice(self.starts[position], self.starts[position + 1])
-
-    def add_to(self, scores: Scores, keys: Integers, weight: float) -> None:
-        for key in set(keys.tolist()):
-            span = self.span(key)
-            scores[self.rows[span]] += weight * self.weights[span]
+    def find(self, keys: Integers) -> Matches:
+        """Where each of `keys` occurs, one key after another."""
+        # An absent key begins and ends at the same place.
+        begins = self.starts[self.keys.searchsorted(keys, "left")]
+        ends = self.starts[self.keys.searchsorted(keys, "right")]
+        spans = [slice(0, 0), *map(slice, begins.tolist(), ends.tolist())]
+        rows = np.concatenate([self.rows[span] for span in spans], dtype=np.int64)
+        return Matches(rows, np.concatenate([self.weights[span] for span in spans]), ends - begins)

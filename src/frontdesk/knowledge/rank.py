@@ -84,16 +84,18 @@ def _by_words(index: Index, query: Query, allowed: NDArray[np.bool_] | None) -> 
     scores, coverage = np.zeros(size, np.float32), np.zeros(size, np.float32)
     asked = []
     for language in index.languages:
+        parts = [(query.text, 1.0), (query.topic, _TOPIC_WEIGHT)][: 2 if query.topic else 1]
         found, total = np.zeros(size, np.float32), 0.0
-        for text, weight in [(query.text, 1), (query.topic, _TOPIC_WEIGHT)]:
+        for text, weight in parts:
             keys = _keys(index, text, language)
-            index.words.add_to(scores, keys, weight)
-            index.pairs.add_to(scores, pairs(keys), weight * _PAIR_WEIGHT)
-            for key in keys.tolist():
-                rows = index.words.rows[index.words.span(key)]
-                worth = weight * float(rarity(max(len(rows), 1), size))
-                found[rows] += worth
-                total += worth
+            # Every word that the namespace lacks has the key -1, and each of them counts as missed.
+            words = index.words.find(np.concatenate([np.unique(keys[keys >= 0]), keys[keys < 0]]))
+            adjacent = index.pairs.find(np.unique(pairs(keys)))
+            worth = (weight * rarity(words.holders.clip(1), size)).astype(np.float32)
+            np.add.at(scores, words.rows, weight * words.weights)
+            np.add.at(scores, adjacent.rows, weight * _PAIR_WEIGHT * adjacent.weights)
+            np.add.at(found, words.rows, worth.repeat(words.holders))
+            total += float(worth.sum())
         coverage += found / (total or 1)
         asked.append(total)
     if allowed is not None:
@@ -112,13 +114,10 @@ def _mentioning(index: Index, name: str) -> NDArray[np.bool_]:
     """A passage that lacks a name in the question ("Colorado", "H-4") is probably about something else."""
     mentions = np.zeros(len(index.ids), np.bool_)
     for language in index.languages:
-        match _keys(index, name, language):
-            case keys if len(keys) > 1:
-                mentions[index.pairs.rows[index.pairs.span(pairs(keys)[0])]] = True
-            case keys if len(keys) == 1:
-                mentions[index.words.rows[index.words.span(keys[0])]] = True
-            case _:  # only a function word in capitals
-                mentions[:] = True
+        keys = _keys(index, name, language)
+        if not len(keys):  # only a function word in capitals
+            return ~np.zeros_like(mentions)
+        mentions[(index.pairs.find(pairs(keys)[:1]) if len(keys) > 1 else index.words.find(keys)).rows] = True
     return mentions
 
 
