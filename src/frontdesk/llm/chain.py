@@ -1,0 +1,107 @@
+"""The entry point: a fallback chain of models, and one exchange with it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from typing import Any
+
+import stamina
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from frontdesk.llm.endpoint import Endpoint, Failure
+from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
+from frontdesk.llm.providers import build_model
+
+_TRIES = 2
+_LONGEST_WAIT = 3
+_UNSEEN = "[A file came with this message that you cannot see or hear. Do not guess at what is in it.]"
+
+
+class Chain:
+    def __init__(
+        self, names: Sequence[str], timeout: float, settings: Mapping[str, Any], cleanup: AsyncExitStack
+    ) -> None:
+        self.endpoints = [Endpoint(name, build_model(name, cleanup), timeout, settings) for name in names]
+
+    def exchange(self, brief: Brief, prompt: Prompt, on_usage: Callable[[Usage], None]) -> "Exchange":
+        return Exchange([each for each in self.endpoints if not each.resting], brief, prompt, on_usage)
+
+
+class Exchange:
+    """A prompt and the tool calls that follow it. Providers' own items are replayed unchanged within it."""
+
+    def __init__(
+        self, endpoints: list[Endpoint], brief: Brief, prompt: Prompt, on_usage: Callable[[Usage], None]
+    ) -> None:
+        self._endpoints = endpoints
+        self._brief = brief
+        self._prompt = prompt
+        self._on_usage = on_usage
+        self._history: list[ModelMessage] = [
+            ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+            for role, text in prompt.history
+        ]
+        self._loop: list[ModelMessage] = []
+        self._with_files = bool(prompt.files)
+
+    async def ask(self, on_text: Callable[[str], None] | None = None) -> Answer:
+        """The next answer, from the first model that gives a usable one. `on_text` sees its text grow."""
+        while self._endpoints:
+            try:
+                async for attempt in stamina.retry_context(
+                    on=_backoff, attempts=_TRIES, timeout=None, wait_jitter=0.3
+                ):
+                    with attempt:
+                        return await self._ask(self._endpoints[0], on_text)
+            except Failure as failure:
+                if failure.refused and self._with_files:
+                    self._with_files = (
+                        False  # A local server does not say beforehand that it reads only text.
+                    )
+                else:
+                    self._endpoints.pop(0)
+                    self._with_files = bool(self._prompt.files)
+        raise NoAnswer
+
+    def answer_calls(self, results: Sequence[tuple[ToolCall, object]]) -> None:
+        self._loop.append(
+            ModelRequest([ToolReturnPart(call.name, result, call.id) for call, result in results])
+        )
+
+    async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
+        usage = Usage(endpoint.name)
+        messages = [*self._history, self._latest(endpoint), *self._loop]
+        try:
+            response, answer = await endpoint.ask(self._brief, messages, usage, on_text)
+        except Failure as failure:
+            usage.failure = str(failure)
+            raise
+        finally:
+            self._on_usage(usage)
+        self._loop.append(response)
+        return answer
+
+    def _latest(self, endpoint: Endpoint) -> ModelRequest:
+        files = [
+            BinaryContent(file.content, media_type=file.content_type)
+            for file in self._prompt.files
+            if self._with_files and endpoint.takes(file)
+        ]
+        text = (
+            self._prompt.text if len(files) == len(self._prompt.files) else f"{self._prompt.text}\n{_UNSEEN}"
+        )
+        return ModelRequest([UserPromptPart([text, *files] if files else text)])
+
+
+def _backoff(error: BaseException) -> bool | float:
+    """Whether to ask the same model again, or after how long. Someone is waiting, so never long."""
+    if not (isinstance(error, Failure) and error.passing):
+        return False
+    return error.wait <= _LONGEST_WAIT and float(error.wait) if error.wait else True

@@ -1,0 +1,67 @@
+"""What goes to a model and what comes back, in terms of no provider."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from frontdesk.core.tools import Tool
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """The part of a prompt that is the same on every call. Keep and reuse it: its schemas are built once."""
+
+    instructions: str
+    tools: Sequence[Tool] = ()
+    output: type[BaseModel] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    content: bytes
+    content_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    text: str
+    history: Sequence[tuple[Literal["user", "assistant"], str]] = ()
+    files: Sequence[File] = ()
+    """Left out for a model that cannot take them."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON, not yet validated."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """Tool calls, or else the final text or validated output."""
+
+    calls: Sequence[ToolCall] = ()
+    text: str = ""
+    output: Any = None
+
+
+@dataclass(slots=True)
+class Usage:
+    """One request to a provider, whether or not its answer was any use."""
+
+    model: str
+    seconds: float = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars. None if the model's price is not known."""
+    failure: str | None = None
+
+
+class NoAnswer(Exception):
+    """No model gave a usable answer."""

@@ -1,0 +1,86 @@
+"""Building pydantic-ai models, with the cheaper paths that its providers offer."""
+
+import os
+import re
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import openai
+from openai.resources.responses import AsyncResponses
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers.openai import OpenAIProvider
+
+from frontdesk.core.errors import ConfigError
+
+
+def build_model(name: str, cleanup: AsyncExitStack) -> Model:
+    provider, _, model = name.partition(":")
+    try:
+        if provider == "openai":
+            # For a name that pydantic-ai does not know yet, it would not replay reasoning in a tool loop.
+            reasons = re.match(r"gpt-([5-9]|\d\d)(?!.*chat)", model)
+            profile = (
+                OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True) if reasons else None
+            )
+            return _PreparedResponsesModel(model, provider=_openai(cleanup), profile=profile)
+        if provider == "openai-chat":
+            return OpenAIChatModel(model, provider=_openai(cleanup))
+        if provider == "google":
+            from pydantic_ai.providers.google import GoogleProvider
+
+            return infer_model(name, lambda _: GoogleProvider(http_client=_transport(cleanup)))
+        return infer_model(name)
+    except (UserError, ImportError) as error:
+        raise ConfigError(f"The model {name!r} cannot be used: {error}") from None
+
+
+def _transport(cleanup: AsyncExitStack) -> Any:
+    client = openai.DefaultAioHttpClient()
+    cleanup.push_async_callback(client.aclose)
+    return client
+
+
+def _openai(cleanup: AsyncExitStack) -> OpenAIProvider:
+    # A local server needs no key, but the SDK insists on one.
+    key = os.environ.get("OPENAI_API_KEY") or ("none" if os.environ.get("OPENAI_BASE_URL") else None)
+    if key is None:
+        raise UserError("set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server")
+    return OpenAIProvider(openai_client=_Client(api_key=key, http_client=_transport(cleanup), max_retries=0))
+
+
+class _Responses(AsyncResponses):
+    async def create(self, *, input: Any, tools: Any = None, extra_body: Any = None, **rest: Any) -> Any:  # type: ignore[override]
+        # The SDK walks its typed arguments item by item, which is a third of a call's CPU. Not `extra_body`.
+        bulk = {"input": input, "tools": tools} if tools else {"input": input}
+        return await super().create(**rest, extra_body=bulk | (extra_body or {}))
+
+
+class _Client(openai.AsyncOpenAI):
+    @cached_property
+    def responses(self) -> AsyncResponses:
+        return _Responses(self)
+
+
+class _PreparedResponsesModel(OpenAIResponsesModel):
+    """Rewrites each set of schemas into OpenAI's dialect once, not on every call."""
+
+    @cached_property
+    def _prepared(self) -> dict[int, tuple[object, dict[str, Any]]]:
+        return {}
+
+    def customize_request_parameters(
+        self, model_request_parameters: ModelRequestParameters
+    ) -> ModelRequestParameters:
+        tools = model_request_parameters.function_tools
+        if id(tools) not in self._prepared:
+            done = super().customize_request_parameters(model_request_parameters)
+            schemas = {
+                name: getattr(done, name) for name in ("function_tools", "output_tools", "output_object")
+            }
+            self._prepared[id(tools)] = tools, schemas  # Holding the list keeps its id from being reused.
+        return replace(model_request_parameters, **self._prepared[id(tools)][1])
