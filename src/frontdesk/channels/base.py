@@ -1,0 +1,90 @@
+"""The interface between the engine and a messaging provider."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+from frontdesk.core.events import Event
+from frontdesk.core.messages import Choice
+
+if TYPE_CHECKING:
+    from frontdesk.channels.http import Download, Http
+
+Secret = Annotated[SecretStr, Field(min_length=1)]
+Part = dict[str, Any]
+"""The body of one send, in the provider's shape."""
+
+
+class ChannelSettings(BaseModel):
+    """The keys of a `[channels.NAME]` table that belong to its type."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    markdown: str
+    choices: Sequence[Choice] = ()
+    proactive: bool = False
+
+
+class SendError(Exception):
+    """A send did not plainly succeed. Staff see the message, so keep secrets out of it.
+
+    `retry`: it was not accepted, and may be later. `unknown`: it may have been accepted.
+    `permanent`: it never will be. `fault`: nothing will be until an operator fixes the channel.
+    """
+
+    def __init__(
+        self, kind: Literal["retry", "unknown", "permanent", "fault"], message: str, wait: float = 0
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.wait = wait
+
+
+class Channel:
+    """Register a subclass under the entry point group `frontdesk.channels`; the entry's name is its `type`."""
+
+    Settings: ClassVar[type[ChannelSettings]] = ChannelSettings
+    quiet_seconds: ClassVar[float] = 0.5
+    window_seconds: ClassVar[float | None] = None
+    """How long after the customer's last message free text may be sent."""
+    correlates: ClassVar[bool] = False
+    """Whether the `key` of a send comes back in a `Receipt`."""
+    local: ClassVar[bool] = False
+    """A local channel has no provider: the customer reads replies from the store."""
+
+    def __init__(self, name: str, settings: Any, http: "Http") -> None:
+        self.name = name
+        self.settings = settings
+        self.http = http
+
+    def handshake(self, query: Mapping[str, str]) -> str | None:
+        """The answer to the provider's GET on the webhook, or None to refuse it."""
+        return None
+
+    def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
+        """Whether the provider sent this body. Header names are in lower case."""
+        return False
+
+    def parse(self, headers: Mapping[str, str], payload: Any) -> Iterable[Event]:
+        """The events in a verified body. Pass over an item that makes no sense, and keep the rest."""
+        raise NotImplementedError
+
+    def render(self, message: Outgoing) -> list[Part]:
+        """The sends that carry a message, in order. The same message must give the same parts."""
+        raise NotImplementedError
+
+    async def send(self, address: str, part: Part, key: str) -> str:
+        """Send once, with no retry. Returns the provider's id for it, or raises `SendError`."""
+        raise NotImplementedError
+
+    async def show_typing(self, address: str, message_id: str | None) -> None:
+        """Show that a reply to the message with this provider id is coming. Errors are ignored."""
+
+    async def download(self, source: str) -> "Download":
+        """Fetch an attachment's `source`, or raise `DownloadError`."""
+        raise NotImplementedError

@@ -1,0 +1,81 @@
+"""Facebook Messenger."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from yarl import URL
+
+from frontdesk.channels.base import Outgoing, Part, SendError
+from frontdesk.channels.http import Download, Reply, hosted_by
+from frontdesk.channels.markup import length, numbered, render_markdown, split_text
+from frontdesk.channels.messenger.webhook import read_webhook
+from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings
+from frontdesk.core.events import Event
+
+_TEXT_LIMIT = 1999
+_QUICK_REPLIES = 13
+_TITLE_LIMIT = 20
+
+_RETRY_CODES = {1, 2, 4, 17, 32, 613, 80006}
+_FAULT_CODES = {(190, None), (200, None), (368, None), (10, 1893063)}
+_UNREACHABLE = (200, 1545041)
+
+
+class Messenger(MetaChannel):
+    class Settings(MetaSettings):
+        page_id: str
+
+    settings: Settings
+
+    def parse(self, headers: Mapping[str, str], payload: Any) -> Iterable[Event]:
+        return read_webhook(payload, self.settings.page_id)
+
+    def render(self, message: Outgoing) -> list[Part]:
+        text, choices = render_markdown(message.markdown), message.choices
+        titles = [choice.label for choice in choices]
+        if len(choices) > _QUICK_REPLIES or any(length(title) > _TITLE_LIMIT for title in titles):
+            text += f"\n\n{numbered(choices)}"
+            titles = [str(number) for number in range(1, min(len(choices), _QUICK_REPLIES) + 1)]
+        contents: list[dict[str, Any]] = [{"text": piece} for piece in split_text(text, _TEXT_LIMIT)]
+        if choices:
+            contents[-1]["quick_replies"] = [
+                {"content_type": "text", "title": title, "payload": choice.id}
+                for title, choice in zip(titles, choices, strict=False)
+            ]
+        messaging_type = "UPDATE" if message.proactive else "RESPONSE"
+        return [{"messaging_type": messaging_type, "message": content} for content in contents]
+
+    async def send(self, address: str, part: Part, key: str) -> str:
+        reply = await self._post(address, {**part, "message": {**part["message"], "metadata": key}})
+        if reply.status == 200 and "message_id" in reply.body:
+            return str(reply.body["message_id"])
+        raise _send_error(reply)
+
+    async def show_typing(self, address: str, message_id: str | None) -> None:
+        await self._post(address, {"sender_action": "typing_on"})
+
+    async def download(self, source: str) -> Download:
+        return await self.http.download(source, lambda url: hosted_by(url, self._send_url, MEDIA_DOMAINS))
+
+    async def _post(self, address: str, body: Part) -> Reply:
+        return await self.http.call("POST", self._send_url, {"recipient": {"id": address}, **body})
+
+    @cached_property
+    def _send_url(self) -> URL:
+        url = URL(self.settings.base_url) / self.settings.page_id / "messages"
+        return url.with_query(access_token=self.settings.access_token.get_secret_value())
+
+
+def _send_error(reply: Reply) -> SendError:
+    error = reply.body.get("error")
+    if not isinstance(error, dict) or not isinstance(code := error.get("code"), int):
+        return reply.unexplained()
+    subcode = error.get("error_subcode")
+    # Meta's own message is left out: the one for a bad token repeats the token.
+    message = f"Messenger error {code}" + (f"/{subcode}" if subcode else "")
+    if code in _RETRY_CODES:
+        return SendError("retry", message, reply.retry_after)
+    if (code, subcode) != _UNREACHABLE and {(code, None), (code, subcode)} & _FAULT_CODES:
+        return SendError("fault", f"{message}: check the Page's access token and permissions")
+    return SendError("permanent", message)

@@ -1,0 +1,52 @@
+"""Reading providers' JSON, where anything may be missing and one bad item must not cost the rest."""
+
+import hashlib
+import hmac
+import json
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import structlog
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+
+log = structlog.get_logger()
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+P = TypeVar("P", bound=Payload)
+
+
+def each(model: type[P], items: object) -> Iterator[P]:
+    """The items of a list that fit a model."""
+    for item in items if isinstance(items, list) else ():
+        try:
+            yield model.model_validate(item)
+        except ValidationError:
+            log.warning("webhook_item_skipped", expected=model.__name__)
+
+
+def decode(body: bytes | str) -> Any:
+    """Parse JSON. Raises `ValueError` if it is not."""
+    try:
+        return json.loads(
+            body, object_hook=lambda table: {key: _storable(value) for key, value in table.items()}
+        )
+    except RecursionError:
+        raise ValueError("The JSON is nested too deeply") from None
+
+
+def _storable(value: object) -> object:
+    # JSON can spell half an emoji, or NUL. No database takes both, and the provider would redeliver for ever.
+    return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else value
+
+
+def matches(given: str | None, secret: str) -> bool:
+    return hmac.compare_digest((given or "").encode(errors="replace"), secret.encode())
+
+
+def signature(secret: SecretStr, body: bytes) -> str:
+    """Over the bytes as they came: providers escape JSON in their own ways."""
+    return hmac.new(secret.get_secret_value().encode(), body, hashlib.sha256).hexdigest()
