@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, overload
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
@@ -58,6 +59,8 @@ class Assistant:
         output: type[BaseModel] | None = None,
         hazards: Sequence[str] = (),
         history_messages: int | None = None,
+        timezone: str | None = None,
+        may_hand_off: bool = True,
     ) -> None:
         """
         Args:
@@ -71,6 +74,8 @@ class Assistant:
             output: A model that the model must answer with, in place of text. Its `reply` field is sent.
             hazards: Dangers to watch for, each with `phrases` and `advice` among the texts of `hazard.NAME`.
             history_messages: Give the model only so many earlier messages, and a summary of the rest.
+            timezone: Its IANA time zone, unless the configuration gives one. The default is UTC.
+            may_hand_off: Whether the model gets a tool to ask for a person. Code always can.
         """
         if output and "reply" not in output.model_fields:
             raise TypeError(f"Give {output.__name__} a field `reply: str`")
@@ -82,6 +87,8 @@ class Assistant:
         self.output = output
         self.hazards = tuple(hazards)
         self.history_messages = history_messages
+        self.timezone = ZoneInfo(timezone) if timezone else None
+        self.may_hand_off = may_hand_off
         self.intake = Intake(form) if isinstance(form, type) else form
         self.hooks = Hooks()
         self.tools = {tool.name: tool for tool in self.intake.tools()} if self.intake else {}
@@ -122,7 +129,7 @@ class Assistant:
         """Offer a function in guided mode's menu.
 
         It may take one argument after the turn: a record, which the person picks from those that pass
-        `when`, or a string, which they type in answer to `ask`.
+        `when`, or a string, which they type in answer to `ask`. If it takes no record, `when` is given the turn.
         """
 
         def register(function: Function) -> Function:

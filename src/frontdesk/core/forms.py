@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -81,6 +81,9 @@ class Question:
 
 class Form(Record):
     """A record that is filled in over several turns. Give every field a default: progress is saved at once."""
+
+    may_finish_early: ClassVar[bool] = True
+    """Whether guided mode offers to skip all the optional questions at once."""
 
     status: str = "pending"
     """`completed` once the person has confirmed it."""

@@ -13,6 +13,9 @@ from frontdesk.core.turn import Turn
 class Intake(Generic[F]):
     """What guided mode does with a form. Subclass it to send each step through your own tools."""
 
+    repeats = True
+    """Whether a person may have several of these forms open."""
+
     def __init__(self, form: type[F]) -> None:
         self.form = form
 
@@ -22,6 +25,7 @@ class Intake(Generic[F]):
         return max(pending, key=lambda form: form.updated_at, default=None)
 
     async def start(self, turn: Turn) -> F:
+        """What this says comes before the first question."""
         return turn.records.add(self.form())
 
     async def save(self, turn: Turn, form: F, **answers: object) -> F:

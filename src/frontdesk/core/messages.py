@@ -24,7 +24,6 @@ Status = Literal[
 ]
 """`unknown` holds its conversation while the provider may still settle it; `unconfirmed` never was settled."""
 
-UNSENT: tuple[Status, ...] = ("queued", "sending", "unknown")
 NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
 
 AttachmentKind = Literal[
@@ -103,8 +102,15 @@ class Message(Content):
     """When it was stored."""
     sent_at: float | None
     """When the customer wrote it, or when we first tried to send it."""
+    external_id: str | None = None
+    """The provider's id for it."""
     error: str | None = None
     """Why it was not delivered."""
+
+    def answers(self, question: "Message") -> bool:
+        """Whether the customer could have seen `question` before this arrived."""
+        on_its_way = question.status not in ("queued", *NEVER_SENT)
+        return on_its_way and self.id > question.id and self.created_at >= (question.sent_at or 0)
 
     def describe(self) -> str:
         """The message as one text, with what is not text in brackets."""

@@ -3,12 +3,13 @@
 from typing import Literal, NamedTuple
 
 Lane = Literal["turn", "send", "job"]
-"""A conversation's lanes run side by side, so that a slow model holds up neither a safety text nor an alert."""
+"""Lanes run side by side, so that a slow model holds up neither a safety text nor an alert."""
 
 
 class Work(NamedTuple):
     lane: Lane
-    conversation_id: str
+    id: str
+    """Of the conversation or, in the job lane, of the job."""
 
 
 class Wake(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Select, bindparam, case, literal_column, select, union_all
+from sqlalchemy import Select, bindparam, case, literal, select, union_all
 
 from frontdesk.core.work import Wake, Work
 from frontdesk.store.conversations import Route
@@ -10,16 +10,16 @@ from frontdesk.store.schema import conversations, jobs, messages, timers
 from frontdesk.store.transaction import Transaction
 
 _c = conversations.c
-_LANES = {
-    messages: case((messages.c.role == "customer", literal_column("'turn'")), else_=literal_column("'send'")),
-    timers: literal_column("'turn'"),
-    jobs: literal_column("'job'"),
-}
-_DUE: list[Select[str, str, float]] = [
-    select(lane.label("lane"), table.c.conversation_id, table.c.due_at).where(
+_SOURCES = (
+    (messages, case((messages.c.role == "customer", "turn"), else_="send"), messages.c.conversation_id),
+    (timers, literal("turn"), timers.c.conversation_id),
+    (jobs, literal("job"), jobs.c.id),
+)
+_DUE: list[Select[str, str, float, str]] = [
+    select(lane.label("lane"), id.label("id"), table.c.due_at, table.c.conversation_id).where(
         table.c.due_at.is_not(None), table.c.due_at <= bindparam("until")
     )
-    for table, lane in _LANES.items()
+    for table, lane, id in _SOURCES
 ]
 _ALL = union_all(*_DUE).subquery()
 _BACKLOG = select(_ALL, _c.workspace, _c.assistant, _c.channel).join(
@@ -31,4 +31,4 @@ def due(tx: Transaction, routes: Iterable[Route], until: float) -> list[Wake]:
     """The work on these routes that is due by `until`."""
     served = set(routes)
     rows = tx.run(_BACKLOG, until=until)
-    return [Wake(Work(lane, id), at) for lane, id, at, *route in rows if tuple(route) in served]
+    return [Wake(Work(lane, id), at) for lane, id, at, _, *route in rows if tuple(route) in served]

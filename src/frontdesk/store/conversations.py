@@ -31,6 +31,8 @@ class Conversation:
     """Raised by turns and by staff."""
     arrivals: int
     """Raised by the customer's messages, so that a commit can tell whether it read them all."""
+    restarts: int
+    """How often the current turn has been discarded."""
     status: Status
     language: str | None
     state: dict[str, Any]
@@ -46,6 +48,10 @@ class Conversation:
     window_opened_at: float | None
     created_at: float
     updated_at: float
+
+    @property
+    def route(self) -> Route:
+        return Route(self.workspace, self.assistant, self.channel)
 
 
 _c = conversations.c
@@ -84,7 +90,7 @@ def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conve
     """The person's conversation on this route, locked, and begun if need be."""
     if conversation := find(tx, route, person_id, lock=True):
         return conversation
-    zeros = dict.fromkeys(("version", "arrivals", "summary_through", "unread"), 0)
+    zeros = dict.fromkeys(("version", "arrivals", "restarts", "summary_through", "unread"), 0)
     row = {
         "id": new_id(),
         "person_id": person_id,
@@ -138,7 +144,7 @@ def transfer(tx: Transaction, person_id: str, into: str) -> None:
     """Give one person's conversations to another. Two on the same route become one."""
     for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update()).all():
         moved = Conversation(*row)
-        if kept := find(tx, Route(moved.workspace, moved.assistant, moved.channel), into, lock=True):
+        if kept := find(tx, moved.route, into, lock=True):
             _join(tx, moved, kept)
         else:
             interrupt(tx, moved.id, person_id=into)
@@ -162,5 +168,5 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
     )
     if moved.window_opened_at:
         open_window(tx, kept.id, moved.window_opened_at)
-    for lane in ("turn", "send", "job"):
-        tx.wake(lane, kept.id)
+    tx.wake("turn", kept.id)
+    tx.wake("send", kept.id)

@@ -15,7 +15,8 @@ _CONTENT = TypeAdapter(Content)
 _EXTRAS = tuple(field.name for field in fields(Content) if field.name != "text")
 
 _m = messages.c
-COLUMNS = (_m.id, _m.role, _m.status, _m.text, _m.extras, _m.created_at, _m.sent_at, _m.error)
+_NAMES = ("id", "role", "status", "text", "created_at", "sent_at", "external_id", "error")
+COLUMNS = (*(_m[name] for name in _NAMES), _m.extras)
 IN_CONVERSATION = _m.conversation_id == bindparam("conversation")
 _INSERT = insert(messages)
 _UPDATE = update(messages).where(_m.id == bindparam("message"))
@@ -26,19 +27,11 @@ _BY_EXTERNAL_ID = select(*COLUMNS).where(_m.external_id == bindparam("external")
 
 
 def from_row(row: AnyRow) -> Message:
-    id, role, status, text, extras, created_at, sent_at, error = row[: len(COLUMNS)]
-    content = _CONTENT.validate_json(extras) if extras else None
-    rest = {name: getattr(content, name) for name in _EXTRAS} if content else {}
-    return Message(
-        id=id,
-        role=role,
-        status=status,
-        text=text,
-        created_at=created_at,
-        sent_at=sent_at,
-        error=error,
-        **rest,
-    )
+    values = dict(zip(_NAMES, row, strict=False))
+    if extras := row[len(_NAMES)]:
+        content = _CONTENT.validate_json(extras)
+        values.update((name, getattr(content, name)) for name in _EXTRAS)
+    return Message(**values)
 
 
 def _columns(content: Content) -> dict[str, object]:
@@ -53,6 +46,7 @@ def add(
         "created_at": tx.now,
         "urgent": False,
         "part": 0,
+        "parts": 1,
         "attempts": 0,
         "doubts": 0,
         **_columns(content),
@@ -98,3 +92,18 @@ def latest(tx: Transaction, conversation_id: str, limit: int, *, after: int = 0)
 def by_external_id(tx: Transaction, conversation_id: str, external_id: str) -> Message | None:
     row = tx.run(_BY_EXTERNAL_ID, conversation=conversation_id, external=external_id).first()
     return from_row(row) if row else None
+
+
+def get(tx: Transaction, conversation_id: str, message_id: int) -> Message | None:
+    row = tx.run(
+        select(*COLUMNS).where(IN_CONVERSATION, _m.id == message_id), conversation=conversation_id
+    ).first()
+    return from_row(row) if row else None
+
+
+def between(tx: Transaction, conversation_id: str, after: int, through: int, limit: int) -> list[Message]:
+    """The last `limit` messages in a range of ids, oldest first."""
+    rows = tx.run(
+        _LATEST_AFTER.where(_m.id <= through), conversation=conversation_id, limit=limit, after=after
+    ).all()
+    return [from_row(row) for row in reversed(rows)]

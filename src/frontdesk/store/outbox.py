@@ -17,13 +17,14 @@ class Delivery:
     urgent: bool
     part: int
     """A long message leaves in parts. This is the one being sent, or the last."""
+    parts: int
     attempts: int
     doubts: int
     """How often we could not tell whether a send had arrived."""
 
 
 _m = messages.c
-_DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.attempts, _m.doubts).where(
+_DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.parts, _m.attempts, _m.doubts).where(
     IN_CONVERSATION, _m.role != "customer"
 )
 _UNSENT = _DELIVERY.where(_m.due_at.is_not(None))

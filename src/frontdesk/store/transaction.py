@@ -27,8 +27,8 @@ class Transaction:
         if rows:
             self.connection.execute(statement, rows)
 
-    def wake(self, lane: Lane, conversation_id: str, at: float | None = None) -> None:
-        self.wakes.append(Wake(Work(lane, conversation_id), at or self.now))
+    def wake(self, lane: Lane, id: str, at: float | None = None) -> None:
+        self.wakes.append(Wake(Work(lane, id), at or self.now))
 
 
 class Conflict(Exception):

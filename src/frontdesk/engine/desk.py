@@ -1,0 +1,117 @@
+"""The desk: the store, the assistants and their channels, running."""
+
+import asyncio
+import secrets
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from typing import Self
+
+import structlog
+
+from frontdesk.config import Config
+from frontdesk.core.clock import Clock
+from frontdesk.core.events import Event
+from frontdesk.core.work import Work
+from frontdesk.engine import alerts, inbox
+from frontdesk.engine.deployment import Deployment, Line, build_line
+from frontdesk.engine.dispatch import Dispatcher, LocalDispatcher
+from frontdesk.engine.failures import whereabouts
+from frontdesk.engine.jobs import run_job
+from frontdesk.engine.live import Live
+from frontdesk.engine.outbox import run_sends
+from frontdesk.engine.turns import run_turn
+from frontdesk.store import backlog, facts, records
+from frontdesk.store.conversations import Route
+from frontdesk.store.database import Store, StoreError
+from frontdesk.store.transaction import Transaction
+
+log = structlog.get_logger()
+
+_SWEEP_SECONDS = 2
+_LANES = {"turn": run_turn, "send": run_sends, "job": run_job}
+
+
+class Desk:
+    """Use it with `async with`. Building one checks the configuration, and touches nothing."""
+
+    def __init__(
+        self, config: Config, *, clock: Clock | None = None, dispatcher: Dispatcher | None = None
+    ) -> None:
+        self.config = config
+        self.site_url = (config.site_url or "http://127.0.0.1:8000").rstrip("/")
+        self.clock = clock or Clock()
+        self.deployments = {name: Deployment(name, config) for name in config.assistants}
+        self.lines = {
+            name: build_line(name, channel, self.deployments[channel.assistant])
+            for name, channel in config.channels.items()
+        }
+        self.routes: dict[Route, Line] = {line.route: line for line in self.lines.values()}
+        """Conversations on any other route are another process's, and are left alone."""
+        self.store = Store(config.data_dir, config.database_url, self.clock)
+        self.store.on_commit = self._committed
+        self.dispatcher = dispatcher or LocalDispatcher(self.clock)
+        self.live = Live()
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as cleanup:
+            for deployment in self.deployments.values():
+                _connect_models(deployment, cleanup)
+                alerts.check_urls(deployment)
+                await asyncio.to_thread(deployment.languages.load)
+            for line in self.lines.values():
+                cleanup.push_async_callback(line.channel.http.close)
+            await cleanup.enter_async_context(self.store)
+            self.secret: str = await self.store.write(self._prepare)
+            self.opened_at = self.clock.now()
+            self.dispatcher.start(self._run)
+            cleanup.push_async_callback(self.dispatcher.stop)
+            cleanup.callback(asyncio.create_task(self._keep_sweeping()).cancel)
+            cleanup.callback(self.live.close)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._cleanup.aclose()
+
+    async def receive(self, line: Line, events: Iterable[Event], body: str | None = None) -> None:
+        """Store what a channel delivered. Once this returns, it is safe to acknowledge."""
+        if listed := list(events):
+            await self.store.write(inbox.accept, line, listed, body)
+
+    async def sweep(self) -> None:
+        """Offer the dispatcher everything that is due, or soon will be."""
+        for wake in await self.store.read(backlog.due, self.routes, self.clock.now() + 2 * _SWEEP_SECONDS):
+            self.dispatcher.wake(wake)
+
+    def _prepare(self, tx: Transaction) -> str:
+        for deployment in self.deployments.values():
+            for type in deployment.assistant.record_types.values():
+                records.reindex(tx, deployment.scope(), type)
+        return str(facts.setdefault(tx, "secret", secrets.token_hex(32)))
+
+    def _committed(self, tx: Transaction) -> None:
+        for wake in tx.wakes:
+            self.dispatcher.wake(wake)
+        for conversation_id in tx.changed:
+            self.live.changed(conversation_id)
+
+    async def _run(self, work: Work) -> None:
+        await _LANES[work.lane](self, work.id)
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            try:
+                await self.sweep()
+            except StoreError as error:
+                log.error("sweep_failed", **whereabouts(error))
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+
+def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> None:
+    if deployment.model_names:
+        from frontdesk.llm.chain import Chain
+
+        config = deployment.config
+        deployment.chain = Chain(
+            deployment.model_names, config.model_timeout_seconds, config.model_settings, cleanup
+        )

@@ -1,0 +1,1 @@
+"""Guided mode: a good form, for when there is no model."""

@@ -1,0 +1,179 @@
+"""What happens to a channel's events before the provider is told that we have them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import assert_never
+
+from frontdesk.core.events import Edit, Event, Incoming, Presence, Receipt, Sender, StaffEcho
+from frontdesk.core.ids import new_id, without_link_tokens
+from frontdesk.core.messages import Attachment, Content, Role, Status
+from frontdesk.engine import hazards, receipts, staff
+from frontdesk.engine.deployment import Line
+from frontdesk.store import conversations, jobs, media, messages, people, traces
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.transaction import Transaction
+
+_QUOTE_LENGTH = 300
+
+
+def accept(tx: Transaction, line: Line, events: Sequence[Event], body: str | None) -> None:
+    delivery = _Delivery(tx, line, body)
+    for event in events:
+        match event:
+            case Incoming():
+                delivery.incoming(event)
+            case Edit():
+                delivery.edit(event)
+            case StaffEcho():
+                delivery.staff_echo(event)
+            case Receipt():
+                if conversation := known_conversation(tx, line, event.sender, lock=True):
+                    receipts.apply(tx, conversation, event)
+            case Presence():
+                delivery.presence(event)
+            case _:
+                assert_never(event)
+
+
+def conversation_with(tx: Transaction, line: Line, sender: Sender) -> Conversation:
+    """The sender's conversation on this line, locked, and begun if need be."""
+    person_id = people.identify(tx, line.route.workspace, sender)
+    return conversations.ensure(tx, line.route, person_id, sender.address)
+
+
+def known_conversation(
+    tx: Transaction, line: Line, sender: Sender, *, lock: bool = False
+) -> Conversation | None:
+    person = people.find(tx, line.route.workspace, sender.aliases)
+    return conversations.find(tx, line.route, person.id, lock=lock) if person else None
+
+
+class _Delivery:
+    """One webhook's worth of events."""
+
+    def __init__(self, tx: Transaction, line: Line, body: str | None) -> None:
+        self.tx = tx
+        self.line = line
+        self.body = body
+
+    @cached_property
+    def webhook_id(self) -> int | None:
+        """The body is kept only if it brought something new."""
+        if self.body is None:
+            return None
+        return traces.add_webhook(self.tx, self.line.channel.name, without_link_tokens(self.body))
+
+    def incoming(self, event: Incoming) -> None:
+        if not (conversation := self._if_new(event)):
+            return
+        content = event.content
+        if event.replies_to and (
+            quoted := messages.by_external_id(self.tx, conversation.id, event.replies_to)
+        ):
+            content = replace(content, quote=quoted.describe()[:_QUOTE_LENGTH])
+        if event.answer:
+            self._queue(conversation, event.sender, content, event.at, event.id)
+        else:
+            self._store(conversation, "customer", "answered", content, event.at, event.id)
+
+    def edit(self, event: Edit) -> None:
+        tx = self.tx
+        if not (conversation := self._if_new(event)):
+            return
+        original = messages.by_external_id(tx, conversation.id, event.message_id)
+        if original is None:
+            if event.text:
+                self._store(
+                    conversation, "customer", "answered", Content(text=event.text, edited=True), tx.now, None
+                )
+        elif event.text is None:
+            messages.retract(tx, original.id)
+            conversations.interrupt(tx, conversation.id)
+        elif original.status == "answered":
+            # The old words may be in a record by now, so the assistant has to hear the new ones.
+            content = Content(text=event.text, quote=original.text[:_QUOTE_LENGTH], edited=True)
+            self._queue(conversation, event.sender, content, tx.now, None, opens_window=False)
+        elif original.status != "retracted":
+            watched = event.text if original.role == "customer" else ""
+            found = hazards.find(self.line.deployment, conversation, watched, tx.now)
+            messages.rewrite(
+                tx, original, text=without_link_tokens(event.text), hazards=(*original.hazards, *found)
+            )
+            hazards.respond(tx, self.line, conversation, found, event.text)
+            conversations.interrupt(tx, conversation.id)
+
+    def staff_echo(self, event: StaffEcho) -> None:
+        if conversation := self._if_new(event):
+            staff.take_over(self.tx, conversation.id)
+            self._store(conversation, "staff", "sent", event.content, event.at, event.id)
+
+    def presence(self, event: Presence) -> None:
+        conversation = conversation_with(self.tx, self.line, event.sender)
+        conversations.note(self.tx, conversation.id, address=event.sender.address)
+        if event.opens_window_at:
+            conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
+
+    def _if_new(self, event: Incoming | Edit | StaffEcho) -> Conversation | None:
+        if traces.first_sight(self.tx, self.line.channel.name, event.id):
+            return conversation_with(self.tx, self.line, event.sender)
+        return None
+
+    def _queue(
+        self,
+        conversation: Conversation,
+        sender: Sender,
+        content: Content,
+        at: float,
+        external_id: str | None,
+        *,
+        opens_window: bool = True,
+    ) -> None:
+        tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
+        found = (
+            hazards.find(self.line.deployment, conversation, content.text, tx.now)
+            if not content.picked
+            else {}
+        )
+        content = replace(content, hazards=tuple(found)) if found else content
+        self._store(conversation, "customer", "waiting", content, at, external_id, due_at=due_at)
+        conversations.count_arrival(
+            tx, conversation.id, min(at, tx.now) if opens_window else 0, sender.address
+        )
+        hazards.respond(tx, self.line, conversation, found, content.text)
+        tx.wake("turn", conversation.id, due_at)
+
+    def _store(
+        self,
+        conversation: Conversation,
+        role: Role,
+        status: Status,
+        content: Content,
+        at: float,
+        external_id: str | None,
+        due_at: float | None = None,
+    ) -> None:
+        tx = self.tx
+        attachments = tuple(map(_named, content.attachments))
+        stored = replace(
+            content,
+            text=without_link_tokens(content.text),
+            attachments=tuple(replace(each, source=None) for each in attachments),
+        )
+        columns = {"sent_at": at, "due_at": due_at, "external_id": external_id, "webhook_id": self.webhook_id}
+        message_id = messages.add(tx, conversation.id, role, status, stored, **columns)
+        for each in attachments:
+            if each.source and each.media_id:
+                media.add(tx, media.Media(each.media_id, conversation.id, "pending", None))
+                download = {
+                    "source": each.source,
+                    "media": each.media_id,
+                    "kind": each.kind,
+                    "message": message_id,
+                }
+                jobs.add(tx, conversation.id, "download", download)
+
+
+def _named(attachment: Attachment) -> Attachment:
+    """An attachment that is still at the provider gets the id that our copy will have."""
+    return replace(attachment, media_id=new_id()) if attachment.source else attachment

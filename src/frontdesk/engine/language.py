@@ -1,0 +1,95 @@
+"""Which of an assistant's languages to answer in."""
+
+import re
+from functools import cache, cached_property
+from typing import Any
+
+from frontdesk.core.errors import ConfigError
+from frontdesk.core.phrases import words
+from frontdesk.core.texts import Texts
+
+_SAMPLE = 400
+_SURE = 0.8
+_NOT_WORDS = re.compile(r"\S*[@/\d]\S*")
+
+
+class LanguageChooser:
+    """A detector calls "Maria Lopez" Spanish and "fashion online" English. So it has the say only on a first
+    message; to switch later, a message also needs the small words that only a speaker would use."""
+
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._languages = texts.languages
+
+    def load(self) -> None:
+        """Takes about a second, so call it off the event loop."""
+        if len(self._languages) > 1:
+            _detector(self._languages)
+
+    def choose(self, text: str, current: str | None) -> str:
+        """`current` is None until the person has written something."""
+        kept = current if current in self._languages else self._languages[0]
+        if len(self._languages) == 1 or not text:
+            return kept
+        text = text[:_SAMPLE]
+        padding = self._texts.phrases("words.padding")
+        for language in self._languages:
+            if self._texts.phrases("words.language", language).make_up(text, padding=padding):
+                return language
+        prose = _NOT_WORDS.sub(" ", text)
+        tokens = words(prose)
+        evidence = {language: len(own.intersection(tokens)) for language, own in self._function_words.items()}
+        if current is None:
+            return self._first(text, prose, evidence) or kept
+        if len(tokens) < 3 or _is_name(prose):
+            return kept
+        detected, confidence = _detector(self._languages).classify(prose)
+        if self._function_words[detected]:
+            return str(detected) if evidence[detected] >= max(2, evidence[kept] + 1) else kept
+        return str(detected) if len(tokens) > 4 and confidence > _SURE else kept
+
+    def _first(self, text: str, prose: str, evidence: dict[str, int]) -> str | None:
+        padding = self._texts.phrases("words.padding")
+        for language in self._languages:
+            if self._texts.phrases("words.hello", language).make_up(text, padding=padding):
+                return language
+        most = max(evidence.values())
+        likely = [language for language, count in evidence.items() if count == most]
+        if most and len(likely) == 1:
+            return likely[0]
+        if not most and (_is_name(prose) or text.lstrip()[:1].isdigit()):
+            return None
+        detected, confidence = _detector(self._languages).classify(prose)
+        return detected if detected in likely and (most or confidence > _SURE) else None
+
+    @cached_property
+    def _function_words(self) -> dict[str, set[str]]:
+        return {
+            language: set(self._texts.phrases("words.function", language).listed)
+            for language in self._languages
+        }
+
+
+def _is_name(prose: str) -> bool:
+    """Capitalised like "Maria de la Cruz" or "San Jacinto St"."""
+    long_words = [word for word in prose.split() if len(word) > 3]
+    return (
+        len(prose.split()) > 1
+        and not prose.isupper()
+        and bool(long_words)
+        and all(w[0].isupper() for w in long_words)
+    )
+
+
+@cache
+def _detector(languages: tuple[str, ...]) -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    whole = LanguageIdentifier.from_model_file(MODEL_FILE)
+    try:
+        whole.set_languages(languages)
+    except ValueError as error:
+        raise ConfigError(f"An assistant's languages must be ISO 639-1 codes. {error}") from None
+    # `set_languages` keeps every language's table. A copy made of the chosen ones lets that go.
+    tables = whole.nb_ptc, whole.nb_pc, whole.nb_classes, whole.tk_nextmove, whole.tk_output
+    return LanguageIdentifier(*tables, norm_probs=True, tk_row=whole.tk_row)

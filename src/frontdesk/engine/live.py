@@ -1,0 +1,60 @@
+"""Tells open pages when to look at the store again, and what a turn is writing meanwhile."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+
+class Activity(NamedTuple):
+    kind: Literal["typing", "working"]
+    draft: str = ""
+    """Provisional until the commit."""
+
+
+class Listener:
+    """Holds only the latest news, so a slow page costs nothing."""
+
+    def __init__(self) -> None:
+        self.stirred = asyncio.Event()
+        self.changed: set[str] = set()
+        self.activity: Activity | None = None
+
+
+class Live:
+    def __init__(self) -> None:
+        self._listeners: dict[str | None, set[Listener]] = {}
+        self.closing = False
+
+    @contextmanager
+    def listen(self, conversation_id: str | None) -> Iterator[Listener]:
+        """Follow one conversation or, with None, the changes to all."""
+        listener = Listener()
+        listeners = self._listeners.setdefault(conversation_id, set())
+        listeners.add(listener)
+        try:
+            yield listener
+        finally:
+            listeners.remove(listener)
+            if not listeners:
+                del self._listeners[conversation_id]
+
+    def watched(self, conversation_id: str) -> bool:
+        return conversation_id in self._listeners
+
+    def changed(self, conversation_id: str) -> None:
+        for listener in (*self._listeners.get(conversation_id, ()), *self._listeners.get(None, ())):
+            listener.changed.add(conversation_id)
+            listener.stirred.set()
+
+    def show(self, conversation_id: str, activity: Activity | None) -> None:
+        for listener in self._listeners.get(conversation_id, ()):
+            listener.activity = activity
+            listener.stirred.set()
+
+    def close(self) -> None:
+        """Ask every listener to finish, so that the server can stop."""
+        self.closing = True
+        for listeners in self._listeners.values():
+            for listener in listeners:
+                listener.stirred.set()

@@ -1,0 +1,175 @@
+"""The send lane: replies leave in order, each marked before it is tried."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import structlog
+
+from frontdesk.channels import Outgoing, Part, SendError
+from frontdesk.core.clock import MINUTE
+from frontdesk.core.draft import Alert
+from frontdesk.core.messages import Content, Role, Status
+from frontdesk.engine import alerts, links, receipts
+from frontdesk.engine.deployment import Line
+from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
+from frontdesk.store import conversations, facts, messages, outbox
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.outbox import Delivery
+from frontdesk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from frontdesk.engine.desk import Desk
+
+log = structlog.get_logger()
+
+HOLD_SECONDS = 30
+"""How long a send in doubt waits for the provider to settle it."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Send:
+    line: Line
+    conversation: Conversation
+    delivery: Delivery
+    part: Part
+
+
+def enqueue(
+    tx: Transaction, line: Line, conversation_id: str, role: Role, content: Content, **columns: object
+) -> int:
+    if line.channel.local:
+        return messages.add(tx, conversation_id, role, "sent", content, sent_at=tx.now, **columns)
+    tx.wake("send", conversation_id)
+    return messages.add(tx, conversation_id, role, "queued", content, due_at=tx.now, **columns)
+
+
+def fault_name(line: Line) -> str:
+    """The fact that holds what is wrong with a channel, while something is."""
+    return f"fault:{line.channel.name}"
+
+
+async def run_sends(desk: "Desk", conversation_id: str) -> None:
+    send = await desk.store.write(_claim_next, desk, conversation_id)
+    while send:
+        key = receipts.correlation_key(send.delivery.message, send.delivery.part)
+        try:
+            outcome: str | SendError = await send.line.channel.send(send.conversation.address, send.part, key)
+        except SendError as error:
+            outcome = error
+        except Exception as error:
+            log.error("channel_crashed", channel=send.line.channel.name, **whereabouts(error))
+            outcome = SendError("unknown", f"The channel raised {type(error).__name__}")
+        if isinstance(outcome, SendError):
+            log.warning("send_failed", channel=send.line.channel.name, kind=outcome.kind, reason=str(outcome))
+        send = await desk.store.write(_record, desk, send, outcome)
+
+
+def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
+    """Store how a send went, and claim the next."""
+    conversation = conversations.get(tx, send.conversation.id, lock=True)
+    if conversation is None:
+        return None
+    tx.changed.add(conversation.id)
+    queue = outbox.unsent(tx, conversation.id)
+    # A receipt may have settled it while the call was still out.
+    for delivery in queue:
+        if delivery.message.id == send.delivery.message.id and delivery.message.status == "sending":
+            if isinstance(outcome, SendError):
+                _failed(tx, send.line, conversation, delivery, outcome)
+            else:
+                receipts.accepted(tx, delivery, outcome)
+                if delivery.attempts:
+                    facts.remove(tx, fault_name(send.line))
+                if len(queue) == delivery.parts == 1:
+                    return None
+    return _claim_next(tx, desk, conversation.id)
+
+
+def _failed(
+    tx: Transaction, line: Line, conversation: Conversation, delivery: Delivery, error: SendError
+) -> None:
+    if error.kind == "unknown":
+        _doubt(tx, delivery, str(error))
+    elif error.kind == "permanent" or (
+        delivery.attempts and tx.now - delivery.message.created_at > GIVE_UP_AFTER
+    ):
+        _end(tx, delivery, "failed", str(error))
+    else:
+        wait = MINUTE if error.kind == "fault" else max(error.wait, backoff(delivery.attempts))
+        attempts = delivery.attempts + 1
+        messages.change(
+            tx,
+            delivery.message.id,
+            status="queued",
+            due_at=tx.now + wait,
+            attempts=attempts,
+            error=str(error),
+        )
+    if error.kind == "fault" and facts.get(tx, fault_name(line)) is None:
+        facts.put(tx, fault_name(line), {"error": str(error), "since": tx.now})
+        alerts.queue(
+            tx,
+            line,
+            conversation,
+            Alert(f"{line.channel.name} cannot send", f"{error}. Replies are being held."),
+        )
+
+
+def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | None:
+    """Mark the next send that may start now. The lock puts this wholly before or after a takeover."""
+    conversation = conversations.get(tx, conversation_id, lock=True)
+    line = desk.routes.get(conversation.route) if conversation else None
+    while conversation and line and (queue := outbox.unsent(tx, conversation_id)):
+        first, message = queue[0], queue[0].message
+        # Only uptime counts towards a hold: while we were down, no receipt could reach us.
+        due_at = max(first.due_at or 0, desk.opened_at + HOLD_SECONDS if message.status == "unknown" else 0)
+        closes = line.window_closes(conversation)
+        silenced = conversation.status == "takeover" and message.role == "assistant" and not first.urgent
+        if message.status == "sending":
+            _doubt(tx, first, "The server stopped during the send")
+        elif due_at > tx.now:
+            tx.wake("send", conversation_id, due_at)
+            return None
+        elif message.status == "unknown":
+            newer = any(other.message.id > message.id and other.urgent == first.urgent for other in queue)
+            if line.channel.correlates and first.doubts == 1 and not newer and not silenced:
+                messages.change(tx, message.id, status="queued")
+            else:
+                _end(tx, first, "unconfirmed", message.error)
+        elif silenced or (message.proactive and conversation.opted_out):
+            _end(tx, first, "cancelled", None)
+        elif closes is not None and tx.now >= closes:
+            _end(tx, first, "failed", "The 24-hour window has closed")
+        elif send := _claim(tx, desk, line, conversation, first):
+            return send
+        tx.changed.add(conversation_id)
+    return None
+
+
+def _claim(
+    tx: Transaction, desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery
+) -> _Send | None:
+    message = delivery.message
+    markdown = links.as_markdown(tx, conversation.id, replace(message, sent_at=None), desk.site_url)
+    try:
+        parts = line.channel.render(Outgoing(markdown, message.choices, message.proactive))
+        part = parts[delivery.part]
+    except Exception as error:  # It would fail the same way for ever, with the whole conversation behind it.
+        log.error("render_failed", channel=line.channel.name, **whereabouts(error))
+        _end(tx, delivery, "failed", "The channel cannot show this message")
+        return None
+    # After a doubt the customer may have had it since the first try, so that time stands.
+    sent_at = message.sent_at if delivery.doubts else tx.now
+    messages.change(tx, message.id, status="sending", parts=len(parts), sent_at=sent_at)
+    return _Send(line, conversation, delivery, part)
+
+
+def _doubt(tx: Transaction, delivery: Delivery, reason: str) -> None:
+    due_at = tx.now + HOLD_SECONDS
+    messages.change(
+        tx, delivery.message.id, status="unknown", due_at=due_at, doubts=delivery.doubts + 1, error=reason
+    )
+
+
+def _end(tx: Transaction, delivery: Delivery, status: Status, error: str | None) -> None:
+    messages.change(tx, delivery.message.id, status=status, due_at=None, error=error)

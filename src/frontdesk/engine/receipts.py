@@ -1,0 +1,63 @@
+"""What providers tell us about our sends, in whatever order it comes."""
+
+import re
+
+from frontdesk.core.events import Receipt
+from frontdesk.core.messages import Message, Status
+from frontdesk.store import messages, outbox
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.outbox import Delivery
+from frontdesk.store.transaction import Transaction
+
+_FORWARD: list[Status] = ["sent", "delivered", "read"]
+_KEY = re.compile(r"frontdesk:(\d{1,18}):\d+:(\d{1,4})")
+
+
+def correlation_key(message: Message, part: int) -> str:
+    """The time tells our message from one with the same id in another installation."""
+    return f"frontdesk:{message.id}:{int(message.created_at * 1000)}:{part}"
+
+
+def accepted(tx: Transaction, delivery: Delivery, external_id: str | None) -> None:
+    """The provider has the current part: go on to the next, or be done."""
+    if delivery.part + 1 < delivery.parts:
+        progress = {"status": "queued", "due_at": tx.now, "part": delivery.part + 1, "attempts": 0}
+    else:
+        progress = {"status": "sent", "due_at": None}
+    messages.change(tx, delivery.message.id, external_id=external_id, error=None, **progress)
+
+
+def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None:
+    tx.changed.add(conversation.id)
+    earlier = _FORWARD[: _FORWARD.index(receipt.status)] if receipt.status != "failed" else []
+    if receipt.through:
+        outbox.advance_through(tx, conversation.id, receipt.through, receipt.status, over=earlier)
+        return
+    delivery, part = _named(tx, conversation, receipt)
+    if delivery is None:
+        return
+    message = delivery.message
+    last = delivery.part + 1 == delivery.parts
+    if receipt.status == "failed":
+        if message.status not in ("delivered", "read"):
+            messages.change(tx, message.id, status="failed", due_at=None, part=part, error=receipt.error)
+    elif part == delivery.part:
+        in_doubt = message.status in ("sending", "unknown", "queued") or (
+            last and message.status == "unconfirmed"
+        )
+        if in_doubt:
+            accepted(tx, delivery, receipt.message_id)
+        if last and earlier and (in_doubt or message.status in earlier):
+            messages.change(tx, message.id, status=receipt.status)
+    if delivery.due_at:
+        tx.wake("send", conversation.id)
+
+
+def _named(tx: Transaction, conversation: Conversation, receipt: Receipt) -> tuple[Delivery | None, int]:
+    if match := _KEY.fullmatch(receipt.key or ""):
+        delivery, part = outbox.get(tx, conversation.id, int(match[1])), int(match[2])
+        if delivery and correlation_key(delivery.message, part) == receipt.key:
+            return delivery, part
+    delivery = outbox.by_external_id(tx, conversation.id, receipt.message_id) if receipt.message_id else None
+    # Until the last part is accepted, the id that we hold is the previous part's.
+    return delivery, (delivery.part - (delivery.due_at is not None) if delivery else 0)

@@ -1,0 +1,64 @@
+"""What a turn reads before it starts, and whether it is time to."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from frontdesk.core.draft import Timer
+from frontdesk.core.messages import Message, Person
+from frontdesk.engine import budget, history
+from frontdesk.engine.deployment import Line
+from frontdesk.store import conversations, media, messages, people, timers
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.media import Media
+from frontdesk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from frontdesk.engine.desk import Desk
+
+MEDIA_WAIT_SECONDS = 10
+_LONGEST_BURST = 8
+"""In quiet periods. Someone who never pauses still gets a reply."""
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    line: Line
+    conversation: Conversation
+    person: Person
+    inputs: list[Message]
+    files: dict[str, Media]
+    timer: Timer | None
+    history: list[Message]
+    summary_due: int | None
+    may_use_model: bool
+
+
+def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None:
+    """None if there is nothing to answer yet. The lane is then woken for when there will be."""
+    conversation = conversations.get(tx, conversation_id)
+    line = desk.routes.get(conversation.route) if conversation else None
+    if not (conversation and line):
+        return None
+    inputs = messages.waiting(tx, conversation_id)
+    files = media.get_all(
+        tx, [each.media_id for message in inputs for each in message.attachments if each.media_id]
+    )
+    timer = None if inputs else timers.first(tx, conversation_id)
+    if not (inputs or timer):
+        return None
+    due_at = timer.due_at if timer else _ready_at(line, inputs, files)
+    if due_at > tx.now:
+        tx.wake("turn", conversation_id, due_at)
+        return None
+    deployment = line.deployment
+    earlier, summary_due = history.load(tx, deployment, conversation, len(inputs))
+    may_use_model = bool(inputs and deployment.chain) and not budget.is_spent(tx, deployment)
+    person = people.get(tx, conversation.person_id)
+    return Snapshot(line, conversation, person, inputs, files, timer, earlier, summary_due, may_use_model)
+
+
+def _ready_at(line: Line, inputs: list[Message], files: dict[str, Media]) -> float:
+    first, last = min(each.created_at for each in inputs), max(each.created_at for each in inputs)
+    if any(file.status == "pending" for file in files.values()):
+        return first + MEDIA_WAIT_SECONDS
+    return min(last + line.quiet_seconds, first + _LONGEST_BURST * line.quiet_seconds)

@@ -1,0 +1,65 @@
+"""What staff do to a conversation. Each is a store operation: `await desk.store.write(staff.reply, ...)`."""
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.messages import Content
+from frontdesk.engine.deployment import Line
+from frontdesk.engine.outbox import enqueue
+from frontdesk.store import conversations, jobs, messages, outbox, timers
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.transaction import Transaction
+
+
+def take_over(tx: Transaction, conversation_id: str, by: str | None = None) -> Conversation:
+    """Silence the assistant: its turn will not commit, and what it had queued is not sent."""
+    conversation = _locked(tx, conversation_id)
+    # Whatever the assistant last asked, the customer's next words are no longer an answer to it.
+    state = {"memory": conversation.state.get("memory", {})}
+    claimed_by = by or conversation.claimed_by
+    conversations.interrupt(
+        tx, conversation_id, status="takeover", state=state, unread=0, claimed_by=claimed_by
+    )
+    for delivery in outbox.unsent(tx, conversation_id):
+        if (
+            delivery.message.role == "assistant"
+            and delivery.message.status == "queued"
+            and not delivery.urgent
+        ):
+            messages.change(tx, delivery.message.id, status="cancelled", due_at=None)
+    timers.cancel_follow_ups(tx, conversation_id)
+    jobs.cancel(tx, conversation_id, "reminder")
+    return conversation
+
+
+def reply(tx: Transaction, line: Line, conversation_id: str, text: str, by: str) -> int:
+    """Write to the customer, which takes the conversation over."""
+    if not text.strip():
+        raise FrontdeskError("The reply is empty.")
+    take_over(tx, conversation_id, by)
+    return enqueue(tx, line, conversation_id, "staff", Content(text=text, author=by))
+
+
+def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> None:
+    """Let the assistant answer the customer's next message. It will know what staff said."""
+    _locked(tx, conversation_id)
+    status = "closed" if close else "bot"
+    conversations.interrupt(
+        tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0
+    )
+    jobs.cancel(tx, conversation_id, "reminder")
+
+
+def retry(tx: Transaction, conversation_id: str, message_id: int) -> None:
+    """Send a message that failed, was never confirmed, or is waiting out a channel fault."""
+    _locked(tx, conversation_id)
+    delivery = outbox.get(tx, conversation_id, message_id)
+    if delivery is None or delivery.message.status not in ("failed", "unconfirmed", "queued"):
+        raise FrontdeskError("That message has nothing to retry.")
+    messages.change(tx, message_id, status="queued", due_at=tx.now, attempts=0, error=None)
+    tx.wake("send", conversation_id)
+    tx.changed.add(conversation_id)
+
+
+def _locked(tx: Transaction, conversation_id: str) -> Conversation:
+    if (conversation := conversations.get(tx, conversation_id, lock=True)) is None:
+        raise FrontdeskError("There is no such conversation.")
+    return conversation

@@ -1,0 +1,101 @@
+"""The turn lane: read, think with no transaction open, and commit."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+import structlog
+
+from frontdesk.channels import SendError
+from frontdesk.engine import snapshot as snapshots
+from frontdesk.engine.commit import commit, discard
+from frontdesk.engine.failures import whereabouts
+from frontdesk.engine.live import Activity
+from frontdesk.engine.respond import respond
+from frontdesk.engine.run import Run, Superseded
+from frontdesk.engine.snapshot import Snapshot
+from frontdesk.engine.timers import fire
+from frontdesk.store.database import StoreError
+from frontdesk.store.traces import Trace
+from frontdesk.store.transaction import Conflict
+
+if TYPE_CHECKING:
+    from frontdesk.engine.desk import Desk
+
+log = structlog.get_logger()
+
+_TYPING_AFTER_SECONDS = 0.25
+_LONGEST_TURN_SECONDS = 300
+
+
+async def run_turn(desk: "Desk", conversation_id: str) -> None:
+    snapshot = await desk.store.write(snapshots.load, desk, conversation_id)
+    if snapshot is None:
+        return
+    trace = Trace(conversation_id, desk.clock.now())
+    try:
+        try:
+            await _attempt(Run(desk, snapshot, trace))
+        except (Conflict, Superseded, StoreError):
+            raise
+        except Exception as error:
+            log.error("turn_failed", conversation=conversation_id, **whereabouts(error))
+            trace.add("error", **whereabouts(error))
+            await desk.store.write(commit, _apology(Run(desk, snapshot, trace)))
+    except (Conflict, Superseded):
+        await desk.store.write(discard, snapshot, trace)
+    finally:
+        desk.live.show(conversation_id, None)
+
+
+async def _attempt(run: Run) -> None:
+    started = time.monotonic()
+    async with asyncio.timeout(_LONGEST_TURN_SECONDS):
+        if run.snapshot.timer:
+            await fire(run, run.snapshot.timer)
+        else:
+            async with _typing(run.desk, run.snapshot):
+                await respond(run)
+    run.trace.seconds = time.monotonic() - started
+    await run.desk.store.write(commit, run)
+
+
+def _apology(run: Run) -> Run:
+    """The assistant's own code failed, and would again. A person has to take it from here."""
+    if run.snapshot.timer:
+        run.turn.alert(f"The timer {run.snapshot.timer.name} failed")
+    elif run.status in ("bot", "closed"):
+        run.turn.hand_off("the assistant failed", notice="trouble")
+    return run
+
+
+@asynccontextmanager
+async def _typing(desk: "Desk", snapshot: Snapshot) -> AsyncIterator[None]:
+    """Show that a reply is coming, unless it comes at once."""
+    conversation, channel = snapshot.conversation, snapshot.line.channel
+    if conversation.status in ("handoff", "takeover"):
+        yield
+        return
+    desk.live.show(conversation.id, Activity("typing"))
+    shown: list[asyncio.Task[None]] = []
+
+    async def show() -> None:
+        with suppress(SendError):
+            await channel.show_typing(conversation.address, snapshot.inputs[-1].external_id)
+
+    def start() -> None:
+        shown.append(asyncio.create_task(show()))
+
+    delay = snapshot.inputs[0].created_at + _TYPING_AFTER_SECONDS - desk.clock.now()
+    alarm = asyncio.get_running_loop().call_later(delay, start)
+    try:
+        yield
+    finally:
+        alarm.cancel()
+        if delay <= 0 and not shown:
+            start()
+        if shown:  # If it landed after the reply, it would promise another.
+            await asyncio.wait(shown, timeout=0.5)
+            shown[0].cancel()
