@@ -1,6 +1,6 @@
 """The public API, as `from frontdesk import ...` gives it."""
 
-from frontdesk.core.assistant import Assistant, Settings
+from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
 from frontdesk.core.ids import readable_id
@@ -32,6 +32,7 @@ __all__ = [
     "Person",
     "Record",
     "Records",
+    "Sample",
     "Settings",
     "Sheet",
     "TableError",

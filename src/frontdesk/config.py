@@ -15,11 +15,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    InstanceOf,
     SecretStr,
     ValidationError,
     model_validator,
 )
 
+from frontdesk.core.assistant import Assistant
 from frontdesk.core.errors import ConfigError, explain
 
 DEFAULT_FILE = Path("frontdesk.toml")
@@ -41,7 +43,7 @@ class Budget(Section):
 
 
 class AssistantConfig(Section):
-    use: str
+    use: str | InstanceOf[Assistant]
     model: Annotated[list[str] | None, _one_or_more] = None
     """A fallback chain. `"guided"` is no model."""
     model_settings: dict[str, Any] = {}

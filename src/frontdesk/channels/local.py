@@ -1,5 +1,9 @@
 """Channels with no provider: the web chat and the terminal."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from frontdesk.channels.base import Channel, ChannelSettings
 
 
@@ -10,8 +14,8 @@ class Local(Channel):
 
 class Web(Local):
     class Settings(ChannelSettings):
-        allowed_origins: tuple[str, ...] = ()
-        """The other sites that may embed the chat."""
+        allowed_origins: tuple[Annotated[str, Field(pattern=r"^https?://[\w.*-]+(:\d+)?$")], ...] = ()
+        """The other sites that may embed the chat, such as `https://shop.example`."""
 
 
 class Terminal(Local):

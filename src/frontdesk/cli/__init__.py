@@ -1,1 +1,35 @@
-"""The `frontdesk` command."""
+"""The `frontdesk` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+from importlib.metadata import entry_points
+
+import typer
+
+from frontdesk.cli import chat, export, knowledge, serve
+
+app = typer.Typer(
+    help="Assistants that talk to customers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.demo)
+app.command()(serve.serve)
+app.command()(chat.chat)
+app.command()(export.export)
+app.add_typer(knowledge.app, name="knowledge")
+
+
+def main() -> None:
+    own = {command.callback.__name__ for command in app.registered_commands if command.callback}
+    if own.isdisjoint(sys.argv[1:2]):
+        for plugin in entry_points(group="frontdesk.commands"):
+            app.add_typer(plugin.load(), name=plugin.name)
+    try:
+        app()
+    except Exception as error:
+        from frontdesk.core.errors import FrontdeskError
+
+        if not isinstance(error, FrontdeskError):
+            raise
+        sys.exit(f"Error: {error}")

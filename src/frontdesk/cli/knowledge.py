@@ -19,6 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from frontdesk.cli.check import check
+from frontdesk.cli.common import ConfigFile
 from frontdesk.config import load_config
 from frontdesk.core.errors import FrontdeskError
 
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Manage and search the sources that assistants answer from.", no_args_is_help=True)
 
-ConfigFile = Annotated[Path | None, typer.Option("--config")]
 Namespace = Annotated[
     str, typer.Argument(help="A set of sources, which an assistant names as its knowledge.")
 ]

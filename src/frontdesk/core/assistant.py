@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar, overload
 from zoneinfo import ZoneInfo
@@ -35,6 +36,15 @@ class MenuEntry:
     ask: Text | None
 
 
+@dataclass(frozen=True)
+class Sample:
+    """A made-up customer for `frontdesk demo`. They are given the records, and then write the messages."""
+
+    name: str
+    messages: Sequence[str] = ()
+    records: Sequence[Record] = ()
+
+
 @dataclass
 class Hooks:
     before_turn: list[Hook] = field(default_factory=list)
@@ -42,6 +52,7 @@ class Hooks:
     on_output: list[Callable[[Turn, Any], Awaitable[None]]] = field(default_factory=list)
     on_opt_out: list[Hook] = field(default_factory=list)
     page: Callable[[Turn, Any], Page] | None = None
+    samples: Callable[[date], Iterable[Sample]] | None = None
     export: Callable[[Any], Iterable[Mapping[str, object]]] | None = None
 
 
@@ -171,6 +182,11 @@ class Assistant:
     def page(self, function: Function) -> Function:
         """Given a turn and a record, return the `Page` that `turn.link(record)` leads to."""
         self.hooks.page = function
+        return function
+
+    def samples(self, function: Function) -> Function:
+        """Given today's date, return the `Sample` customers for `frontdesk demo`."""
+        self.hooks.samples = function
         return function
 
     def export(self, function: Function) -> Function:

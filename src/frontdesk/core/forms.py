@@ -72,7 +72,7 @@ class Question:
         if isinstance(value, tuple | list):
             return ", ".join(self.show(turn, item) for item in value)
         if value not in (*self.fixed_choices, *self.ask.choices):
-            return str(value)
+            return f"{value:.12g}" if isinstance(value, float) else str(value)
         default = (
             turn.translate("yes" if value else "no") if isinstance(value, bool) else _humanize(str(value))
         )

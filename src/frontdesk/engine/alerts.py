@@ -30,7 +30,7 @@ def queue(
     deployment = line.deployment
     if not deployment.alert_urls:
         if remind_at is None:
-            log.warning("alert_has_nowhere_to_go", assistant=deployment.name, conversation=conversation.id)
+            log.info("alert_has_nowhere_to_go", assistant=deployment.name, conversation=conversation.id)
         return
     person = people.get(tx, conversation.person_id)
     who = ", ".join(filter(None, (person.name, person.phone, person.email))) or conversation.address

@@ -99,6 +99,8 @@ def installed_assistants() -> list[str]:
 
 def _load_assistant(name: str, site: Config) -> Assistant:
     use = site.assistants[name].use
+    if isinstance(use, Assistant):
+        return use
     if use in installed_assistants():
         found = entry_points(group="frontdesk.assistants")[use].load()
     elif ":" in use:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 
@@ -19,6 +19,14 @@ class Listener:
         self.stirred = asyncio.Event()
         self.changed: set[str] = set()
         self.activity: Activity | None = None
+
+    async def wait(self, timeout: float) -> bool:
+        """False if nothing happened in that time."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.stirred.wait(), timeout)
+        stirred = self.stirred.is_set()
+        self.stirred.clear()
+        return stirred
 
 
 class Live:

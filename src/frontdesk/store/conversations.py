@@ -86,6 +86,10 @@ def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -
     return Conversation(*row) if row else None
 
 
+def at_address(tx: Transaction, address: str) -> list[Conversation]:
+    return [Conversation(*row) for row in tx.run(_ALL.where(_c.address == address))]
+
+
 def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conversation:
     """The person's conversation on this route, locked, and begun if need be."""
     if conversation := find(tx, route, person_id, lock=True):

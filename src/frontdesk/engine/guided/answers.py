@@ -46,7 +46,7 @@ async def typed(turn: Turn, question: Question, text: str) -> object:
     elif question.type is bool:
         value = _yes_or_no(turn, text)
     elif question.fixed_choices:
-        named = _named_choices(turn, question, text)
+        named = named_choices(turn, question, text)
         if not named or (len(named) > 1 and not question.several):
             raise ValueError
         return named if question.several else named[0]
@@ -66,7 +66,7 @@ def _yes_or_no(turn: Turn, text: str) -> bool:
     raise ValueError
 
 
-def _named_choices(turn: Turn, question: Question, text: str) -> list[object]:
+def named_choices(turn: Turn, question: Question, text: str) -> list[object]:
     """The choices whose listed words occur. "Mobile home" names one, though "home" is listed for another."""
     normalized, negation = normalize(text), turn.texts.negation
     spans = [

@@ -70,6 +70,10 @@ class Guide:
                 await self._act(declined)
         except _Ended:
             pass
+        except ToolError as error:
+            turn.say(escape(error.args[0]))
+            self.form = None
+            await self.offer_menu()
 
     async def offer_menu(self) -> None:
         draft = self.turn.draft
@@ -106,6 +110,8 @@ class Guide:
                 turn.say(text)
         if self.form:
             self.form = await self._theirs(self.intake.attach(turn, self.form))
+        elif photos and (note := turn.texts.get("guided.photos_wait", turn.language)):
+            turn.say(note)
 
     def _sort_messages(self) -> None:
         turn, asked, question = self.turn, self.run.last_said, self._question()
@@ -161,7 +167,7 @@ class Guide:
             and self.run.last_said
         ):
             self.questions.append(said)
-        elif command is None and self._at("read_back") and (declined or said):
+        elif self._at("read_back") and (declined or (said and command is None)):
             command = buttons.CHANGE
         unanswered = bool(self.questions) and not await self._theirs(self._answer_questions(), speaks=True)
         await self._obey(command, again)
@@ -186,7 +192,8 @@ class Guide:
         turn, form = self.turn, self.form
         assert form is not None
         kind, _, argument = (command or "").partition(":")
-        says_no = question.type is not bool and not question.ask.parse and turn.texts.says(said, "words.no")
+        takes_no = question.type is bool or question.ask.parse or answers.named_choices(turn, question, said)
+        says_no = not takes_no and turn.texts.says(said, "words.no")
         if (command == buttons.SKIP and not said) or says_no:
             if question.ask.required and not form.has(question.name):
                 turn.say("guided.required")
@@ -203,7 +210,8 @@ class Guide:
             )
             if question.several:
                 value = tuple(dict.fromkeys([*getattr(form, question.name), *value]))  # type: ignore[misc]
-            await self._save(**{question.name: value})
+            with turn.undone_on_error():
+                await self._save(**{question.name: value})
         except (ValueError, ToolError):
             default = "guided.pick" if question.fixed_choices or question.ask.attachment else "guided.invalid"
             turn.say(turn.texts.get(question.key("invalid"), turn.language) or default)
@@ -289,10 +297,7 @@ class Guide:
         elif missing := form.missing():
             self._ask(missing[0])
         else:
-            try:
-                await self.intake.finish(turn, form)
-            except ToolError as error:
-                turn.say(escape(error.args[0]))
+            await self.intake.finish(turn, form)
             self._await("read_back" if turn.draft.consent else "menu")
 
     def _ask(self, question: Question, *, afresh: bool = False) -> None:

@@ -31,7 +31,7 @@ async def run_entry(turn: Turn, entry: MenuEntry, argument: str) -> bool:
     if tool.record_parameters and not argument:
         records = await _records_for(turn, entry)
         if len(records) != 1:
-            turn.say("guided.which_record" if records else "guided.nothing_yet")
+            turn.say("guided.which_record" if records else "guided.nothing_applies")
             turn.offer(Choice(f"{ENTRY}:{tool.name}:{record.id}", record.title) for record in records)
             turn.offer([button(turn, MENU, "guided.back")] if records else [])
             return False

@@ -1,0 +1,61 @@
+"""What the commands share."""
+
+import asyncio
+import sys
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from frontdesk.config import Config
+
+T = TypeVar("T")
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", help="The configuration file. Default: frontdesk.toml, if there is one."),
+]
+AssistantName = Annotated[
+    str, typer.Argument(metavar="NAME", help="An assistant in the configuration, or a built-in.")
+]
+
+
+def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
+    import structlog
+
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(log_level),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+    if sys.platform == "win32":
+        return asyncio.run(main)
+    import uvloop
+
+    return uvloop.run(main)
+
+
+def only_assistant(path: Path | None, name: str) -> tuple["Config", str]:
+    """The configuration cut down to one assistant and no channels, and that assistant's name in it."""
+    from frontdesk.config import AssistantConfig, load_config
+    from frontdesk.core.errors import ConfigError
+    from frontdesk.engine.deployment import installed_assistants
+
+    config = load_config(path)
+    using = [each for each, assistant in config.assistants.items() if assistant.use == name]
+    if name not in config.assistants and len(using) == 1:
+        name = using[0]
+    if name in config.assistants:
+        chosen = config.assistants[name]
+    elif name in installed_assistants() and not using:
+        chosen = AssistantConfig(use=name)
+    else:
+        known = ", ".join(using or dict.fromkeys([*config.assistants, *installed_assistants()]))
+        raise ConfigError(f"There is no assistant called {name!r}. Choose from: {known}.")
+    return config.model_copy(update={"assistants": {name: chosen}, "channels": {}}), name

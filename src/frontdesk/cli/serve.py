@@ -1,0 +1,62 @@
+"""`frontdesk serve` and `frontdesk demo`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from frontdesk.cli.common import ConfigFile, run
+
+if TYPE_CHECKING:
+    from frontdesk.config import Config
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+
+
+def serve(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Run the server: webhooks, web chats, turns and sends."""
+    from frontdesk.config import DEFAULT_FILE, load_config
+    from frontdesk.core.errors import ConfigError
+
+    loaded = load_config(config)
+    if not loaded.channels:
+        raise ConfigError(
+            f"{config or DEFAULT_FILE} has no channels to serve. To look around first: frontdesk demo"
+        )
+    run(_serve(loaded, host, port, demo=False), log_level="info")
+
+
+def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+    """Try the built-in assistants in a browser, with made-up sample data. Needs no API key."""
+    from frontdesk.config import load_config
+    from frontdesk.engine.demo import demo_config
+
+    run(_serve(demo_config(load_config(config)), host, port, demo=True))
+
+
+async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
+    from frontdesk.engine.demo import add_samples
+    from frontdesk.engine.desk import Desk
+    from frontdesk.web.server import Server, address_of, bind
+
+    with bind(host, port) as listener:
+        address = address_of(listener)
+        desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
+        if demo:
+            await add_samples(config)
+        async with desk:
+            lines = [
+                f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."
+            ]
+            for name, line in desk.lines.items():
+                models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
+                url = f"{desk.site_url}/{'chat' if line.channel.local else 'webhooks'}/{name}"
+                lines.append(f"  {line.deployment.title} ({models}): {url}")
+            if config.site_url is None and not all(line.channel.local for line in desk.lines.values()):
+                lines.append(
+                    "Set site_url to this server's public address, or customers' links will not open."
+                )
+            if not demo and not all(each.alert_urls for each in desk.deployments.values()):
+                lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
+            print("\n".join(lines), flush=True)
+            await Server(desk).serve([listener])

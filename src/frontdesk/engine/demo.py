@@ -1,0 +1,52 @@
+"""The demo: every installed assistant on a web chat, with some made-up customers."""
+
+from frontdesk.config import AssistantConfig, ChannelConfig, Config
+from frontdesk.core.assistant import Sample
+from frontdesk.core.events import Sender
+from frontdesk.core.messages import Content
+from frontdesk.core.staging import Records
+from frontdesk.engine import inbox
+from frontdesk.engine.deployment import Line, installed_assistants
+from frontdesk.engine.desk import Desk
+from frontdesk.engine.local_chat import LocalChat
+from frontdesk.store import facts, records
+
+
+def demo_config(base: Config) -> Config:
+    names = installed_assistants()
+    assistants = {name: AssistantConfig(use=name) for name in names}
+    channels = {name: ChannelConfig(type="web", assistant=name) for name in names}
+    return base.model_copy(update={"assistants": assistants, "channels": channels})
+
+
+async def add_samples(config: Config) -> None:
+    """Once for each assistant. In guided mode and with no alerts, so that they cost and disturb nothing."""
+    quiet = {
+        name: each.model_copy(update={"model": ["guided"], "alerts": []})
+        for name, each in config.assistants.items()
+    }
+    async with Desk(config.model_copy(update={"assistants": quiet})) as desk:
+        for line in desk.lines.values():
+            done, samples = f"samples:{line.deployment.name}", line.deployment.assistant.hooks.samples
+            if samples and not await desk.store.read(facts.get, done):
+                await desk.store.write(facts.put, done, True)
+                for sample in samples(line.deployment.local_time(desk.clock.now()).date()):
+                    await _add(desk, line, sample)
+
+
+async def _add(desk: Desk, line: Line, sample: Sample) -> None:
+    sender = Sender((f"sample:{sample.name}",), sample.name, name=f"{sample.name} (sample)")
+    conversation = await desk.store.write(inbox.conversation_with, line, sender)
+    scope = line.deployment.scope(conversation.person_id)
+    staged = Records(
+        records.Reader(desk.store, scope),
+        conversation.person_id,
+        line.deployment.local_time(desk.clock.now()),
+    )
+    for record in sample.records:
+        staged.add(record)
+    await desk.store.write(records.apply, scope, staged.changes.values(), "sample")
+    chat = LocalChat(desk, line, sender)
+    for text in sample.messages:
+        await chat.send(Content(text=text))
+        await chat.answered(conversation.id)

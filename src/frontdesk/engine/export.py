@@ -1,0 +1,73 @@
+"""An assistant's records as flat rows, and those as CSV, JSON or GeoJSON."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from pydantic_core import to_json, to_jsonable_python
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.records import Query
+from frontdesk.core.texts import flatten
+from frontdesk.engine.deployment import Deployment
+from frontdesk.store import records
+from frontdesk.store.transaction import Transaction
+
+Format = Literal["csv", "json", "geojson"]
+Row = dict[str, Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def rows(tx: Transaction, deployment: Deployment) -> list[Row]:
+    assistant = deployment.assistant
+    if not assistant.record_types:
+        raise FrontdeskError(f"{deployment.name} keeps no records.")
+    found = [records.find(tx, deployment.scope(), Query(type)) for type in assistant.record_types.values()]
+    if assistant.hooks.export:
+        return _flat(assistant.hooks.export(found[0]))
+    return _flat(
+        {**({"kind": record.kind()} if len(found) > 1 else {}), **record.model_dump(mode="json")}
+        for some in found
+        for record in some
+    )
+
+
+def render(rows: list[Row], format: Format) -> bytes:
+    if format == "csv":
+        return _csv(rows)
+    if format == "json":
+        return to_json(rows, indent=2) + b"\n"
+    return (
+        to_json({"type": "FeatureCollection", "features": [_feature(row) for row in rows]}, indent=2) + b"\n"
+    )
+
+
+def _flat(nested: Iterable[Mapping[str, object]]) -> list[Row]:
+    return [{name: _cell(value) for name, value in flatten(to_jsonable_python(row))} for row in nested]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return "; ".join(item if isinstance(item, str) else to_json(item).decode() for item in value)
+    return value
+
+
+def _csv(rows: list[Row]) -> bytes:
+    output = io.StringIO()
+    writer = csv.DictWriter(output, list(dict.fromkeys(name for row in rows for name in row)) or ["id"])
+    writer.writeheader()
+    writer.writerows({name: _defused(value) for name, value in row.items()} for row in rows)
+    return output.getvalue().encode("utf-8-sig")  # Without the mark, Excel misreads accents.
+
+
+def _defused(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+
+
+def _feature(row: Row) -> Row:
+    located = row.get("latitude") is not None and row.get("longitude") is not None
+    geometry = {"type": "Point", "coordinates": [row["longitude"], row["latitude"]]} if located else None
+    return {"type": "Feature", "geometry": geometry, "properties": row}

@@ -1,0 +1,79 @@
+"""A customer's end of a local channel, for the web chat, the terminal and tests."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from frontdesk.channels.http import MAX_FILE_BYTES
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.events import Incoming, Sender
+from frontdesk.core.ids import digest, new_id
+from frontdesk.core.messages import Attachment, Content, Message
+from frontdesk.engine import inbox
+from frontdesk.engine.deployment import Line
+from frontdesk.engine.desk import Desk
+from frontdesk.store import images, media, messages
+from frontdesk.store.transaction import Transaction
+
+MAX_TEXT = 4096
+MAX_PHOTOS = 10
+_CATCH_UP = 500
+
+
+class Refused(FrontdeskError):
+    """The message was not stored. The customer is shown why."""
+
+
+class LocalChat:
+    def __init__(self, desk: Desk, line: Line, sender: Sender) -> None:
+        self.desk = desk
+        self.line = line
+        self.sender = sender
+
+    async def conversation_id(self) -> str:
+        return (await self.desk.store.write(inbox.conversation_with, self.line, self.sender)).id
+
+    async def send(self, content: Content, *, photos: Sequence[bytes] = (), id: str | None = None) -> None:
+        """Sending again with the same `id` adds nothing."""
+        if len(content.text) > MAX_TEXT:
+            raise Refused(f"A message can have at most {MAX_TEXT} characters.")
+        if len(photos) > MAX_PHOTOS or any(len(photo) > MAX_FILE_BYTES for photo in photos):
+            raise Refused(
+                f"A message can have at most {MAX_PHOTOS} photos, of {MAX_FILE_BYTES >> 20} MB each."
+            )
+        if not (content.text.strip() or content.attachments or photos):
+            raise Refused("The message is empty.")
+        key = f"{digest(self.sender.aliases[0])[:20]}:{id or new_id()}"
+        files = await asyncio.to_thread(self._save, key, photos) if photos else {}
+        content = replace(
+            content, attachments=(*content.attachments, *(Attachment("image", each) for each in files))
+        )
+        await self.desk.store.write(self._accept, key, content, files)
+
+    async def since(self, conversation_id: str, after: int) -> list[Message]:
+        """What the customer may see after the message with that id."""
+        found = await self.desk.store.read(messages.latest, conversation_id, _CATCH_UP, after=after)
+        return [message for message in found if message.role != "note"]
+
+    async def answered(self, conversation_id: str) -> None:
+        """Wait until no message of theirs waits for a turn."""
+        with self.desk.live.listen(conversation_id) as listener:
+            while await self.desk.store.read(messages.waiting, conversation_id):
+                await listener.wait(timeout=1)
+
+    def _save(self, key: str, photos: Sequence[bytes]) -> dict[str, str]:
+        try:
+            files = {
+                digest(f"{key}:{number}")[:20]: images.identify(photo) for number, photo in enumerate(photos)
+            }
+        except images.UnreadableImage as error:
+            raise Refused(str(error)) from None
+        for id, photo in zip(files, photos, strict=True):
+            media.write(self.desk.store.data_dir, id, photo)
+        return files
+
+    def _accept(self, tx: Transaction, key: str, content: Content, files: dict[str, str]) -> None:
+        for id in files.keys() - media.get_all(tx, files).keys():
+            conversation = inbox.conversation_with(tx, self.line, self.sender)
+            media.add(tx, media.Media(id, conversation.id, "ready", files[id]))
+        inbox.accept(tx, self.line, [Incoming(sender=self.sender, id=key, at=tx.now, content=content)], None)

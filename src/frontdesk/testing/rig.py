@@ -1,0 +1,169 @@
+"""A whole installation in one process: the desk, its server, and a simulator of everything outside."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+from unittest import mock
+
+from frontdesk.config import Config, validate
+from frontdesk.core.assistant import Assistant
+from frontdesk.core.messages import Message
+from frontdesk.core.records import Query, R
+from frontdesk.engine.desk import Desk
+from frontdesk.store import backlog, conversations, messages, records, traces
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.traces import Trace
+from frontdesk.testing.clock import MovableClock
+from frontdesk.testing.simulator import Sent, Simulator
+from frontdesk.web.server import Server, address_of, bind
+
+NAME = "assistant"
+
+
+class Rig:
+    """Serves one assistant on the Messenger channel `page` and the web chat `web`.
+
+    `options` are keys of its `[assistants.NAME]` table, and `channels` gives more channel tables. The default
+    is guided mode: with a `model`, set `rig.sim.model.script`.
+    """
+
+    def __init__(
+        self,
+        use: str | Assistant,
+        data_dir: Path,
+        *,
+        database_url: str | None = None,
+        start: float | None = None,
+        quiet_seconds: float = 0,
+        channels: Callable[[Simulator], Mapping[str, Mapping[str, Any]]] = lambda sim: {},
+        **options: Any,
+    ) -> None:
+        self.clock = MovableClock(start)
+        self.sim = Simulator(now=self.clock.now)
+        self._assistant = {"use": use, "model": "guided", **options}
+        self._storage = {"data_dir": data_dir, "database_url": database_url}
+        self._quiet_seconds = quiet_seconds
+        self._channels = channels
+        self._port = 0
+        self._running = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as cleanup:
+            await cleanup.enter_async_context(self.sim)
+            cleanup.enter_context(mock.patch.dict(os.environ, self.sim.environment))
+            cleanup.push_async_callback(self.stop)
+            await self.start()
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._cleanup.aclose()
+
+    async def start(self) -> None:
+        await self._running.enter_async_context(self._serving())
+
+    async def stop(self) -> None:
+        await self._running.aclose()
+
+    async def restart(self) -> None:
+        await self.stop()
+        await self.start()
+
+    async def settle(self) -> None:
+        """Wait until everything that is due has been done."""
+        await self.wait(0)
+
+    async def wait(self, duration: float | timedelta) -> None:
+        """Move the clock on, stopping for each timer and retry on the way."""
+        end = self.clock.now() + (duration.total_seconds() if isinstance(duration, timedelta) else duration)
+        while True:
+            before = await self._due(end)
+            await self.desk.sweep()
+            await self.desk.dispatcher.idle()
+            due = await self._due(end)
+            if now_due := [at for at in due if at <= self.clock.now()]:
+                if now_due != [at for at in before if at <= self.clock.now()]:
+                    continue
+                due = due[
+                    len(now_due) :
+                ]  # These wait for something else: a quiet, a download, an earlier send.
+            if not due and self.clock.now() >= end:
+                return
+            self.clock.advance(max(min(due, default=end) - self.clock.now(), 0))
+
+    def customer(self, id: str = "200") -> "Customer":
+        return Customer(self, id)
+
+    async def records(self, type: type[R]) -> list[R]:
+        """Everyone's, oldest first."""
+        return await self.desk.store.read(records.find, self.desk.deployments[NAME].scope(), Query(type))
+
+    async def conversation(self, address: str) -> Conversation:
+        [conversation] = await self.desk.store.read(conversations.at_address, address)
+        return conversation
+
+    async def transcript(self, address: str) -> list[Message]:
+        return await self.desk.store.read(messages.latest, (await self.conversation(address)).id, 10_000)
+
+    async def traces(self, address: str) -> list[Trace]:
+        return await self.desk.store.read(traces.of_conversation, (await self.conversation(address)).id)
+
+    async def _due(self, end: float) -> list[float]:
+        wakes = await self.desk.store.read(backlog.due, self.desk.routes, max(end, self.clock.now()))
+        return sorted(wake.at for wake in wakes)
+
+    @asynccontextmanager
+    async def _serving(self) -> AsyncIterator[None]:
+        with bind("127.0.0.1", self._port) as listener:
+            self._port, self.url = listener.getsockname()[1], address_of(listener)
+            tables = {"page": self.sim.messenger.settings, "web": {"type": "web"}, **self._channels(self.sim)}
+            shared = {"assistant": NAME, "quiet_seconds": self._quiet_seconds}
+            site = {
+                "site_url": self.url,
+                "alerts": self.sim.alerts.url,
+                "assistants": {NAME: self._assistant},
+            }
+            channels = {name: {**shared, **table} for name, table in tables.items()}
+            self.desk = Desk(
+                validate(Config, {**site, **self._storage, "channels": channels}), clock=self.clock
+            )
+            self.sim.messenger.webhook_url = f"{self.url}/webhooks/page"
+            async with self.desk, Server(self.desk).in_background(listener):
+                yield
+
+
+class Customer:
+    """Someone on Messenger. Each method returns what they were sent in answer."""
+
+    def __init__(self, rig: Rig, id: str) -> None:
+        self.rig = rig
+        self.id = id
+        self.page = rig.sim.messenger
+
+    @property
+    def received(self) -> list[Sent]:
+        return self.page.sent_to(self.id)
+
+    async def say(self, *texts: str) -> str:
+        """Several texts are one burst."""
+        return await self.send(*(self.page.text(self.id, text) for text in texts))
+
+    async def tap(self, label: str) -> str:
+        """Tap a button under the last message."""
+        buttons = dict(self.received[-1].choices)
+        if label not in buttons:
+            raise AssertionError(
+                f"There is no {label!r} among {list(buttons)}, under {self.received[-1].text!r}"
+            )
+        return await self.send(self.page.quick_reply(self.id, label, buttons[label]))
+
+    async def send(self, *events: Any) -> str:
+        """Post events that `rig.sim.messenger` built."""
+        before = len(self.received)
+        if (status := await self.page.post(*events)) != 200:
+            raise AssertionError(f"The webhook was answered with {status}")
+        await self.rig.wait(self.rig.desk.lines["page"].quiet_seconds)
+        return "\n\n".join(sent.text for sent in self.received[before:])

@@ -1,0 +1,152 @@
+"""The web chat: its page, and the requests that the page makes."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
+from starlette.datastructures import UploadFile
+
+from frontdesk.channels.local import Web
+from frontdesk.channels.markup import render_html
+from frontdesk.core.messages import Content, Message
+from frontdesk.engine import links
+from frontdesk.engine.deployment import Line
+from frontdesk.engine.live import Activity
+from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
+from frontdesk.store import media
+from frontdesk.web import visitors
+from frontdesk.web.bodies import capped
+from frontdesk.web.pages import PRIVATE, DeskOf, photo, render
+
+MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+_KEEP_ALIVE_SECONDS = 15
+_FRAME_SECONDS = 0.04
+_PAGE_TEXTS = (
+    "placeholder",
+    "send",
+    "attach",
+    "remove",
+    "photo",
+    "automated",
+    "typing",
+    "working",
+    "offline",
+    "not_sent",
+    "staff",
+)
+
+router = APIRouter(prefix="/chat/{name}")
+
+
+def serves(line: Line) -> bool:
+    return isinstance(line.channel, Web)
+
+
+async def _line(desk: DeskOf, name: str) -> Line:
+    if (line := desk.lines.get(name)) is None or not serves(line):
+        raise HTTPException(404, "No chat has this name.")
+    return line
+
+
+LineOf = Annotated[Line, Depends(_line)]
+
+
+async def _chat(desk: DeskOf, line: LineOf, request: Request) -> LocalChat:
+    return LocalChat(desk, line, visitors.identify(desk, request))
+
+
+ChatOf = Annotated[LocalChat, Depends(_chat)]
+
+
+@router.get("")
+async def page(line: LineOf) -> Response:
+    texts = line.deployment.texts
+    keys = {name: f"chat.{name}" for name in _PAGE_TEXTS} | {"welcome": "welcome"}
+    shown = {each: {name: texts.get(key, each) for name, key in keys.items()} for each in texts.languages}
+    return render(
+        "chat.html",
+        embedded_by=line.channel.settings.allowed_origins,
+        title=line.deployment.title,
+        language=texts.languages[0],
+        texts=shown,
+        max_text=MAX_TEXT,
+    )
+
+
+@router.post("/visitors")
+async def new_visitor(desk: DeskOf, line: LineOf) -> dict[str, str]:
+    return {"secret": visitors.issue_secret(desk)}
+
+
+@router.post("/messages", status_code=204)
+async def post_message(chat: ChatOf, request: Request) -> None:
+    """A form with `text`, and optionally `picked`, several `photo` files, and an `id` that makes retries safe."""
+    async with capped(request, MAX_UPLOAD_BYTES).form(max_files=MAX_PHOTOS, max_fields=10) as form:
+        fields = {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
+        photos = [await each.read() for each in form.getlist("photo") if isinstance(each, UploadFile)]
+    content = Content(text=fields.get("text", "").strip(), picked=fields.get("picked", "")[:200] or None)
+    try:
+        await chat.send(content, photos=photos, id=re.sub(r"[^\w-]", "", fields.get("id", ""))[:64])
+    except Refused as error:
+        raise HTTPException(422, str(error)) from None
+
+
+@router.get("/events")
+async def events(chat: ChatOf, after: Annotated[int, Query(ge=0, lt=2**62)] = 0) -> Response:
+    """Every message after the one with that id, and then each as it comes."""
+    stream = _stream(chat, await chat.conversation_id(), after)
+    return StreamingResponse(
+        stream, media_type="text/event-stream", headers={**PRIVATE, "X-Accel-Buffering": "no"}
+    )
+
+
+@router.get("/photos/{media_id}")
+async def show_photo(chat: ChatOf, media_id: str) -> Response:
+    file = (await chat.desk.store.read(media.get_all, [media_id.replace("\0", "")])).get(media_id)
+    return await photo(
+        chat.desk, file if file and file.conversation_id == await chat.conversation_id() else None
+    )
+
+
+async def _stream(chat: LocalChat, conversation_id: str, after: int) -> AsyncIterator[bytes]:
+    live = chat.desk.live
+    with live.listen(conversation_id) as listener:
+        stirred = False
+        while not live.closing:
+            if listener.changed or not stirred:
+                listener.changed.clear()
+                for message in await chat.since(conversation_id, after):
+                    after = message.id
+                    yield _event("message", await _as_json(chat, conversation_id, message))
+            yield _event("activity", _activity(listener.activity))
+            await asyncio.sleep(_FRAME_SECONDS)
+            stirred = await listener.wait(_KEEP_ALIVE_SECONDS)
+
+
+def _event(name: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data))
+
+
+def _activity(activity: Activity | None) -> object:
+    return activity and {"kind": activity.kind, "html": render_html(activity.draft)}
+
+
+async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
+    paths = await chat.desk.store.write(links.link_paths, conversation_id, message) if message.links else []
+    return {
+        "id": message.id,
+        "key": (message.external_id or "").partition(":")[2],
+        "role": message.role,
+        "text": message.text,
+        "html": render_html(message.text) if message.role == "assistant" else None,
+        "language": message.language,
+        "urgent": message.role == "assistant" and bool(message.hazards),
+        "choices": [asdict(choice) for choice in message.choices],
+        "links": [{"label": label, "url": path} for label, path in paths],
+        "photos": [each.media_id for each in message.attachments if each.kind == "image" and each.media_id],
+    }

@@ -1,0 +1,59 @@
+"""What every page shares."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from frontdesk.engine.desk import Desk
+from frontdesk.store import images, media
+from frontdesk.store.media import Media
+
+PRIVATE = {
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex, nofollow",
+}
+_POLICY = "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
+_PHOTO_SIDE = 1600
+
+templates = Environment(
+    loader=PackageLoader("frontdesk.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+async def _desk(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+DeskOf = Annotated[Desk, Depends(_desk)]
+
+
+def render(
+    template: str, *, status: int = 200, embedded_by: Sequence[str] = (), **values: object
+) -> Response:
+    policy = " ".join([f"{_POLICY}; frame-ancestors 'self'", *embedded_by])
+    return HTMLResponse(
+        templates.get_template(template).render(values),
+        status,
+        {**PRIVATE, "Content-Security-Policy": policy},
+    )
+
+
+async def photo(desk: Desk, file: Media | None) -> Response:
+    """A stored photo, without its metadata. The caller has checked who may see it."""
+    if file is None or not (file.content_type or "").startswith("image/"):
+        raise HTTPException(404, "There is no such photo.")
+    content = await asyncio.to_thread(
+        images.as_plain_jpeg, media.path(desk.store.data_dir, file.id), _PHOTO_SIDE
+    )
+    return Response(content, media_type="image/jpeg", headers=PRIVATE)

@@ -1,0 +1,72 @@
+"""Serving a desk over HTTP."""
+
+import signal
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from yarl import URL
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.engine.desk import Desk
+from frontdesk.web.app import create_app
+
+
+class Server(uvicorn.Server):
+    def __init__(self, desk: Desk) -> None:
+        # No access log: paths hold link tokens, and queries hold Meta's verify token.
+        config = uvicorn.Config(
+            create_app(desk),
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=5,
+        )
+        super().__init__(config)
+        self._desk = desk
+
+    @asynccontextmanager
+    async def in_background(self, listener: socket.socket) -> AsyncIterator[None]:
+        """Serve for the length of a block, leaving signals to the caller."""
+        self.config.load()
+        self.lifespan = self.config.lifespan_class(self.config)
+        await self.startup([listener])
+        try:
+            yield
+        finally:
+            await self.shutdown()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._desk.live.close()  # Event streams would otherwise stay open for ever.
+        await super().shutdown(sockets)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        # uvicorn would raise the signal again once it has stopped, and kill us before the desk has drained.
+        previous = {
+            number: signal.signal(number, self.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise FrontdeskError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
+        ) from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return str(URL.build(scheme="http", host=local, port=port))

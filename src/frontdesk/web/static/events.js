@@ -1,0 +1,34 @@
+// Server-sent events over fetch, which unlike EventSource can carry a header.
+
+const SILENCE_MS = 40_000; // The server speaks every 15 seconds, so this much silence is a dead connection.
+
+/** Follows `open(signal)` for ever, calling `handlers[name](data)` and reconnecting as needed. */
+export async function follow(open, handlers) {
+  for (let pause = 500; ; pause = Math.min(pause * 2, 8000)) {
+    const connection = new AbortController();
+    let watchdog;
+    try {
+      const response = await open(connection.signal);
+      if (!response.ok) throw new Error(response.statusText);
+      handlers.connected?.(true);
+      pause = 500;
+      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+      let buffer = "";
+      for (let chunk; !(chunk = await reader.read()).done; ) {
+        clearTimeout(watchdog);
+        watchdog = setTimeout(() => connection.abort(), SILENCE_MS);
+        const events = (buffer + chunk.value).split("\n\n");
+        buffer = events.pop();
+        for (const event of events) {
+          const [, name, data] = event.match(/^event: (\w+)\ndata: ([^]*)$/);
+          handlers[name]?.(JSON.parse(data));
+        }
+      }
+    } catch {
+      // Reconnect below, and catch up from where we were.
+    }
+    clearTimeout(watchdog);
+    handlers.connected?.(false);
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}

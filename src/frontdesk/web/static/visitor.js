@@ -1,0 +1,38 @@
+// Requests as this visitor. The secret stays in the browser's storage, so a reload finds the same conversation.
+
+const base = location.pathname.replace(/\/$/, "");
+const key = `frontdesk:${base}`;
+let secret = remembered();
+let issuing;
+
+function remembered() {
+  try {
+    return localStorage.getItem(key);
+  } catch {
+    return null; // Storage is blocked: the conversation lasts as long as the page.
+  }
+}
+
+async function issue() {
+  try {
+    const response = await fetch(`${base}/visitors`, { method: "POST" });
+    if (!response.ok) throw new Error(response.statusText);
+    secret = (await response.json()).secret;
+    try {
+      localStorage.setItem(key, secret);
+    } catch {}
+  } finally {
+    issuing = null;
+  }
+}
+
+export const hasWritten = () => Boolean(secret);
+
+export async function request(path, options = {}, again = true) {
+  if (!secret) await (issuing ??= issue());
+  const used = secret;
+  const response = await fetch(base + path, { ...options, headers: { Authorization: `Bearer ${used}` } });
+  if (response.status !== 401 || !again) return response;
+  if (secret === used) secret = null; // The server's data was reset, so start afresh.
+  return request(path, options, false);
+}

@@ -1,0 +1,33 @@
+"""Providers' webhooks: verify, parse, commit, and only then answer 200."""
+
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from frontdesk.channels.payloads import decode
+from frontdesk.engine.desk import Desk
+from frontdesk.web.bodies import capped
+
+MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
+"""The most that Meta sends in one body."""
+
+
+async def webhook(request: Request) -> Response:
+    desk: Desk = request.app.state.desk
+    line = desk.lines.get(request.path_params["name"])
+    if line is None or line.channel.local:
+        raise HTTPException(404, "No channel has this name.")
+    if request.method != "POST":
+        if (challenge := line.channel.handshake(request.query_params)) is None:
+            raise HTTPException(403, "The verify token is wrong.")
+        return PlainTextResponse(challenge, headers={"X-Content-Type-Options": "nosniff"})
+
+    body = await capped(request, MAX_WEBHOOK_BYTES).body()
+    if not line.channel.verify(request.headers, body):
+        raise HTTPException(401, "The signature is missing or wrong.")
+    try:
+        text = body.decode()
+        payload = decode(text)
+    except ValueError:
+        raise HTTPException(400, "The body is not JSON.") from None
+    await desk.receive(line, line.channel.parse(request.headers, payload), text)
+    return PlainTextResponse("ok")
