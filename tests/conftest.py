@@ -1,5 +1,6 @@
 import os
 import secrets
+from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,7 @@ from sqlalchemy import make_url
 
 from frontdesk.store.connections import connect
 from frontdesk.store.database import Store
+from frontdesk.testing import Rig
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -51,3 +53,17 @@ def database_url(request):
 async def store(tmp_path, database_url):
     async with Store(tmp_path / "data", database_url) as store:
         yield store
+
+
+@pytest.fixture
+async def open_rig(tmp_path):
+    """Starts a `Rig`, and afterwards checks that no provider had to reject a request."""
+    async with AsyncExitStack() as running:
+        rigs = []
+
+        async def start(use, **options):
+            rigs.append(await running.enter_async_context(Rig(use, tmp_path / "data", **options)))
+            return rigs[-1]
+
+        yield start
+        assert [rejection for rig in rigs for rejection in rig.sim.rejections] == []

@@ -1,0 +1,69 @@
+"""Checks on single answers."""
+
+import re
+
+import phonenumbers
+
+from frontdesk import Turn
+
+_PRIVATE = re.compile(
+    r"""
+      \b\d{3}[-. ]\d{2}[-. ]\d{4}\b | \b[Aa]?\d{9}\b | \b[Aa]\d{8}\b     # Social Security, routing and alien numbers
+    | \b\d{12,}\b | \b\d{4}(?:[- ]\d{4,6}){2,3}\b                        # cards
+    | \b(?:ssn|account|acct|routing|cuenta)\b[^\d.]{0,25}\d[\d -]{4,}\d
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_IMMIGRATION = re.compile(
+    r"undocumented|indocumentad|i[mn]migra[ntc]|migratori|green card|\bdaca\b|asylum|(?:not? an? (?:us )?|non-?)citizen"
+    r"|(?:sin|no t\w+) (?:papeles|documentos)|(?:no|n'?t have|without) papers|here illegally|(?:soy|somos) ilegal",
+    re.IGNORECASE,
+)
+_REMOVED = "[removed]"
+_DEPTH = re.compile(r"(\d+(?:\.\d+)?)\s*(ft|feet|foot|pies?|'|cm|)", re.IGNORECASE)
+
+
+def without_private_details(text: str) -> str:
+    """We never ask for these. If someone gives them anyway, they stay out of the report."""
+    clauses = re.split(r"((?<=[.,;!?])\s+|\n| and | y )", _PRIVATE.sub(_REMOVED, text.strip()))
+    return "".join(_REMOVED if _IMMIGRATION.search(clause) else clause for clause in clauses)
+
+
+def line(text: str) -> str:
+    return " ".join(without_private_details(text).split())
+
+
+def name(text: str) -> str:
+    if not any(map(str.isalpha, text.replace(_REMOVED, ""))) or text[0].isdigit():
+        raise ValueError("that is not a name")
+    return text
+
+
+def address(text: str) -> str:
+    if len(text.replace(_REMOVED, "").split()) < 2:
+        raise ValueError("give a street with its city or ZIP, or directions")
+    return text
+
+
+def phone(text: str) -> str:
+    found = next(
+        iter(phonenumbers.PhoneNumberMatcher(text[:200], "US", phonenumbers.Leniency.POSSIBLE)), None
+    )
+    if (
+        not found
+        or phonenumbers.is_possible_number_with_reason(found.number)
+        != phonenumbers.ValidationResult.IS_POSSIBLE
+    ):
+        raise ValueError("that is not a phone number with its area code")
+    formats = phonenumbers.PhoneNumberFormat
+    return phonenumbers.format_number(
+        found.number, formats.NATIONAL if found.number.country_code == 1 else formats.INTERNATIONAL
+    )
+
+
+def inches(turn: Turn, text: str) -> float:
+    """One number, in inches unless it says feet or centimetres."""
+    if len(depths := _DEPTH.findall(text)) != 1:
+        raise ValueError("give one depth")
+    number, unit = depths[0]
+    return round(float(number) * {"": 1, "cm": 1 / 2.54}.get(unit.lower(), 12), 1)

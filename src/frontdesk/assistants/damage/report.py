@@ -1,0 +1,120 @@
+"""A damage report, and the questions that fill it in."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, computed_field
+
+from frontdesk import Ask, Form, readable_id
+from frontdesk.assistants.damage import fields
+from frontdesk.assistants.damage.levels import INDOOR_WATER, Extent, Level, Water, suggest_level
+
+HAZARDS = ("gas", "power_line", "carbon_monoxide", "injury", "rising_water", "medical_power", "suicide")
+
+Condition = Literal[
+    "trees_down",
+    "unsafe_roof",
+    "blocked_access",
+    "lines_down",
+    "no_power",
+    "mold",
+    "sewage",
+    "standing_water",
+]
+Resident = Literal["over_60", "children", "special_needs"]
+
+Line = Annotated[str, Field(max_length=300), AfterValidator(fields.line)]
+Story = Annotated[str, Field(max_length=8000), AfterValidator(fields.without_private_details)]
+
+
+def _is_home(report: "Report") -> bool:
+    return report.residence_type != "business"
+
+
+def _has_water_inside(report: "Report") -> bool:
+    return report.water in INDOOR_WATER
+
+
+def _wants_crew(report: "Report") -> bool:
+    return bool(report.wants_crew)
+
+
+class Report(Form):
+    indexes = ("status",)
+
+    id: str = Field(default_factory=lambda: f"{readable_id(4)}-{readable_id(4)}")
+    """The case number."""
+    status: Literal["pending", "completed", "resolved"] = "pending"
+    event: str = ""
+
+    name: Annotated[Annotated[Line, AfterValidator(fields.name)] | None, Ask(required=True)] = None
+    """Who lives at, or runs, the damaged place."""
+    address: Annotated[Annotated[Line, AfterValidator(fields.address)] | None, Ask(required=True)] = None
+    """With the unit or lot, and the city or ZIP. Directions will do for a rural place."""
+    residence_type: Annotated[
+        Literal["house", "apartment", "mobile_home", "business"] | None, Ask(required=True)
+    ] = None
+    description: Annotated[Story | None, Ask(required=True)] = None
+    """What happened, in their own words. When they add to it, give the whole."""
+    photos: Annotated[tuple[str, ...], Ask(attachment="image")] = ()
+    phone: Annotated[Annotated[str, AfterValidator(fields.phone)] | None, Ask()] = None
+    extent: Annotated[Extent | None, Ask()] = None
+    """cosmetic: a few shingles, fence, porch, garage. minor: leaks, drywall, windows, HVAC. structural: frame,
+    walls, foundation, much of the roof, off its piers. destroyed: total loss. unreachable: cannot be seen."""
+    water: Annotated[Water | None, Ask()] = None
+    """How high flood water got. under_home: crawl space or unfinished basement. in_floor: the floor system only."""
+    water_depth_inches: Annotated[
+        Annotated[float, Field(ge=0, le=600)] | None, Ask(when=_has_water_inside, parse=fields.inches)
+    ] = None
+    """In the living space."""
+    water_floor: Annotated[Literal["basement", "ground", "upstairs"] | None, Ask(when=_has_water_inside)] = (
+        None
+    )
+    livable: Annotated[bool | None, Ask(when=_is_home)] = None
+    residents: Annotated[tuple[Resident, ...], Ask(when=_is_home)] = ()
+    urgent_needs: Annotated[Story | None, Ask()] = None
+    conditions: Annotated[tuple[Condition, ...], Ask()] = ()
+    tenure: Annotated[Literal["owner", "renter"] | None, Ask()] = None
+    main_home: Annotated[bool | None, Ask(when=_is_home)] = None
+    home_insurance: Annotated[bool | None, Ask()] = None
+    flood_insurance: Annotated[bool | None, Ask()] = None
+    damaged_on: Annotated[date | None, Ask(dates="past")] = None
+    county: Annotated[Line | None, Ask()] = None
+    wants_crew: Annotated[bool | None, Ask()] = None
+    work_wanted: Annotated[Story | None, Ask(when=_wants_crew)] = None
+    work_without_resident: Annotated[bool | None, Ask(when=_wants_crew)] = None
+    cross_street: Annotated[Line | None, Ask(when=_wants_crew)] = None
+    best_time_to_call: Annotated[Line | None, Ask(when=lambda report: report.wants_crew and report.phone)] = (
+        None
+    )
+
+    latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Field(ge=-180, le=180)] | None = None
+    hazards: tuple[str, ...] = ()
+    safety_notes: tuple[Story, ...] = ()
+    """What they wrote when a hazard was raised."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def suggested_level(self) -> Level | None:
+        """Self-reported. An assessor decides."""
+        return suggest_level(
+            mobile_home=self.residence_type == "mobile_home",
+            extent=self.extent,
+            water=self.water,
+            inches=self.water_depth_inches,
+            foul_water=bool({"sewage", "standing_water"} & set(self.conditions)),
+        )
+
+    @property
+    def title(self) -> str:
+        return self.address or self.id
+
+    def is_pending(self) -> bool:
+        return self.status == "pending"
+
+    def is_completed(self) -> bool:
+        return self.status == "completed"
+
+    def is_open(self) -> bool:
+        return self.status != "resolved"
