@@ -5,7 +5,7 @@ import structlog
 from frontdesk.core.messages import Choice
 from frontdesk.engine import consent
 from frontdesk.engine.guided.buttons import CARRY_ON, PERSON, button
-from frontdesk.engine.guided.flow import Guide
+from frontdesk.engine.guided.flow import guide, offer_menu
 from frontdesk.engine.model_mode import converse
 from frontdesk.engine.run import Run
 from frontdesk.llm.prompts import NoAnswer
@@ -26,11 +26,11 @@ async def respond(run: Run) -> None:
         outcome = await consent.settle(run, pending)
         if outcome == "settled":
             if not run.snapshot.may_use_model:
-                await Guide(run, None).offer_menu()
+                await offer_menu(run)
         elif _asks(run, PERSON, "words.person"):
             turn.hand_off("user_requested")
         elif not await _model_answers(run):
-            await Guide(run, step).answer(declined=outcome == "declined")
+            await guide(run, step, declined=outcome == "declined")
 
     if turn.draft.opted_out and not run.conversation.opted_out:
         turn.draft.said, turn.draft.choices, turn.draft.handoff = [turn.translate("opted_out")], [], None

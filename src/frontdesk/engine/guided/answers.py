@@ -28,17 +28,23 @@ def choices(turn: Turn, form: Form, question: Question) -> list[Choice]:
     return buttons
 
 
-def tapped(question: Question, argument: str) -> object:
+def tapped(question: Question, argument: str) -> list[object]:
     """The value behind a button. Raises `ValueError` if it was for another question."""
     name, _, shown = argument.partition(":")
     for value in (*question.fixed_choices, *question.ask.choices):
         if name == question.name and shown == str(value):
-            return [value] if question.several else value
+            return [value]
     raise ValueError
 
 
-async def typed(turn: Turn, question: Question, text: str) -> object:
-    """The value that `text` gives, not yet validated. Raises `ValueError` if it gives none."""
+def declines(turn: Turn, question: Question, text: str) -> bool:
+    """Whether `text` is a plain no, to a question for which that is no answer."""
+    takes_no = question.type is bool or question.ask.parse or _named_choices(turn, question, text)
+    return not takes_no and turn.texts.says(text, "words.no")
+
+
+async def typed(turn: Turn, question: Question, text: str) -> list[object]:
+    """The value or values that `text` gives, not yet validated. Raises `ValueError` if it gives none."""
     if question.ask.attachment:
         raise ValueError
     if question.ask.parse:
@@ -46,17 +52,17 @@ async def typed(turn: Turn, question: Question, text: str) -> object:
     elif question.type is bool:
         value = _yes_or_no(turn, text)
     elif question.fixed_choices:
-        named = named_choices(turn, question, text)
+        named = _named_choices(turn, question, text)
         if not named or (len(named) > 1 and not question.several):
             raise ValueError
-        return named if question.several else named[0]
+        return named
     elif turn.texts.says(text, "words.yes") or turn.texts.says(text, "words.no"):
         raise ValueError
     elif question.type is date:
         value = await asyncio.to_thread(_date, turn, question, text)
     else:
         value = text
-    return [value] if question.several else value
+    return [value]
 
 
 def _yes_or_no(turn: Turn, text: str) -> bool:
@@ -66,7 +72,7 @@ def _yes_or_no(turn: Turn, text: str) -> bool:
     raise ValueError
 
 
-def named_choices(turn: Turn, question: Question, text: str) -> list[object]:
+def _named_choices(turn: Turn, question: Question, text: str) -> list[object]:
     """The choices whose listed words occur. "Mobile home" names one, though "home" is listed for another."""
     normalized, negation = normalize(text), turn.texts.negation
     spans = [

@@ -9,11 +9,19 @@ from frontdesk.core.records import Record
 from frontdesk.core.texts import escape
 from frontdesk.core.turn import Turn
 from frontdesk.engine.guided.buttons import CARRY_ON, ENTRY, MENU, PERSON, START, button
+from frontdesk.engine.guided.steps import Step
 
 _MOST_RECORDS = 12
 
 
-async def choices(turn: Turn) -> list[Choice]:
+async def offer(turn: Turn) -> Step:
+    """Put the menu under the reply, unless that has buttons of its own."""
+    if not (turn.draft.consent or turn.draft.handoff or turn.draft.choices):
+        turn.offer(await _choices(turn))
+    return Step("menu")
+
+
+async def _choices(turn: Turn) -> list[Choice]:
     buttons = []
     if intake := turn.assistant.intake:
         buttons += [button(turn, CARRY_ON)] if await intake.current(turn) else []
