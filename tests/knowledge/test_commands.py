@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import structlog
 from typer.testing import CliRunner
 
 from frontdesk.cli.knowledge import app
@@ -19,6 +20,9 @@ def offline(monkeypatch, tmp_path):
 
     monkeypatch.setattr(embed, "_load", load)
     monkeypatch.chdir(tmp_path)
+    logging = structlog.get_config()
+    yield
+    structlog.configure(**logging)  # a command points it at a stream that the runner then closes
 
 
 def knowledge(*arguments, lines=None):
@@ -41,7 +45,7 @@ def test_json_has_a_line_for_each_line_of_input():
     knowledge("add", "shop", "a.jsonl", FAQ, "--meta", "region=north")
     options = ["--json", "--limit", "1", "--filter", "region=north"]
     found = knowledge("search", "shop", *options, lines="helmets fit\n\nkayaks\n")
-    [hit], *rest = [json.loads(line) for line in found.stdout.splitlines() if line.startswith("[")]
+    [hit], *rest = [json.loads(line) for line in found.stdout.splitlines()]
     assert 0 < hit.pop("score") <= 1
     assert hit == {"id": "r1", "source": "rules", "label": "rules, r1", "text": "Helmets fit."}
     assert rest == [[], []]

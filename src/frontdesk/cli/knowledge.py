@@ -1,6 +1,5 @@
 """`frontdesk knowledge`: manage and search what assistants know."""
 
-import asyncio
 import json
 import sys
 from collections import Counter
@@ -19,8 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from frontdesk.cli.check import check
-from frontdesk.cli.common import ConfigFile
-from frontdesk.config import load_config
+from frontdesk.cli.common import ConfigFile, run
 from frontdesk.core.errors import FrontdeskError
 
 if TYPE_CHECKING:
@@ -56,7 +54,7 @@ def add(
     """Add or update Markdown, text, HTML, PDF, DOCX, CSV, XLSX and JSON Lines sources."""
     metadata = {key: values[-1] for key, values in _pairs(meta).items()}
 
-    async def run() -> list["Added"]:
+    async def work() -> list["Added"]:
         async with _library(config) as library:
             with _progress() as progress:
                 results = await library.add(
@@ -73,7 +71,7 @@ def add(
                 _warn(f"Some passages can be found only by their words for now, because {problem}.")
             return results
 
-    if any(result.status == "failed" for result in asyncio.run(run())):
+    if any(result.status == "failed" for result in run(work())):
         raise typer.Exit(1)
 
 
@@ -86,7 +84,7 @@ def list_sources(
 ) -> None:
     """List the sources."""
 
-    async def run() -> list[tuple[str, str, int, str]]:
+    async def work() -> list[tuple[str, str, int, str]]:
         async with _library(config) as library:
             return [
                 (
@@ -98,7 +96,7 @@ def list_sources(
                 for each in await library.sources(namespace, workspace=workspace)
             ]
 
-    columns, rows = ("namespace", "source", "passages", "added"), asyncio.run(run())
+    columns, rows = ("namespace", "source", "passages", "added"), run(work())
     if as_json:
         print(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
     elif not rows:
@@ -121,14 +119,14 @@ def remove(
 ) -> None:
     """Remove sources. A running server stops citing them at once."""
 
-    async def run() -> dict[str, list["Added"]]:
+    async def work() -> dict[str, list["Added"]]:
         async with _library(config) as library:
             return {
                 name: await library.remove(namespace, name, workspace=workspace)
                 for name in dict.fromkeys(sources)
             }
 
-    removed = asyncio.run(run())
+    removed = run(work())
     _report([result for results in removed.values() for result in results])
     if missing := [name for name, results in removed.items() if not results]:
         raise FrontdeskError(
@@ -155,7 +153,7 @@ def search(
     """Find the passages closest to a query."""
     filters = _pairs(where)
 
-    async def run() -> None:
+    async def work() -> None:
         async with _library(config) as library:
             if not await library.sources(namespace, workspace=workspace):
                 _warn(f"{namespace} has no sources. Add some with: frontdesk knowledge add {namespace} PATH")
@@ -171,7 +169,7 @@ def search(
                     warned = True
                 print(json.dumps([_plain(hit) for hit in hits]) if as_json else _readable(hits), flush=True)
 
-    asyncio.run(run())
+    run(work())
 
 
 app.command()(check)
@@ -179,6 +177,7 @@ app.command()(check)
 
 @asynccontextmanager
 async def _library(file: Path | None) -> AsyncIterator["Library"]:
+    from frontdesk.config import load_config
     from frontdesk.knowledge.library import Library
     from frontdesk.store.database import Store
 
