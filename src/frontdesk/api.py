@@ -9,6 +9,7 @@ from frontdesk.core.messages import Attachment, Choice, Message, Person
 from frontdesk.core.pages import Page
 from frontdesk.core.phrases import words
 from frontdesk.core.records import Between, Containing, Record
+from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
 from frontdesk.core.tables import Sheet, TableError, decode, read_sheets
 from frontdesk.core.texts import Markdown
@@ -26,6 +27,8 @@ __all__ = [
     "Form",
     "FrontdeskError",
     "Intake",
+    "Knowledge",
+    "Lookup",
     "Markdown",
     "Message",
     "Page",
@@ -35,6 +38,7 @@ __all__ = [
     "Sample",
     "Settings",
     "Sheet",
+    "Source",
     "TableError",
     "Tool",
     "ToolError",

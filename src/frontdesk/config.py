@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from dotenv import load_dotenv
@@ -51,6 +51,12 @@ class AssistantConfig(Section):
     model_timeout_seconds: float = Field(30, gt=0)
     history_tokens: int = Field(8000, gt=0)
     daily_budget: Budget = Budget()
+    knowledge: str | None = None
+    """The namespace to answer from, in place of the assistant's own and its guide. "" is none."""
+    web_domains: (
+        list[Annotated[str, Field(pattern=r"^[a-z0-9-]+(\.[a-z0-9-]+)*$")]] | Literal[False] | None
+    ) = None
+    """Where it may search the web. [] is anywhere, and false is nowhere."""
     title: str | None = None
     workspace: str = "default"
     timezone: ZoneInfo | None = None

@@ -1,13 +1,14 @@
-"""`frontdesk knowledge check`: the local citation check, on claims of your own."""
+"""`frontdesk knowledge check` and `unanswered`: what sources support, and what they lack."""
 
 import json
 import sys
-from pathlib import Path
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel, Field, ValidationError
 
+from frontdesk.cli.common import ConfigFile, run
 from frontdesk.core.errors import FrontdeskError, explain
 
 
@@ -18,7 +19,7 @@ class _Pair(BaseModel):
 
 def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    config: Annotated[Path | None, typer.Option("--config", help="Not needed by this command.")] = None,
+    config: ConfigFile = None,
 ) -> None:
     """Say whether each source supports its claim. Reads a line of {"claim": ..., "source": ...} for each."""
     from frontdesk.knowledge import citations
@@ -38,3 +39,26 @@ def check(
             result if as_json else f"{support.verdict:12}{support.score:.2f}  {support.reason}".rstrip(),
             flush=True,
         )
+
+
+def unanswered(
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest.")] = 50,
+    workspace: str = "default",
+    config: ConfigFile = None,
+) -> None:
+    """List the questions that the sources did not answer, newest first."""
+    from frontdesk.config import load_config
+    from frontdesk.store.database import Store
+    from frontdesk.store.unanswered import Unanswered, latest
+
+    async def read() -> list[Unanswered]:
+        site = load_config(config)
+        async with Store(site.data_dir, site.database_url) as store:
+            return await store.read(latest, workspace, limit)
+
+    found = run(read())
+    for each in found:
+        text = "".join(letter if letter.isprintable() else " " for letter in each.text)
+        print(f"{datetime.fromtimestamp(each.asked_at, UTC):%Y-%m-%d %H:%M}  {each.assistant}  {text}")
+    if not found:
+        print("No unanswered questions.")

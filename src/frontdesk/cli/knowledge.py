@@ -17,7 +17,7 @@ from rich.progress import Progress as ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from frontdesk.cli.check import check
+from frontdesk.cli.check import check, unanswered
 from frontdesk.cli.common import ConfigFile, run
 from frontdesk.core.errors import FrontdeskError
 
@@ -173,6 +173,7 @@ def search(
 
 
 app.command()(check)
+app.command()(unanswered)
 
 
 @asynccontextmanager

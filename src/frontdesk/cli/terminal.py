@@ -9,6 +9,7 @@ import threading
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from pydantic_core import to_jsonable_python
 from rich.console import Console
 from rich.text import Text
 
@@ -18,6 +19,7 @@ from frontdesk.core.events import Sender
 from frontdesk.core.messages import Attachment, Choice, Content, Message
 from frontdesk.core.phrases import words
 from frontdesk.engine import links
+from frontdesk.engine.cited.labels import footnotes
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat, Refused
 
@@ -96,9 +98,12 @@ class _Terminal:
         )
         labels = [choice.label for choice in message.choices]
         if self.as_json:
-            reply = {"text": text, "language": message.language, "choices": labels, "sources": []}
+            sources = to_jsonable_python(message.sources)
+            reply = {"text": text, "language": message.language, "choices": labels, "sources": sources}
             print(json.dumps(reply, ensure_ascii=False), flush=True)
             return
+        if message.sources:
+            text += f"\n\n{render_markdown(footnotes(message, self.chat.line.deployment.texts))}"
         speaker = (f"{self.chat.line.deployment.title}: ", "bold red" if message.hazards else "bold cyan")
         self.console.print(Text.assemble(speaker, _CONTROL_CHARACTERS.sub("", text)))
         if labels:

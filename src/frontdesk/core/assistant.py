@@ -14,6 +14,7 @@ from frontdesk.core.forms import Form
 from frontdesk.core.intake import Intake
 from frontdesk.core.pages import Page
 from frontdesk.core.records import Record
+from frontdesk.core.sources import Knowledge, Lookup
 from frontdesk.core.texts import Catalog, Text, load_catalog
 from frontdesk.core.tools import Confirm, Tool, ToolFunction
 from frontdesk.core.turn import Turn
@@ -49,6 +50,7 @@ class Sample:
 class Hooks:
     before_turn: list[Hook] = field(default_factory=list)
     context: list[Callable[[Turn], Awaitable[str | None]]] = field(default_factory=list)
+    look_ahead: Callable[[Turn], Awaitable[Lookup]] | None = None
     on_output: list[Callable[[Turn, Any], Awaitable[None]]] = field(default_factory=list)
     on_opt_out: list[Hook] = field(default_factory=list)
     page: Callable[[Turn, Any], Page] | None = None
@@ -68,6 +70,7 @@ class Assistant:
         records: Sequence[type[Record]] = (),
         form: type[Form] | Intake[Any] | None = None,
         output: type[BaseModel] | None = None,
+        knowledge: str | Knowledge | None = None,
         hazards: Sequence[str] = (),
         history_messages: int | None = None,
         timezone: str | None = None,
@@ -83,6 +86,7 @@ class Assistant:
             records: Record types that no tool's signature names.
             form: What guided mode fills in.
             output: A model that the model must answer with, in place of text. Its `reply` field is sent.
+            knowledge: The namespace that it answers questions from, with citations.
             hazards: Dangers to watch for, each with `phrases` and `advice` among the texts of `hazard.NAME`.
             history_messages: Give the model only so many earlier messages, and a summary of the rest.
             timezone: Its IANA time zone, unless the configuration gives one. The default is UTC.
@@ -96,6 +100,7 @@ class Assistant:
         self.texts = load_catalog(texts) if isinstance(texts, Path) else texts or {}
         self.settings = settings
         self.output = output
+        self.knowledge = Knowledge(knowledge) if isinstance(knowledge, str) else knowledge
         self.hazards = tuple(hazards)
         self.history_messages = history_messages
         self.timezone = ZoneInfo(timezone) if timezone else None
@@ -168,6 +173,11 @@ class Assistant:
     def context(self, function: Function) -> Function:
         """Return text for the model to read before it answers, in place of the list of the person's records."""
         self.hooks.context.append(function)
+        return function
+
+    def look_ahead(self, function: Function) -> Function:
+        """Given a turn, return the `Lookup` that says what to fetch before the model runs."""
+        self.hooks.look_ahead = function
         return function
 
     def on_output(self, function: Function) -> Function:

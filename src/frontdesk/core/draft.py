@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from frontdesk.core.messages import Choice, Link
+from frontdesk.core.sources import Source
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Draft:
     postscripts: list[str] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    """What the marks [1], [2] in the reply stand for."""
     silent: bool = False
     consent: Consent | None = None
     handoff: Handoff | None = None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from frontdesk.core.sources import Source
+
 Role = Literal["customer", "assistant", "staff", "note"]
 """A `note` is private to staff."""
 
@@ -76,6 +78,8 @@ class Content:
     attachments: tuple[Attachment, ...] = ()
     choices: tuple[Choice, ...] = ()
     links: tuple[Link, ...] = ()
+    sources: tuple[Source, ...] = ()
+    """What the marks [1], [2] in the text stand for."""
     picked: str | None = None
     """The id of the choice that the customer tapped."""
     quote: str | None = None

@@ -15,6 +15,7 @@ from frontdesk.core.errors import ToolError
 from frontdesk.core.ids import new_id
 from frontdesk.core.messages import Attachment, AttachmentKind, Choice, Link, Message, Person
 from frontdesk.core.records import Record
+from frontdesk.core.sources import Finder
 from frontdesk.core.staging import Records
 from frontdesk.core.texts import Markdown, Text, Texts
 
@@ -54,6 +55,8 @@ class Turn(Generic[S]):
     """Whether guided mode is answering."""
     hazards: list[str] = field(default_factory=list)
     """The dangers found in this turn's messages. Their safety texts have gone out."""
+    finder: Finder | None = None
+    """Searches for sources, if the assistant has knowledge."""
     draft: Draft = field(default_factory=Draft)
 
     @property

@@ -10,7 +10,7 @@ from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.run import Run
 from frontdesk.engine.snapshot import Snapshot
 from frontdesk.engine.timers import outside_quiet_hours
-from frontdesk.store import conversations, jobs, messages, records, timers
+from frontdesk.store import conversations, jobs, messages, records, timers, unanswered
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Conflict, Transaction
 
@@ -34,6 +34,8 @@ def commit(tx: Transaction, run: Run) -> None:
     messages.mark_answered(tx, snapshot.inputs, run.trace.id)
     if reply:
         enqueue(tx, run.line, id, "assistant", reply, turn_id=run.trace.id)
+    if run.unanswered:
+        unanswered.add(tx, id, run.trace.id)
     _store_timers(tx, run, follow_ups=not opted_out and columns["status"] == "bot")
     for alert in draft.alerts:
         alerts.queue(tx, run.line, run.conversation, alert)
@@ -70,6 +72,7 @@ def _reply(run: Run, opted_out: bool) -> Content | None:
         text=text,
         choices=tuple(choices),
         links=tuple(draft.links),
+        sources=() if draft.opted_out else tuple(draft.sources),
         language=run.turn.language,
         proactive=proactive,
     )

@@ -2,7 +2,7 @@
 
 import pkgutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import entry_points
@@ -13,6 +13,7 @@ from frontdesk.channels.local import Terminal
 from frontdesk.config import AssistantConfig, ChannelConfig, Config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.errors import ConfigError
+from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
 from frontdesk.engine.language import LanguageChooser
 from frontdesk.llm.defaults import model_names
@@ -34,6 +35,7 @@ class Deployment:
         self.settings = validate(
             self.assistant.settings, self.config.settings, "assistants", name, "settings"
         )
+        self.knowledge = self._knowledge()
         self.texts = self._texts()
         self.languages = LanguageChooser(self.texts)
         self.timezone = self.config.timezone or self.assistant.timezone or UTC
@@ -47,6 +49,18 @@ class Deployment:
 
     def local_time(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
+
+    def _knowledge(self) -> Knowledge | None:
+        knowledge, namespace, domains = (
+            self.assistant.knowledge,
+            self.config.knowledge,
+            self.config.web_domains,
+        )
+        if namespace is not None and not (knowledge and knowledge.namespace == namespace):
+            knowledge = replace(knowledge or Knowledge(namespace), namespace=namespace, guide=None)
+        if domains is not None:
+            knowledge = replace(knowledge or Knowledge(""), web_domains=None if domains is False else domains)
+        return knowledge
 
     def _texts(self) -> Texts:
         assistant = self.assistant

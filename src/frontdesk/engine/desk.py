@@ -13,6 +13,7 @@ from frontdesk.core.clock import Clock
 from frontdesk.core.events import Event
 from frontdesk.core.work import Work
 from frontdesk.engine import alerts, inbox
+from frontdesk.engine.cited.shelf import Shelf
 from frontdesk.engine.deployment import Deployment, Line, build_line
 from frontdesk.engine.dispatch import Dispatcher, LocalDispatcher
 from frontdesk.engine.failures import whereabouts
@@ -51,6 +52,7 @@ class Desk:
         self.store.on_commit = self._committed
         self.dispatcher = dispatcher or LocalDispatcher(self.clock)
         self.live = Live()
+        self.shelf = Shelf(self.store, config)
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
@@ -61,6 +63,7 @@ class Desk:
             for line in self.lines.values():
                 cleanup.push_async_callback(line.channel.http.close)
             await cleanup.enter_async_context(self.store)
+            cleanup.push_async_callback(self.shelf.close)
             self.secret: str = await self.store.write(self._prepare)
             self.opened_at = self.clock.now()
             self.dispatcher.start(self._run)

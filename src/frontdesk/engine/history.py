@@ -1,5 +1,6 @@
 """How much of a conversation the model is given, and how it reads."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -49,6 +50,8 @@ def from_customer(message: Message) -> str:
 
 def _to_customer(message: Message) -> str:
     text = message.describe()
+    if message.sources:  # Their numbers would stand for other sources in this turn.
+        text = re.sub(r" \[\d+\]", "", text)
     if message.role == "staff":
         text = f"[a member of staff wrote] {text}"
     if message.status in NEVER_SENT:

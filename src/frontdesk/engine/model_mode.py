@@ -1,8 +1,8 @@
 """A turn that a model answers: the prompt, and a short loop over its tool calls."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import structlog
 from pydantic_core import to_jsonable_python
@@ -11,12 +11,16 @@ from frontdesk.channels.markup import render_markdown
 from frontdesk.core.errors import ToolError
 from frontdesk.core.records import Record
 from frontdesk.engine import budget, hazards
+from frontdesk.engine.cited import answers, lookup
 from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.live import Activity
 from frontdesk.engine.prompt import brief_for, build_prompt, for_model
 from frontdesk.engine.run import Run
 from frontdesk.llm.prompts import Answer, Brief, NoAnswer, ToolCall
 from frontdesk.store.database import StoreError
+
+if TYPE_CHECKING:
+    from frontdesk.llm.chain import Exchange
 
 log = structlog.get_logger()
 
@@ -27,17 +31,18 @@ _TOOL_SECONDS = 30
 
 async def converse(run: Run) -> None:
     """Leaves the reply in `run.model_reply`, or in the draft if code spoke. Raises `NoAnswer` if it is in neither."""
-    turn, chain, brief = run.turn, run.deployment.chain, brief_for(run.deployment)
+    turn, chain, brief = run.turn, run.deployment.chain, brief_for(run)
     assert chain is not None
     exchange = chain.exchange(brief, await build_prompt(run), partial(budget.count_usage, run.trace))
     for _ in range(MOST_STEPS):
-        answer = await exchange.ask(_streamer(run))
+        answer = await _ask(run, exchange)
         if not answer.calls:
             await _conclude(run, answer)
             return
         if len(answer.calls) > _MOST_CALLS_A_STEP:
             break
         run.desk.live.show(run.conversation.id, Activity("working"))
+        run.evidence.found_nothing = False  # Then it was a request, or the tool may have the answer.
         exchange.answer_calls([(call, await _use_tool(run, brief, call)) for call in answer.calls])
         if turn.draft.final:
             return
@@ -56,19 +61,26 @@ async def _conclude(run: Run, answer: Answer) -> None:
     if not (turn.draft.final or render_markdown(run.model_reply).strip()):
         run.trace.add("error", failure="empty")
         raise NoAnswer
+    if not turn.draft.final:
+        run.unanswered = run.evidence.found_nothing
+        if answers.needs_check(run):
+            await answers.check_reply(run)
 
 
-def _streamer(run: Run) -> Callable[[str], None] | None:
+async def _ask(run: Run, exchange: "Exchange") -> Answer:
     """Text is shown as it comes only to an open page, and only while it cannot claim an unsaved change."""
     draft, id = run.turn.draft, run.conversation.id
     staged = run.turn.records.changes or draft.effects or draft.timers or draft.alerts
     if staged or not (run.line.channel.local and run.desk.live.watched(id)):
-        return None
-    return lambda text: run.desk.live.show(id, Activity("typing", text))
+        return await exchange.ask()
+    if not run.evidence.checked:
+        return await exchange.ask(lambda text: run.desk.live.show(id, Activity("typing", text)))
+    async with answers.streaming(run) as on_text:
+        return await exchange.ask(on_text)
 
 
 async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
-    turn, known = run.turn, len(run.turn.hazards)
+    turn, known, was_checked = run.turn, len(run.turn.hazards), run.evidence.checked
     try:
         tool = next((each for each in brief.tools if each.name == call.name), None)
         if tool is None:
@@ -77,7 +89,9 @@ async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
             raise ToolError("Not run: the turn has already ended.")
         async with asyncio.timeout(_TOOL_SECONDS):
             returned = await tool.call(turn, await tool.bind(turn, call.arguments))
-        result = "Done." if returned is None else _plain(returned)
+        if (result := lookup.as_sources(run, returned, was_checked)) is None:
+            result = "Done." if returned is None else _plain(returned)
+            run.evidence.own.append(result)
     except ToolError as error:
         result = {"error": str(error)}
     except StoreError:

@@ -10,6 +10,7 @@ from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Alert
 from frontdesk.core.messages import Content, Role, Status
 from frontdesk.engine import alerts, links, receipts
+from frontdesk.engine.cited.labels import footnotes
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
 from frontdesk.store import conversations, facts, messages, outbox
@@ -151,6 +152,8 @@ def _claim(
 ) -> _Send | None:
     message = delivery.message
     markdown = links.as_markdown(tx, conversation.id, replace(message, sent_at=None), desk.site_url)
+    if message.sources:
+        markdown += f"\n\n{footnotes(message, line.deployment.texts)}"
     try:
         parts = line.channel.render(Outgoing(markdown, message.choices, message.proactive))
         part = parts[delivery.part]

@@ -11,6 +11,7 @@ from frontdesk.core.records import BOOKKEEPING, Record
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 from frontdesk.engine import history
+from frontdesk.engine.cited.lookup import look_ahead, search_tools
 from frontdesk.engine.deployment import Deployment
 from frontdesk.engine.run import Run
 from frontdesk.llm.prompts import Brief, File, Prompt
@@ -28,23 +29,31 @@ _MOST_FILES = 6
 _LARGEST_AUDIO = 10 * 1024 * 1024
 _PHOTO_SIDE = 1024
 
-_briefs: WeakKeyDictionary[Deployment, tuple[object, Brief]] = WeakKeyDictionary()
+_briefs: WeakKeyDictionary[Deployment, tuple[object, bool, Brief]] = WeakKeyDictionary()
 
 
-def brief_for(deployment: Deployment) -> Brief:
-    """Built again only when the settings are replaced."""
-    if deployment not in _briefs or _briefs[deployment][0] is not deployment.settings:
+def brief_for(run: Run) -> Brief:
+    """Built again only when the settings are replaced, or the namespace fills or empties."""
+    deployment, known = run.deployment, run.snapshot.has_knowledge
+    settings, was_known, _ = _briefs.get(deployment, (None, None, None))
+    if settings is not deployment.settings or was_known != known:
         assistant = deployment.assistant
-        own = assistant.instructions
-        instructions = own if isinstance(own, str) else own(deployment.settings)
-        tools = {tool.name: tool for tool in (*_runtime_tools(deployment), *assistant.tools.values())}
-        brief = Brief(f"{instructions.strip()}\n\n{_RULES}", tuple(tools.values()), assistant.output)
-        _briefs[deployment] = deployment.settings, brief
-    return _briefs[deployment][1]
+        tools = {
+            tool.name: tool
+            for tool in (*_runtime_tools(deployment), *search_tools(run), *assistant.tools.values())
+        }
+        brief = Brief(f"{instructions_of(deployment)}\n\n{_RULES}", tuple(tools.values()), assistant.output)
+        _briefs[deployment] = deployment.settings, known, brief
+    return _briefs[deployment][2]
+
+
+def instructions_of(deployment: Deployment) -> str:
+    own = deployment.assistant.instructions
+    return (own if isinstance(own, str) else own(deployment.settings)).strip()
 
 
 async def build_prompt(run: Run) -> Prompt:
-    context = await _context(run.turn)
+    context = await look_ahead(run, await _context(run.turn))
     run.trace.add("context", text=context, history=len(run.snapshot.history))
     earlier = history.as_prompt(run.snapshot.history)
     if summary := run.conversation.summary:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from frontdesk.core.messages import Message, Person
 from frontdesk.core.staging import Records
 from frontdesk.core.turn import Turn
+from frontdesk.engine.cited.evidence import Evidence
+from frontdesk.engine.cited.finder import TurnFinder
 from frontdesk.engine.deployment import Deployment
 from frontdesk.engine.snapshot import Snapshot
 from frontdesk.store import conversations
@@ -51,6 +53,10 @@ class Run:
         self.state = deepcopy(conversation.state)
         """The engine's own memory: the guided step, a pending consent, whether a handoff was acknowledged."""
         self.model_reply = ""
+        self.evidence = Evidence()
+        self.finder = TurnFinder(self, deployment.knowledge) if deployment.knowledge else None
+        self.unanswered = False
+        """Whether the person asked something that the sources do not answer."""
 
         language = conversation.language
         for message in snapshot.inputs:
@@ -67,6 +73,7 @@ class Run:
             inputs=snapshot.inputs,
             history=snapshot.history,
             memory=self.state.pop("memory", {}),
+            finder=self.finder,
             window_closes=deployment.local_time(closes) if closes else None,
             hazards=[name for message in snapshot.inputs for name in message.hazards],
         )

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
 from frontdesk.engine import budget, history
-from frontdesk.engine.deployment import Line
-from frontdesk.store import conversations, media, messages, people, timers
+from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.store import conversations, knowledge, media, messages, people, timers
 from frontdesk.store.conversations import Conversation
+from frontdesk.store.knowledge import Namespace
 from frontdesk.store.media import Media
 from frontdesk.store.transaction import Transaction
 
@@ -31,6 +32,7 @@ class Snapshot:
     history: list[Message]
     summary_due: int | None
     may_use_model: bool
+    has_knowledge: bool
 
 
 def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None:
@@ -54,7 +56,16 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     earlier, summary_due = history.load(tx, deployment, conversation, len(inputs))
     may_use_model = bool(inputs and deployment.chain) and not budget.is_spent(tx, deployment)
     person = people.get(tx, conversation.person_id)
-    return Snapshot(line, conversation, person, inputs, files, timer, earlier, summary_due, may_use_model)
+    known = _has_knowledge(tx, deployment)
+    return Snapshot(
+        line, conversation, person, inputs, files, timer, earlier, summary_due, may_use_model, known
+    )
+
+
+def _has_knowledge(tx: Transaction, deployment: Deployment) -> bool:
+    if (own := deployment.knowledge) is None:
+        return False
+    return bool(own.guide) or knowledge.has_sources(tx, Namespace(deployment.config.workspace, own.namespace))
 
 
 def _ready_at(line: Line, inputs: list[Message], files: dict[str, Media]) -> float:

@@ -44,6 +44,7 @@ class PassageRow(NamedTuple):
 _LIVE = and_(text("live"), sources.c.workspace == bindparam("space"))
 _IN_NAMESPACE = and_(_LIVE, sources.c.namespace == bindparam("within"))
 _SOURCES = select(*(sources.c[name] for name in Source._fields)).order_by(sources.c.namespace, sources.c.name)
+_ANY_SOURCE = select(sources.c.edition).where(_IN_NAMESPACE).limit(1)
 _VERSION = select(namespaces.c.version).where(
     namespaces.c.workspace == bindparam("space"), namespaces.c.namespace == bindparam("within")
 )
@@ -83,6 +84,10 @@ def _scope(namespace: Namespace) -> dict[str, str]:
 def version(tx: Transaction, namespace: Namespace) -> str | None:
     """Changes whenever what a search could find does. None if nothing was ever added."""
     return tx.run(_VERSION, **_scope(namespace)).scalar()
+
+
+def has_sources(tx: Transaction, namespace: Namespace) -> bool:
+    return tx.run(_ANY_SOURCE, **_scope(namespace)).first() is not None
 
 
 def touch(tx: Transaction, namespace: Namespace) -> None:

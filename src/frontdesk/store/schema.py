@@ -303,3 +303,10 @@ knowledge_vectors = Table(
     Column("model", Text, primary_key=True),
     required("vector", LargeBinary),
 )
+
+unanswered = Table(
+    "unanswered",
+    metadata,
+    Column("conversation_id", Text, primary_key=True),
+    Column("turn_id", Text, primary_key=True),
+)

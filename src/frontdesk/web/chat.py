@@ -15,6 +15,7 @@ from frontdesk.channels.local import Web
 from frontdesk.channels.markup import render_html
 from frontdesk.core.messages import Content, Message
 from frontdesk.engine import links
+from frontdesk.engine.cited.labels import address, caption
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.live import Activity
 from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
@@ -138,6 +139,8 @@ def _activity(activity: Activity | None) -> object:
 
 async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
     paths = await chat.desk.store.write(links.link_paths, conversation_id, message) if message.links else []
+    texts = chat.line.deployment.texts
+    language = message.language or texts.languages[0]
     return {
         "id": message.id,
         "key": (message.external_id or "").partition(":")[2],
@@ -148,5 +151,9 @@ async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> d
         "urgent": message.role == "assistant" and bool(message.hazards),
         "choices": [asdict(choice) for choice in message.choices],
         "links": [{"label": label, "url": path} for label, path in paths],
+        "sources": [
+            {"caption": caption(each, texts, language), "html": render_html(each.text), "url": address(each)}
+            for each in message.sources
+        ],
         "photos": [each.media_id for each in message.attachments if each.kind == "image" and each.media_id],
     }

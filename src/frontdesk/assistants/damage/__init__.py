@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from frontdesk import Assistant
+from frontdesk import Assistant, Knowledge
 from frontdesk.assistants.damage import guided, loose_ends, prompt, samples, tools, views
 from frontdesk.assistants.damage.report import HAZARDS, Report
 from frontdesk.assistants.damage.settings import DamageSettings
@@ -14,6 +14,7 @@ assistant = Assistant(
     texts=Path(__file__).with_name("locales"),
     settings=DamageSettings,
     form=guided.ReportIntake(Report),
+    knowledge=Knowledge("storm", guide=Path(__file__).with_name("guide")),
     hazards=HAZARDS,
     timezone="America/Chicago",
 )

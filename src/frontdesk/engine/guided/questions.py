@@ -1,9 +1,42 @@
-"""What guided mode does with a question that is not part of the form."""
+"""What guided mode does with a question that is not part of the form: it quotes, and never paraphrases."""
 
+import re
+
+from frontdesk.core.texts import Markdown
 from frontdesk.engine.run import Run
+from frontdesk.knowledge.passage import Hit
+
+_AS_GOOD = 0.9
+_LONGEST_PAIR = 1200
 
 
 async def answer_question(run: Run, question: str) -> bool:
     """Say something about it. False if that was only that we cannot answer."""
-    run.turn.say("guided.cannot_answer")
-    return False
+    turn, knowledge = run.turn, run.deployment.knowledge
+    if not (knowledge and run.finder and run.snapshot.has_knowledge):
+        turn.say("guided.cannot_answer")
+        return False
+    hits, least = await run.finder.hits(question), knowledge.min_evidence
+    fitting = [hit for hit in hits if (hit.relevant if least is None else hit.evidence >= least)]
+    if not fitting:
+        run.unanswered = True
+        turn.say("cited.nothing_found")
+        return False
+
+    quoted = fitting[:2] if len(fitting) > 1 and _is_a_close_call(*fitting[:2]) else fitting[:1]
+    further = [hit for hit in hits if hit not in quoted][: max(knowledge.see_also + 1 - len(quoted), 0)]
+    turn.draft.sources = [run.evidence.from_passage(hit.passage) for hit in (*quoted, *further)]
+    turn.say("cited.closest")
+    for number, hit in enumerate(quoted, 1):
+        turn.say(Markdown(re.sub(r"(?m)^", "> ", f"{hit.passage.text.strip()} [{number}]")))
+    if further:
+        marks = " ".join(f"[{number}]" for number in range(len(quoted) + 1, len(turn.draft.sources) + 1))
+        turn.say("cited.see_also", marks=Markdown(marks))
+    return True
+
+
+def _is_a_close_call(best: Hit, second: Hit) -> bool:
+    return (
+        second.score >= _AS_GOOD * best.score
+        and len(best.passage.text + second.passage.text) <= _LONGEST_PAIR
+    )

@@ -1,4 +1,5 @@
 import { follow } from "./events.js";
+import { addSources } from "./sources.js";
 import { hasWritten, request } from "./visitor.js";
 
 const $ = (id) => document.getElementById(id);
@@ -49,6 +50,7 @@ function showMessage(message) {
   // The server renders this from Markdown, with raw HTML switched off.
   if (message.html) bubble.insertAdjacentHTML("beforeend", message.html);
   else bubble.append(...plain(message.text));
+  addSources(bubble, message.sources);
   bubble.append(...message.links.map(({ label, url }) => element("a", { className: "link", href: url }, label)));
   for (const link of bubble.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
 

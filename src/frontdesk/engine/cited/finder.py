@@ -1,0 +1,115 @@
+"""Looks things up for one turn: ahead of the model, by its tools, or for guided mode."""
+
+import asyncio
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from frontdesk.core.errors import ToolError
+from frontdesk.core.sources import Knowledge, Source
+from frontdesk.engine.cited.evidence import as_data, within
+from frontdesk.knowledge.citations.sentences import split
+from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.websearch import asks_for_news, public_query
+from frontdesk.knowledge.words import terms
+
+if TYPE_CHECKING:
+    from frontdesk.engine.run import Run
+
+_HITS = 8
+_MOST_PASSAGES = 5
+_NEAR_THE_BEST = 0.6
+_TOOL_TOKENS = 2000
+_PAGE_TOKENS = 1200
+
+
+class TurnFinder:
+    def __init__(self, run: "Run", knowledge: Knowledge) -> None:
+        self._run = run
+        self._knowledge = knowledge
+        self._hits: dict[str, list[Hit]] = {}
+
+    async def search(self, query: str) -> list[Source]:
+        self._run.evidence.checked = True
+        return within(await self.passages(query), _TOOL_TOKENS)
+
+    async def search_web(self, query: str) -> list[Source]:
+        turn = self._run.turn
+        if not asks_for_news(f"{turn.text}\n{query}", turn.now.year):
+            raise ToolError("The web is only for recent or changing facts. Search the knowledge instead.")
+        self._run.evidence.checked = True
+        return within(await self.web_results(query), _TOOL_TOKENS)
+
+    async def read_page(self, url: str) -> list[Source]:
+        run, domains = self._run, self._knowledge.web_domains
+        # An address of the model's own making could carry anything out in its path.
+        known = {source.url for source in run.evidence.sources.values()}
+        known |= {word.strip("<>().,;!?") for word in run.turn.text.split()}
+        if url not in known or domains is None:
+            raise ToolError("Only a source's address, or one that the person gave, can be read.")
+        if (page := await run.desk.shelf.web.read(url, domains)) is None:
+            raise ToolError("That page cannot be read.")
+        text = await asyncio.to_thread(_closest_lines, page.text, run.turn.text, run.turn.language)
+        return [run.evidence.from_passage(replace(page, text=text), web=True)]
+
+    async def hits(self, query: str) -> list[Hit]:
+        """Best first. Where the namespace has relevant passages in the person's language, only those."""
+        run = self._run
+        if query not in self._hits and run.snapshot.has_knowledge:
+            library = await run.desk.shelf.library_for(run.deployment)
+            hits = await library.search(
+                self._knowledge.namespace,
+                query,
+                context=[each.text for each in run.snapshot.history if each.role == "customer" and each.text],
+                limit=_HITS,
+                workspace=run.deployment.config.workspace,
+            )
+            theirs = [hit for hit in hits if hit.passage.metadata.get("language") == run.turn.language]
+            self._hits[query] = hits = theirs if any(hit.relevant for hit in theirs) else hits
+            found = [{"label": hit.passage.label, "evidence": round(hit.evidence, 2)} for hit in hits]
+            run.trace.add("search", query=query, found=found)
+        return self._hits.get(query, [])
+
+    async def passages(self, query: str) -> list[Source]:
+        """Those worth their tokens."""
+        hits = await self.hits(query)
+        if not any(hit.relevant for hit in hits):
+            return []
+        near = [hit for hit in hits if hit.score >= _NEAR_THE_BEST * hits[0].score or hit.evidence == 1]
+        return [self._run.evidence.from_passage(hit.passage) for hit in near[:_MOST_PASSAGES]]
+
+    async def web_results(self, query: str) -> list[Source]:
+        run, domains = self._run, self._knowledge.web_domains
+        if domains is None or not run.desk.shelf.web.can_search:
+            return []
+        query = await self._public(query)
+        found = await run.desk.shelf.web.search(query, domains)
+        run.trace.add("web_search", query=query, found=[passage.url for passage in found])
+        return [run.evidence.from_passage(passage, web=True) for passage in found]
+
+    async def _public(self, query: str) -> str:
+        """A word counts as public if the namespace's passages on the subject use it."""
+        run, turn = self._run, self._run.turn
+        passages = "\n".join(hit.passage.indexed_text for hit in await self.hits(query))
+        public = set(terms(passages, turn.language))
+        records = [source for source in run.evidence.sources.values() if source.kind == "record"]
+        seen = [
+            *turn.records.seen.values(),
+            *(each.after for each in turn.records.changes.values() if each.after),
+        ]
+        names = [turn.person.name or "", *(each.label for each in records), *(each.title for each in seen)]
+        said = [each.text for each in (*turn.history, *turn.inputs)] + [each.text for each in records]
+        return public_query(
+            query,
+            is_public=lambda word: public.issuperset(terms(word, turn.language)),
+            said="\n".join([*said, run.conversation.summary or "", as_data(run.evidence.own)]),
+            identifying="\n".join(names),
+        )
+
+
+def _closest_lines(page: str, question: str, language: str) -> str:
+    """As much of a page as a turn has room for: its sentences that share most words with the question."""
+    wanted = set(terms(question, language))
+    sentences = [Source("", f"{each.before}{each.text}{each.after}") for each in split(page)]
+    ranked = sorted(sentences, key=lambda each: -len(wanted.intersection(terms(each.text, language))))
+    kept = {id(each) for each in within(ranked, _PAGE_TOKENS)}
+    return "".join(each.text for each in sentences if id(each) in kept)
