@@ -38,7 +38,8 @@ def command(turn: Turn, message: Message, offered: tuple[Choice, ...], *, number
             return choice.id
     if numbered and len(typed) == 1 and typed[0].isdecimal() and 0 < int(typed[0]) <= len(offered):
         return offered[int(typed[0]) - 1].id
-    for control in _CONTROLS:
+    starts = [START] if any(choice.id == START for choice in offered) else []
+    for control in (*starts, *_CONTROLS):
         if texts.says(message.text, control.replace("guided:", "words.")):
             return control
     if texts.mentions(message.text, "words.wants_person"):
