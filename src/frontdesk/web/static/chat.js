@@ -129,7 +129,8 @@ function enqueue(form, bubble) {
 async function refused(form, bubble, response) {
   const reason = await response.json().catch(() => ({}));
   bubble.remove();
-  $("text").value ||= form.get("text");
+  $("text").value = [form.get("text"), $("text").value].filter(Boolean).join("\n");
+  choosePhotos([...form.getAll("photo"), ...photos]);
   Object.assign($("problem"), { textContent: reason.detail ?? response.statusText, hidden: false });
 }
 
