@@ -1,0 +1,226 @@
+"""Providers' sample webhooks, signed and posted twice to a running `frontdesk serve`.
+
+Each body has a channel and a simulated provider to itself. Two things in it are changed: its times are moved up
+to now, for the 24-hour window, and its media URLs point at a loopback stranger, who must never be called.
+
+Outcomes come from the samples' `expected.json` and, for the rest, from `webhook_outcomes/`. Those have the same
+form, but give a text by its place in the body (`text_at`), and may expect a `takeover`.
+"""
+
+import asyncio
+import json
+import re
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from evals import REFERENCE
+from frontdesk import Assistant
+from frontdesk.store import conversations, messages, schema
+from frontdesk.store.database import Store
+from frontdesk.testing import ServerProcess
+from frontdesk.testing.script import Script
+from frontdesk.testing.simulator import Simulator
+from frontdesk.testing.simulator.files import Files
+from frontdesk.testing.simulator.messenger import Messenger
+from frontdesk.testing.simulator.webhooks import WebhookService
+from frontdesk.web.webhooks import MAX_WEBHOOK_BYTES
+
+PAYLOADS = REFERENCE / "payloads"
+OUTCOMES = Path(__file__).with_name("webhook_outcomes")
+MEDIA_HOST = b"https://media.example.invalid"
+TIMES = re.compile(rb'("(?:timestamp|time|watermark|date)":\s*"?)(\d{10})')
+
+assistant = Assistant(instructions="Repeat what you are told.")
+
+
+@dataclass
+class Provider:
+    folder: str
+    service: type[WebhookService]
+    """It also needs `settings`, and `sent`: what it accepted, each with a `recipient` and a `text`."""
+    post: Callable[["Sample"], Awaitable[int]] = lambda sample: sample.service.post(sample.body)
+
+
+PROVIDERS = [Provider("messenger", Messenger)]
+
+
+@dataclass
+class Sample:
+    provider: Provider
+    path: Path
+    expected: dict
+    service: WebhookService
+    body: bytes
+
+    @property
+    def channel(self):
+        return re.sub(r"\W", "-", str(self.path.relative_to(PAYLOADS)))
+
+
+def main(quick):
+    with tempfile.TemporaryDirectory() as folder:
+        checks = asyncio.run(run(Path(folder)))
+    for name, problems in checks:
+        for problem in problems:
+            print(f"{name}: {problem}")
+    passed = sum(not problems for _, problems in checks)
+    print(f"{passed} of {len(checks)} checks passed")
+    return passed == len(checks)
+
+
+async def run(folder):
+    async with AsyncExitStack() as stack:
+        shared = await stack.enter_async_context(Simulator())
+        shared.model.script = Script(then=lambda request: f"Heard: {request.last_user_text}")
+        stranger = shared.service(Files)
+        samples = []
+        for provider in PROVIDERS:
+            for path, expected in labelled(provider):
+                service = (await stack.enter_async_context(Simulator())).service(provider.service)
+                body = path.read_bytes().replace(MEDIA_HOST, stranger.url.encode())
+                samples.append(Sample(provider, path, expected, service, as_of_now(body)))
+        environment = {**shared.environment, "PYTHONPATH": str(Path(__file__).parents[1])}
+        server = ServerProcess(folder, configuration(samples), environment=environment)
+        await stack.enter_async_context(server)
+        store = await stack.enter_async_context(Store(server.data_dir))
+        for sample in samples:
+            sample.service.webhook_url = f"{server.url}/webhooks/{sample.channel}"
+
+        async def footprint():
+            async with asyncio.timeout(30):
+                while await store.read(busy):  # noqa: ASYNC110 (the work is another process's)
+                    await asyncio.sleep(0.05)
+            return await store.read(row_counts), shared.model.count, [len(s.service.sent) for s in samples]
+
+        checks, empty = [], await footprint()
+        for folder, sample in {each.provider.folder: each for each in samples}.items():
+            checks += [(f"{folder}, {name}", problems) async for name, problems in refusals(sample)]
+        checks.append(("refused bodies", unless(await footprint() == empty, "something was stored")))
+
+        first = [await sample.provider.post(sample) for sample in samples]
+        once = await footprint()
+        second = [await sample.provider.post(sample) for sample in samples]
+        checks.append(("second delivery", unless(await footprint() == once, "it added something")))
+        for sample, *statuses in zip(samples, first, second, strict=True):
+            problems = unless(statuses == [200, 200], f"answered with {statuses}")
+            checks.append((sample.channel, problems + await store.read(judge, sample)))
+        checks.append(("media", [f"{path} was fetched from a stranger" for path in stranger.downloads]))
+        checks.append(("log", [line for line in server.output.splitlines() if "level=error" in line]))
+        for provider in PROVIDERS:
+            print(f"{provider.folder}: {sum(each.provider is provider for each in samples)} bodies")
+        return checks
+
+
+def labelled(provider):
+    """Each sample with its outcome. One that has none is an error, so that none is passed over."""
+    theirs = PAYLOADS / "labelled" / provider.folder
+    for folder, labels in (
+        (PAYLOADS / provider.folder, OUTCOMES / f"{provider.folder}.json"),
+        (theirs, theirs / "expected.json"),
+    ):
+        outcomes = json.loads(labels.read_bytes())["files"]
+        yield from ((path, outcomes[path.name]) for path in sorted(folder.glob("*.json")) if path != labels)
+
+
+def as_of_now(body):
+    """Times are seconds or milliseconds, so only their first ten digits move."""
+    shift = int(time.time()) - max((int(match[2]) for match in TIMES.finditer(body)), default=0)
+    return TIMES.sub(lambda match: b"%s%d" % (match[1], int(match[2]) + shift), body)
+
+
+def configuration(samples):
+    shared = {"assistant": "parrot", "quiet_seconds": 0}
+    return {
+        "assistants": {"parrot": {"use": "evals.webhooks:assistant", "model": "openai:gpt-6.1-terra"}},
+        "channels": {sample.channel: {**sample.service.settings, **shared} for sample in samples},
+    }
+
+
+async def refusals(sample):
+    service, body = sample.service, sample.body
+    cut, huge = body[: len(body) // 2], body + b" " * MAX_WEBHOOK_BYTES
+    forged = {name: f"{value[:-4]}oops" for name, value in service.sign(body).items()}
+    for name, data, headers, statuses in (
+        ("no signature", body, {}, (401, 403)),
+        ("wrong signature", body, forged, (401, 403)),
+        ("malformed JSON", cut, service.sign(cut), (400,)),
+        ("oversized body", huge, service.sign(huge), (413,)),
+        ("oversized body of no stated length", in_chunks(huge), service.sign(huge), (413,)),
+    ):
+        async with service.sim.client.post(service.webhook_url, data=data, headers=headers) as response:
+            yield name, unless(response.status in statuses, f"answered with {response.status}")
+
+
+async def in_chunks(body):
+    for start in range(0, len(body), 2**16):
+        yield body[start : start + 2**16]
+
+
+def judge(tx, sample):
+    """What is wrong, going by what the store holds and what the provider was sent."""
+    expected, sent = sample.expected, sample.service.sent
+    ids = select(schema.conversations.c.id).where(schema.conversations.c.channel == sample.channel)
+    found = [conversations.get(tx, id) for id in tx.run(ids).scalars().all()]
+    in_turns = select(schema.messages.c.id).where(schema.messages.c.turn_id.is_not(None))
+    answered = set(tx.run(in_turns).scalars())
+    heard = [
+        (conversation, message)
+        for conversation in found
+        for message in messages.latest(tx, conversation.id, 100)
+        if message.role == "customer" and message.id in answered
+    ]
+    heard.sort(key=lambda pair: pair[1].id)
+    wanted = [] if expected["outcome"] == "turn or no turn" and not heard else expected.get("messages", [])
+    if len(heard) != len(wanted):
+        return [f"{len(heard)} messages reached the assistant, not {len(wanted)}"]
+
+    taken_over = any(conversation.status == "takeover" for conversation in found)
+    problems = unless(taken_over == expected.get("takeover", False), f"takeover is {taken_over}")
+    problems += unless(heard or not sent, "something was sent")
+    for (conversation, message), label in zip(heard, wanted, strict=True):
+        replies = " ".join(each.text for each in sent if each.recipient == conversation.address)
+        problems += unless(replies.startswith("Heard:"), "the model's reply was not delivered")
+        problems += differences(conversation, message, label, json.loads(sample.body))
+    return problems + sample.service.sim.rejections
+
+
+def differences(conversation, message, label, payload):
+    kind = "choice" if message.picked else message.attachments[0].kind if message.attachments else "text"
+    seen = {
+        "kind": kind,
+        "message_id": message.external_id,
+        "choice_id": message.picked,
+        "attachments": len(message.attachments),
+    }
+    wrong = [f"{key} is {value!r}" for key, value in seen.items() if label.get(key) not in (None, value)]
+    text = at(payload, label["text_at"]) if "text_at" in label else label.get("text")
+    senders = label["sender_id"], label.get("sender_phone")
+    return [
+        *wrong,
+        *unless((text or "") in message.text, f"text is {message.text!r}"),
+        *unless(conversation.address.lstrip("+") in senders, f"sender is {conversation.address}"),
+    ]
+
+
+def at(payload, path):
+    return reduce(lambda value, key: value[int(key) if key.isdigit() else key], path.split("."), payload)
+
+
+def unless(condition, problem):
+    return [] if condition else [problem]
+
+
+def busy(tx):
+    return tx.run(select(schema.messages.c.id).where(schema.messages.c.due_at.is_not(None))).first()
+
+
+def row_counts(tx):
+    tables = schema.metadata.tables
+    return {name: tx.run(select(func.count()).select_from(table)).scalar() for name, table in tables.items()}
