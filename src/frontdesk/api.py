@@ -1,5 +1,6 @@
 """The public API, as `from frontdesk import ...` gives it."""
 
+from frontdesk.cli.owner import Owner, open_owner
 from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
@@ -31,6 +32,7 @@ __all__ = [
     "Lookup",
     "Markdown",
     "Message",
+    "Owner",
     "Page",
     "Person",
     "Record",
@@ -44,6 +46,7 @@ __all__ = [
     "ToolError",
     "Turn",
     "decode",
+    "open_owner",
     "read_back",
     "read_sheets",
     "readable_id",

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import chat, export, knowledge, serve
+from frontdesk.cli import account, chat, export, knowledge, serve
 
 app = typer.Typer(
     help="Assistants that talk to customers.",
@@ -17,6 +17,7 @@ app.command()(serve.demo)
 app.command()(serve.serve)
 app.command()(chat.chat)
 app.command()(export.export)
+app.add_typer(account.app, name="account")
 app.add_typer(knowledge.app, name="knowledge")
 
 

@@ -10,7 +10,7 @@ from frontdesk.cli.common import AssistantName, ConfigFile, only_assistant, run
 def chat(
     name: AssistantName,
     person: Annotated[
-        str, typer.Option("--as", help="Who you are. Each name has its own conversation.")
+        str, typer.Option("--as", help="An account's email, or any name. Each has its own conversation.")
     ] = "me",
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each reply.")] = False,
     config: ConfigFile = None,

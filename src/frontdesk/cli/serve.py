@@ -35,7 +35,7 @@ def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000)
 
 
 async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
-    from frontdesk.engine.demo import add_samples
+    from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
     from frontdesk.web.server import Server, address_of, bind
 
@@ -58,5 +58,8 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
                 )
             if not demo and not all(each.alert_urls for each in desk.deployments.values()):
                 lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
+            if demo:
+                path = await desk.store.write(sign_in_path)
+                lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
             print("\n".join(lines), flush=True)
             await Server(desk).serve([listener])

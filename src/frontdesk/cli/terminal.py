@@ -22,6 +22,8 @@ from frontdesk.engine import links
 from frontdesk.engine.cited.labels import footnotes
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat, Refused
+from frontdesk.store import accounts
+from frontdesk.store.transaction import Transaction
 
 _CHANNEL = "terminal"
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,8 +32,17 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 async def converse(config: Config, name: str, person: str, *, as_json: bool) -> None:
     channels = {_CHANNEL: ChannelConfig(type="terminal", assistant=name)}
     async with Desk(config.model_copy(update={"channels": channels})) as desk:
-        sender = Sender((f"terminal:{person}",), person)
-        await _Terminal(LocalChat(desk, desk.lines[_CHANNEL], sender), as_json).converse()
+        line = desk.lines[_CHANNEL]
+        sender = await desk.store.read(_sender, line.route.workspace, person)
+        await _Terminal(LocalChat(desk, line, sender), as_json).converse()
+
+
+def _sender(tx: Transaction, workspace: str, person: str) -> Sender:
+    if (account := accounts.find(tx, person)) and account.workspace == workspace:
+        return account.sender
+    if "@" in person:
+        print(f"{person} has no account with this assistant, so you are not signed in.", file=sys.stderr)
+    return Sender((f"terminal:{person}",), person)
 
 
 class _Terminal:

@@ -44,6 +44,8 @@ class Sample:
     name: str
     messages: Sequence[str] = ()
     records: Sequence[Record] = ()
+    signed_in: bool = False
+    """They are the demo's own account, so whoever follows its sign-in link has these records."""
 
 
 @dataclass

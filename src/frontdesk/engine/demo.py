@@ -9,7 +9,12 @@ from frontdesk.engine import inbox
 from frontdesk.engine.deployment import Line, installed_assistants
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat
-from frontdesk.store import facts, records
+from frontdesk.store import accounts, facts, records, sessions
+from frontdesk.store.accounts import Account
+from frontdesk.store.transaction import Transaction
+
+# No mail reaches this domain, so the address is nobody's real account.
+_EMAIL = "demo@frontdesk.example"
 
 
 def demo_config(base: Config) -> Config:
@@ -17,6 +22,15 @@ def demo_config(base: Config) -> Config:
     assistants = {name: AssistantConfig(use=name) for name in names}
     channels = {name: ChannelConfig(type="web", assistant=name) for name in names}
     return base.model_copy(update={"assistants": assistants, "channels": channels})
+
+
+def demo_account(tx: Transaction) -> Account:
+    """An admin with no password: the only way in is a link that the demo prints."""
+    return accounts.find(tx, _EMAIL) or accounts.add(tx, "default", _EMAIL, "admin", "Demo User", None)
+
+
+def sign_in_path(tx: Transaction) -> str:
+    return f"/sign-in/{sessions.begin(tx, demo_account(tx), 'link')}"
 
 
 async def add_samples(config: Config) -> None:
@@ -36,6 +50,8 @@ async def add_samples(config: Config) -> None:
 
 async def _add(desk: Desk, line: Line, sample: Sample) -> None:
     sender = Sender((f"sample:{sample.name}",), sample.name, name=f"{sample.name} (sample)")
+    if sample.signed_in:
+        sender = (await desk.store.write(demo_account)).sender
     conversation = await desk.store.write(inbox.conversation_with, line, sender)
     scope = line.deployment.scope(conversation.person_id)
     staged = Records(

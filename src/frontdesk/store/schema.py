@@ -251,6 +251,51 @@ counters = Table(
 # Small named values that belong to the installation, such as its secret and each channel's fault.
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), required("value", JSON))
 
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("workspace"),
+    required("email", Words),
+    required("role"),
+    Column("name", Words),
+    Column("password_hash", Text),
+    required("created_at", Double),
+    UniqueConstraint("email", name="accounts_one_per_email"),
+)
+
+# Signed-in browsers, and one-time links that have not been used yet.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    required("account_id"),
+    required("kind"),
+    required("expires_at", Double),
+)
+
+sign_in_attempts = Table(
+    "sign_in_attempts",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("email_hash"),
+    required("address", Words),
+    required("created_at", Double),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("workspace"),
+    required("actor", Words),
+    required("action"),
+    required("subject", Words),
+    Column("path", Words),
+    required("created_at", Double),
+    Index("audit_workspace", "workspace", "id"),
+)
+
 knowledge_namespaces = Table(
     "knowledge_namespaces",
     metadata,

@@ -11,6 +11,7 @@ from frontdesk.engine.desk import Desk
 from frontdesk.store import facts
 from frontdesk.store.database import StoreError
 from frontdesk.web import chat, record_page
+from frontdesk.web.accounts import pages as account_pages
 from frontdesk.web.pages import DeskOf, render
 from frontdesk.web.webhooks import webhook
 
@@ -26,6 +27,7 @@ def create_app(desk: Desk) -> FastAPI:
     app.add_api_route("/healthz", _health)
     app.include_router(chat.router)
     app.include_router(record_page.router)
+    app.include_router(account_pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from typing import Annotated
 
@@ -21,6 +21,7 @@ from frontdesk.engine.live import Activity
 from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
 from frontdesk.store import media
 from frontdesk.web import visitors
+from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
 from frontdesk.web.bodies import capped
 from frontdesk.web.pages import PRIVATE, DeskOf, photo, render
 
@@ -57,15 +58,15 @@ async def _line(desk: DeskOf, name: str) -> Line:
 LineOf = Annotated[Line, Depends(_line)]
 
 
-async def _chat(desk: DeskOf, line: LineOf, request: Request) -> LocalChat:
-    return LocalChat(desk, line, visitors.identify(desk, request))
+async def _chat(desk: DeskOf, line: LineOf, request: Request, session: MaybeSession) -> LocalChat:
+    return LocalChat(desk, line, visitors.identify(desk, request, session, line.route.workspace))
 
 
 ChatOf = Annotated[LocalChat, Depends(_chat)]
 
 
 @router.get("")
-async def page(line: LineOf) -> Response:
+async def page(line: LineOf, session: MaybeSession) -> Response:
     texts = line.deployment.texts
     keys = {name: f"chat.{name}" for name in _PAGE_TEXTS} | {"welcome": "welcome"}
     shown = {each: {name: texts.get(key, each) for name, key in keys.items()} for each in texts.languages}
@@ -76,6 +77,8 @@ async def page(line: LineOf) -> Response:
         language=texts.languages[0],
         texts=shown,
         max_text=MAX_TEXT,
+        session=session,
+        account_secret=visitors.account_secret(session, line.route.workspace),
     )
 
 
@@ -98,9 +101,13 @@ async def post_message(chat: ChatOf, request: Request) -> None:
 
 
 @router.get("/events")
-async def events(chat: ChatOf, after: Annotated[int, Query(ge=0, lt=2**62)] = 0) -> Response:
+async def events(
+    chat: ChatOf, session: MaybeSession, after: Annotated[int, Query(ge=0, lt=2**62)] = 0
+) -> Response:
     """Every message after the one with that id, and then each as it comes."""
     stream = _stream(chat, await chat.conversation_id(), after)
+    if session and chat.sender == session.account.sender:
+        stream = while_signed_in(chat.desk, session, stream)
     return StreamingResponse(
         stream, media_type="text/event-stream", headers={**PRIVATE, "X-Accel-Buffering": "no"}
     )
@@ -114,7 +121,7 @@ async def show_photo(chat: ChatOf, media_id: str) -> Response:
     )
 
 
-async def _stream(chat: LocalChat, conversation_id: str, after: int) -> AsyncIterator[bytes]:
+async def _stream(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenerator[bytes]:
     live = chat.desk.live
     with live.listen(conversation_id) as listener:
         stirred = False

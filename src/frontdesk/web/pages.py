@@ -14,7 +14,8 @@ from frontdesk.store.media import Media
 
 PRIVATE = {
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    # Nothing for other sites. With "no-referrer", our own forms would not say where they come from either.
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Robots-Tag": "noindex, nofollow",
 }

@@ -2,7 +2,8 @@
 
 const base = location.pathname.replace(/\/$/, "");
 const key = `frontdesk:${base}`;
-let secret = remembered();
+const account = document.querySelector("meta[name=account-secret]").content;
+let secret = account || remembered();
 let issuing;
 
 function remembered() {
@@ -33,6 +34,10 @@ export async function request(path, options = {}, again = true) {
   const used = secret;
   const response = await fetch(base + path, { ...options, headers: { Authorization: `Bearer ${used}` } });
   if (response.status !== 401 || !again) return response;
+  if (account) {
+    location.reload(); // They were signed out, and the page should say so.
+    return response;
+  }
   if (secret === used) secret = null; // The server's data was reset, so start afresh.
   return request(path, options, false);
 }

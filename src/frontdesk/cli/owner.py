@@ -1,0 +1,61 @@
+"""For an assistant's own commands: the records behind `--owner EMAIL`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.messages import Person
+from frontdesk.core.staging import Records
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Someone with an account. As on a `Turn`, writes to `records` are staged."""
+
+    person: Person
+    records: Records
+    settings: Any
+    now: datetime
+
+
+@asynccontextmanager
+async def open_owner(assistant: str, email: str, config: Path | None = None) -> AsyncIterator[Owner]:
+    """An account's records with an assistant. What the block stages is stored at its end, all or nothing.
+
+    `assistant` is a name in the configuration file, or what one of them has as its `use`.
+    """
+    from frontdesk.cli.common import only_assistant
+    from frontdesk.engine.deployment import Deployment
+    from frontdesk.store import accounts, people, records
+    from frontdesk.store.audit import COMMAND_LINE
+    from frontdesk.store.database import Store
+    from frontdesk.store.transaction import Conflict, Transaction
+
+    site, name = only_assistant(config, assistant)
+    deployment = Deployment(name, site)
+    workspace = deployment.config.workspace
+
+    def identify(tx: Transaction) -> Person:
+        for type in deployment.assistant.record_types.values():
+            records.reindex(tx, deployment.scope(), type)
+        return people.get(tx, people.identify(tx, workspace, accounts.named(tx, email, workspace).sender))
+
+    def commit(tx: Transaction, staged: Records, rows: records.Rows) -> None:
+        records.check_unchanged(tx, [staged.seen[id] for id in staged.changes.keys() & staged.seen.keys()])
+        records.write(tx, rows, COMMAND_LINE)
+
+    async with Store(site.data_dir, site.database_url) as store:
+        person = await store.write(identify)
+        scope, now = deployment.scope(person.id), deployment.local_time(store.clock.now())
+        staged = Records(records.Reader(store, scope), person.id, now)
+        yield Owner(person, staged, deployment.settings, now)
+        rows = await asyncio.to_thread(records.prepare, scope, staged.changes.values())
+        try:
+            await store.write(commit, staged, rows)
+        except Conflict:
+            raise FrontdeskError("A record changed meanwhile, so nothing was stored. Try again.") from None
