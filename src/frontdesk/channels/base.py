@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-from frontdesk.core.events import Event
-from frontdesk.core.messages import Choice
+from frontdesk.channels.pacing import Pacer
+from frontdesk.channels.templates import Template
+from frontdesk.core.clock import Clock
+from frontdesk.core.events import Event, Refusal
+from frontdesk.core.messages import Choice, FilledTemplate
 
 if TYPE_CHECKING:
     from frontdesk.channels.http import Download, Http
@@ -28,21 +31,34 @@ class Outgoing:
     markdown: str
     choices: Sequence[Choice] = ()
     proactive: bool = False
+    template: FilledTemplate | None = None
+    choose: str = "Choose"
+    """The label of a button that opens the choices, in the customer's language."""
+
+
+@dataclass(frozen=True, slots=True)
+class Polled:
+    events: Sequence[Event]
+    cursor: Any
+    """JSON that is stored with the events, and given to the next poll."""
+    wait: float = 0
+    """Seconds until the next poll."""
 
 
 class SendError(Exception):
     """A send did not plainly succeed. Staff see the message, so keep secrets out of it.
 
-    `retry`: it was not accepted, and may be later. `unknown`: it may have been accepted.
-    `permanent`: it never will be. `fault`: nothing will be until an operator fixes the channel.
+    `unknown` means that it may have been accepted. A retry waits at least `wait` seconds, times `growth` for
+    each try before.
     """
 
     def __init__(
-        self, kind: Literal["retry", "unknown", "permanent", "fault"], message: str, wait: float = 0
+        self, kind: Refusal | Literal["unknown"], message: str, wait: float = 0, growth: float = 1
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.wait = wait
+        self.growth = growth
 
 
 class Channel:
@@ -56,11 +72,18 @@ class Channel:
     """Whether the `key` of a send comes back in a `Receipt`."""
     local: ClassVar[bool] = False
     """A local channel has no provider: the customer reads replies from the store."""
+    overtaking_seconds: ClassVar[float] = 0
+    """If the provider can swap two sends, how long the second waits to hear that the first was delivered."""
+    polls: bool = False
+    """Whether to call `poll`."""
+    templates: Sequence[Template] = ()
 
-    def __init__(self, name: str, settings: Any, http: "Http") -> None:
+    def __init__(self, name: str, settings: Any, http: "Http", clock: Clock) -> None:
         self.name = name
         self.settings = settings
         self.http = http
+        self.clock = clock
+        self.pacer = Pacer()
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         """The answer to the provider's GET on the webhook, or None to refuse it."""
@@ -72,6 +95,13 @@ class Channel:
 
     def parse(self, headers: Mapping[str, str], payload: Any) -> Iterable[Event]:
         """The events in a verified body. Pass over an item that makes no sense, and keep the rest."""
+        raise NotImplementedError
+
+    async def poll(self, cursor: Any) -> Polled:
+        """Ask for the events since `cursor`, which is None on a new installation, or raise `SendError`.
+
+        Replies wait for the first poll after a start, so that one should not wait for news.
+        """
         raise NotImplementedError
 
     def render(self, message: Outgoing) -> list[Part]:

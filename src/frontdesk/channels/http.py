@@ -24,6 +24,7 @@ class Reply:
     body: dict[str, Any]
     """Empty unless it was a JSON object."""
     retry_after: float
+    headers: Mapping[str, str]
 
     def unexplained(self) -> SendError:
         """The error to raise when the body does not say what happened."""
@@ -87,6 +88,7 @@ class Http:
             response.status,
             parsed if isinstance(parsed, dict) else {},
             float(wait) if wait.isdecimal() else 0,
+            response.headers,
         )
 
     async def download(

@@ -5,6 +5,10 @@ from typing import Literal
 
 from frontdesk.core.messages import Content
 
+Refusal = Literal["retry", "closed", "permanent", "fault"]
+"""Why a provider did not take a message. `retry`: it may later. `closed`: the window has. `permanent`: it
+never will. `fault`: it will take nothing until an operator fixes the channel."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sender:
@@ -36,13 +40,14 @@ class Incoming:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Edit:
-    """The customer changed a message, or with no `text` took it back."""
+    """A message was changed, or with no `text` taken back."""
 
     sender: Sender
     id: str
     """Names this edit, not the message."""
     message_id: str
     text: str | None
+    by_staff: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +61,8 @@ class Receipt:
     through: float | None = None
     """It holds for everything sent up to this time."""
     error: str | None = None
+    refusal: Refusal = "permanent"
+    """What kind of failure it was."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,10 +77,20 @@ class StaffEcho:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Presence:
-    """Something that needs no answer but tells us about a customer: a reaction, or a change of id."""
+    """A customer did something that needs no answer but opens the window, such as a reaction."""
 
     sender: Sender
     opens_window_at: float | None = None
 
 
-Event = Incoming | Edit | Receipt | StaffEcho | Presence
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IdChange:
+    """A customer has a new number or id. The sender's aliases are both the old and the new."""
+
+    sender: Sender
+    id: str
+    given_up: tuple[str, ...] = ()
+    """The old aliases that may one day be someone else's."""
+
+
+Event = Incoming | Edit | Receipt | StaffEcho | Presence | IdChange

@@ -61,6 +61,8 @@ class Attachment:
     name: str | None = None
     latitude: float | None = None
     longitude: float | None = None
+    transcribed: bool = False
+    """It is a voice note, and the message's text is what it says."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,14 @@ class Link:
 
     record_id: str
     label: str
+
+
+@dataclass(frozen=True, slots=True)
+class FilledTemplate:
+    name: str
+    language: str
+    values: dict[str, str]
+    """By blank, in order."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -95,6 +105,8 @@ class Content:
     """Which member of staff wrote it."""
     proactive: bool = False
     """Sent by a timer, not in answer to the customer."""
+    template: FilledTemplate | None = None
+    """The approved template that carries the text."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -128,4 +140,6 @@ def _describe(attachment: Attachment) -> str:
         return f"location {attachment.latitude}, {attachment.longitude} {attachment.name or ''}".strip()
     if attachment.kind == "image" and not attachment.media_id:
         return "image that could not be opened"
+    if attachment.transcribed:
+        return "voice note, transcribed"
     return f"{attachment.kind} {attachment.name or ''}".strip()

@@ -12,6 +12,7 @@ from frontdesk.channels import Channel, Http
 from frontdesk.channels.local import Terminal
 from frontdesk.config import AssistantConfig, ChannelConfig, Config, validate
 from frontdesk.core.assistant import Assistant
+from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
@@ -92,7 +93,7 @@ class Line:
         return None if window is None else (conversation.window_opened_at or 0) + window
 
 
-def build_line(name: str, config: ChannelConfig, deployment: Deployment) -> Line:
+def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: Clock) -> Line:
     types = entry_points(group="frontdesk.channels")
     if config.type == "terminal":
         channel_type: type[Channel] = Terminal
@@ -104,7 +105,7 @@ def build_line(name: str, config: ChannelConfig, deployment: Deployment) -> Line
         )
     settings = validate(channel_type.Settings, config.model_extra or {}, "channels", name)
     quiet = channel_type.quiet_seconds if config.quiet_seconds is None else config.quiet_seconds
-    return Line(channel_type(name, settings, Http()), deployment, quiet)
+    return Line(channel_type(name, settings, Http(), clock), deployment, quiet)
 
 
 def installed_assistants() -> list[str]:

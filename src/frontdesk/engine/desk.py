@@ -20,6 +20,7 @@ from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.jobs import run_job
 from frontdesk.engine.live import Live
 from frontdesk.engine.outbox import run_sends
+from frontdesk.engine.polling import Poller
 from frontdesk.engine.turns import run_turn
 from frontdesk.store import backlog, facts, records
 from frontdesk.store.conversations import Route
@@ -43,7 +44,7 @@ class Desk:
         self.clock = clock or Clock()
         self.deployments = {name: Deployment(name, config) for name in config.assistants}
         self.lines = {
-            name: build_line(name, channel, self.deployments[channel.assistant])
+            name: build_line(name, channel, self.deployments[channel.assistant], self.clock)
             for name, channel in config.channels.items()
         }
         self.routes: dict[Route, Line] = {line.route: line for line in self.lines.values()}
@@ -52,6 +53,7 @@ class Desk:
         self.store.on_commit = self._committed
         self.dispatcher = dispatcher or LocalDispatcher(self.clock)
         self.live = Live()
+        self.pollers = {name: Poller(self, line) for name, line in self.lines.items() if line.channel.polls}
         self.shelf = Shelf(self.store, config)
 
     async def __aenter__(self) -> Self:
@@ -69,6 +71,8 @@ class Desk:
             self.dispatcher.start(self._run)
             cleanup.push_async_callback(self.dispatcher.stop)
             cleanup.callback(asyncio.create_task(self._keep_sweeping()).cancel)
+            for poller in self.pollers.values():
+                cleanup.push_async_callback(_cancel, asyncio.create_task(poller.run()))
             cleanup.callback(self.live.close)
             self._cleanup = cleanup.pop_all()
         return self
@@ -85,6 +89,10 @@ class Desk:
         """Offer the dispatcher everything that is due, or soon will be."""
         for wake in await self.store.read(backlog.due, self.routes, self.clock.now() + 2 * _SWEEP_SECONDS):
             self.dispatcher.wake(wake)
+
+    def is_catching_up(self, line: Line) -> bool:
+        poller = self.pollers.get(line.channel.name)
+        return poller is not None and not poller.caught_up.is_set()
 
     def _prepare(self, tx: Transaction) -> str:
         for deployment in self.deployments.values():
@@ -108,6 +116,11 @@ class Desk:
             except StoreError as error:
                 log.error("sweep_failed", **whereabouts(error))
             await asyncio.sleep(_SWEEP_SECONDS)
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
 
 
 def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> None:

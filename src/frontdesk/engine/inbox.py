@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import assert_never
 
-from frontdesk.core.events import Edit, Event, Incoming, Presence, Receipt, Sender, StaffEcho
+from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards, receipts, staff
+from frontdesk.engine import hazards, outbox, receipts, staff
 from frontdesk.engine.deployment import Line
 from frontdesk.store import conversations, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
@@ -28,8 +28,9 @@ def accept(tx: Transaction, line: Line, events: Sequence[Event], body: str | Non
             case StaffEcho():
                 delivery.staff_echo(event)
             case Receipt():
-                if conversation := known_conversation(tx, line, event.sender, lock=True):
-                    receipts.apply(tx, conversation, event)
+                delivery.receipt(event)
+            case IdChange():
+                delivery.id_change(event)
             case Presence():
                 delivery.presence(event)
             case _:
@@ -83,7 +84,10 @@ class _Delivery:
             return
         original = messages.by_external_id(tx, conversation.id, event.message_id)
         if original is None:
-            if event.text:
+            if event.text and event.by_staff:
+                staff.take_over(tx, conversation.id)
+                self._store(conversation, "staff", "sent", Content(text=event.text), tx.now, None)
+            elif event.text:
                 self._store(
                     conversation, "customer", "answered", Content(text=event.text, edited=True), tx.now, None
                 )
@@ -104,9 +108,33 @@ class _Delivery:
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
-        if conversation := self._if_new(event):
+        conversation = self._if_new(event)
+        if conversation and not messages.by_external_id(self.tx, conversation.id, event.id):  # Not our own.
             staff.take_over(self.tx, conversation.id)
             self._store(conversation, "staff", "sent", event.content, event.at, event.id)
+
+    def receipt(self, event: Receipt) -> None:
+        tx, line = self.tx, self.line
+        # A receipt may be the first to name two ids together.
+        if len(event.sender.aliases) > 1 and people.find(tx, line.route.workspace, event.sender.aliases):
+            people.identify(tx, line.route.workspace, event.sender)
+        if not (conversation := known_conversation(tx, line, event.sender, lock=True)):
+            return
+        if event.status == "failed":
+            outbox.bounce(tx, line, conversation, event)
+        else:
+            receipts.apply(tx, conversation, event)
+        if line.channel.overtaking_seconds and event.status in ("delivered", "read"):
+            receipts.release_next(tx, conversation)
+
+    def id_change(self, event: IdChange) -> None:
+        tx, route = self.tx, self.line.route
+        known = people.find(tx, route.workspace, event.sender.aliases)
+        if known and traces.first_sight(tx, route.channel, event.id):
+            person_id = people.identify(tx, route.workspace, event.sender)
+            people.drop_aliases(tx, person_id, event.given_up)
+            if conversation := conversations.find(tx, route, person_id, lock=True):
+                conversations.note(tx, conversation.id, address=event.sender.address)
 
     def presence(self, event: Presence) -> None:
         conversation = conversation_with(self.tx, self.line, event.sender)

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 import structlog
 
 from frontdesk.channels import Outgoing, Part, SendError
-from frontdesk.core.clock import MINUTE
+from frontdesk.core.clock import DAY, MINUTE
 from frontdesk.core.draft import Alert
+from frontdesk.core.events import Receipt
 from frontdesk.core.messages import Content, Role, Status
-from frontdesk.engine import alerts, links, receipts
+from frontdesk.engine import alerts, links, receipts, window
 from frontdesk.engine.cited.labels import footnotes
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
-from frontdesk.store import conversations, facts, messages, outbox
+from frontdesk.store import conversations, facts, messages, outbox, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
 from frontdesk.store.transaction import Transaction
@@ -67,14 +68,18 @@ async def run_sends(desk: "Desk", conversation_id: str) -> None:
 
 def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
     """Store how a send went, and claim the next."""
-    conversation = conversations.get(tx, send.conversation.id, lock=True)
+    conversation = conversations.get(tx, send.conversation.id, lock=True) or conversations.holding(
+        tx, send.delivery.message.id
+    )
     if conversation is None:
         return None
+    merged = conversation.id != send.conversation.id
+    under_way = ("sending", "unknown") if merged else ("sending",)  # Its new lane takes it for a crash.
     tx.changed.add(conversation.id)
     queue = outbox.unsent(tx, conversation.id)
     # A receipt may have settled it while the call was still out.
     for delivery in queue:
-        if delivery.message.id == send.delivery.message.id and delivery.message.status == "sending":
+        if delivery.message.id == send.delivery.message.id and delivery.message.status in under_way:
             if isinstance(outcome, SendError):
                 _failed(tx, send.line, conversation, delivery, outcome)
             else:
@@ -83,7 +88,38 @@ def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError
                     facts.remove(tx, fault_name(send.line))
                 if len(queue) == delivery.parts == 1:
                     return None
+                _let_it_arrive_first(tx, send.line, conversation)
+    if merged:  # The conversation that it is now part of has a lane of its own.
+        tx.wake("send", conversation.id)
+        return None
     return _claim_next(tx, desk, conversation.id)
+
+
+def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation) -> None:
+    """Hold the next send a moment. A receipt for the last one lets it go."""
+    if seconds := line.channel.overtaking_seconds:
+        for after in outbox.unsent(tx, conversation.id)[:1]:
+            if not after.urgent:
+                messages.change(tx, after.message.id, due_at=max(after.due_at or 0, tx.now + seconds))
+
+
+def bounce(tx: Transaction, line: Line, conversation: Conversation, receipt: Receipt) -> None:
+    """The provider accepted a message, and now says that it failed."""
+    name = line.channel.name
+    delivery, part = receipts.named(tx, conversation, receipt)
+    if delivery is None or delivery.message.status in ("delivered", "read"):
+        return
+    # Our key is the same on a second try, so the first one's failure must count only once.
+    if receipt.message_id and not traces.first_sight(tx, name, f"{receipt.message_id}:failed"):
+        return
+    message, error = delivery.message, receipt.error or "Not delivered"
+    messages.change(tx, message.id, status="failed", due_at=None, part=part, error=error)
+    if receipt.refusal == "fault" and traces.first_sight(tx, name, f"{error}:{tx.now // DAY}"):
+        alerts.queue(tx, line, conversation, Alert(f"{name} cannot send", f"{error}. Replies are failing."))
+    elif receipt.refusal in ("retry", "closed") and not outbox.overtaken(tx, conversation.id, message.id):
+        _failed(tx, line, conversation, delivery, SendError(receipt.refusal, error, wait=1, growth=4))
+    tx.changed.add(conversation.id)
+    tx.wake("send", conversation.id)
 
 
 def _failed(
@@ -91,12 +127,15 @@ def _failed(
 ) -> None:
     if error.kind == "unknown":
         _doubt(tx, delivery, str(error))
+    elif error.kind == "closed":
+        window.replace_or_fail(tx, line, conversation, delivery.message)
     elif error.kind == "permanent" or (
         delivery.attempts and tx.now - delivery.message.created_at > GIVE_UP_AFTER
     ):
         _end(tx, delivery, "failed", str(error))
     else:
-        wait = MINUTE if error.kind == "fault" else max(error.wait, backoff(delivery.attempts))
+        asked = error.wait * error.growth ** min(delivery.attempts, 4)
+        wait = MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts))
         attempts = delivery.attempts + 1
         messages.change(
             tx,
@@ -124,8 +163,9 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
         first, message = queue[0], queue[0].message
         # Only uptime counts towards a hold: while we were down, no receipt could reach us.
         due_at = max(first.due_at or 0, desk.opened_at + HOLD_SECONDS if message.status == "unknown" else 0)
-        closes = line.window_closes(conversation)
         silenced = conversation.status == "takeover" and message.role == "assistant" and not first.urgent
+        if desk.is_catching_up(line) and not first.urgent:
+            return None
         if message.status == "sending":
             _doubt(tx, first, "The server stopped during the send")
         elif due_at > tx.now:
@@ -139,8 +179,10 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
                 _end(tx, first, "unconfirmed", message.error)
         elif silenced or (message.proactive and conversation.opted_out):
             _end(tx, first, "cancelled", None)
-        elif closes is not None and tx.now >= closes:
-            _end(tx, first, "failed", "The 24-hour window has closed")
+        elif window.is_closed(line, conversation, tx.now) and not message.template:
+            window.replace_or_fail(tx, line, conversation, message)
+        elif later := line.channel.pacer.admit(conversation.address, tx.now, urgent=first.urgent):
+            messages.change(tx, message.id, due_at=later)
         elif send := _claim(tx, desk, line, conversation, first):
             return send
         tx.changed.add(conversation_id)
@@ -154,8 +196,12 @@ def _claim(
     markdown = links.as_markdown(tx, conversation.id, replace(message, sent_at=None), desk.site_url)
     if message.sources:
         markdown += f"\n\n{footnotes(message, line.deployment.texts)}"
+    texts = line.deployment.texts
+    choose = texts.render("choose", message.language or texts.languages[0])
     try:
-        parts = line.channel.render(Outgoing(markdown, message.choices, message.proactive))
+        parts = line.channel.render(
+            Outgoing(markdown, message.choices, message.proactive, message.template, choose)
+        )
         part = parts[delivery.part]
     except Exception as error:  # It would fail the same way for ever, with the whole conversation behind it.
         log.error("render_failed", channel=line.channel.name, **whereabouts(error))

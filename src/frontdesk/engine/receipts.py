@@ -28,20 +28,18 @@ def accepted(tx: Transaction, delivery: Delivery, external_id: str | None) -> No
 
 
 def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None:
+    """For any status but `failed`."""
     tx.changed.add(conversation.id)
-    earlier = _FORWARD[: _FORWARD.index(receipt.status)] if receipt.status != "failed" else []
+    earlier = _FORWARD[: _FORWARD.index(receipt.status)]
     if receipt.through:
         outbox.advance_through(tx, conversation.id, receipt.through, receipt.status, over=earlier)
         return
-    delivery, part = _named(tx, conversation, receipt)
+    delivery, part = named(tx, conversation, receipt)
     if delivery is None:
         return
     message = delivery.message
     last = delivery.part + 1 == delivery.parts
-    if receipt.status == "failed":
-        if message.status not in ("delivered", "read"):
-            messages.change(tx, message.id, status="failed", due_at=None, part=part, error=receipt.error)
-    elif part == delivery.part:
+    if part == delivery.part:
         in_doubt = message.status in ("sending", "unknown", "queued") or (
             last and message.status == "unconfirmed"
         )
@@ -53,7 +51,16 @@ def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None
         tx.wake("send", conversation.id)
 
 
-def _named(tx: Transaction, conversation: Conversation, receipt: Receipt) -> tuple[Delivery | None, int]:
+def release_next(tx: Transaction, conversation: Conversation) -> None:
+    """A message has arrived, so the one behind it can no longer overtake it."""
+    for after in outbox.unsent(tx, conversation.id)[:1]:
+        if after.message.status == "queued" and not after.attempts:
+            messages.change(tx, after.message.id, due_at=tx.now)
+            tx.wake("send", conversation.id)
+
+
+def named(tx: Transaction, conversation: Conversation, receipt: Receipt) -> tuple[Delivery | None, int]:
+    """The message that a receipt is about, and which part of it."""
     if match := _KEY.fullmatch(receipt.key or ""):
         delivery, part = outbox.get(tx, conversation.id, int(match[1])), int(match[2])
         if delivery and correlation_key(delivery.message, part) == receipt.key:

@@ -39,12 +39,11 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     """None if there is nothing to answer yet. The lane is then woken for when there will be."""
     conversation = conversations.get(tx, conversation_id)
     line = desk.routes.get(conversation.route) if conversation else None
-    if not (conversation and line):
+    if not (conversation and line) or desk.is_catching_up(line):
         return None
     inputs = messages.waiting(tx, conversation_id)
-    files = media.get_all(
-        tx, [each.media_id for message in inputs for each in message.attachments if each.media_id]
-    )
+    needed = [each for message in inputs for each in message.attachments if not each.transcribed]
+    files = media.get_all(tx, [each.media_id for each in needed if each.media_id])
     timer = None if inputs else timers.first(tx, conversation_id)
     if not (inputs or timer):
         return None

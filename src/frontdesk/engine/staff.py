@@ -1,7 +1,11 @@
 """What staff do to a conversation. Each is a store operation: `await desk.store.write(staff.reply, ...)`."""
 
+from collections.abc import Mapping
+
+from frontdesk.channels import Template
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Content
+from frontdesk.engine import window
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.outbox import enqueue
 from frontdesk.store import conversations, jobs, messages, outbox, timers
@@ -12,12 +16,8 @@ from frontdesk.store.transaction import Transaction
 def take_over(tx: Transaction, conversation_id: str, by: str | None = None) -> Conversation:
     """Silence the assistant: its turn will not commit, and what it had queued is not sent."""
     conversation = _locked(tx, conversation_id)
-    # Whatever the assistant last asked, the customer's next words are no longer an answer to it.
-    state = {"memory": conversation.state.get("memory", {})}
     claimed_by = by or conversation.claimed_by
-    conversations.interrupt(
-        tx, conversation_id, status="takeover", state=state, unread=0, claimed_by=claimed_by
-    )
+    conversations.forget_question(tx, conversation, status="takeover", unread=0, claimed_by=claimed_by)
     for delivery in outbox.unsent(tx, conversation_id):
         if (
             delivery.message.role == "assistant"
@@ -34,8 +34,21 @@ def reply(tx: Transaction, line: Line, conversation_id: str, text: str, by: str)
     """Write to the customer, which takes the conversation over."""
     if not text.strip():
         raise FrontdeskError("The reply is empty.")
-    take_over(tx, conversation_id, by)
+    if window.is_closed(line, take_over(tx, conversation_id, by), tx.now):
+        instead = "send a template, or wait" if line.channel.templates else "wait"
+        raise FrontdeskError(f"{window.CLOSED}: {instead} until they write again.")
     return enqueue(tx, line, conversation_id, "staff", Content(text=text, author=by))
+
+
+def send_template(
+    tx: Transaction, line: Line, conversation_id: str, template: Template, values: Mapping[str, str], by: str
+) -> int:
+    """Send one of `line.channel.templates`, with a value for each of its `blanks`. It needs no open window."""
+    text, filled = template.fill(values)
+    conversation = take_over(tx, conversation_id, by)
+    if conversation.opted_out and window.is_closed(line, conversation, tx.now):
+        raise FrontdeskError("They asked not to be contacted: wait until they write again.")
+    return enqueue(tx, line, conversation_id, "staff", Content(text=text, author=by, template=filled))
 
 
 def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> None:

@@ -86,6 +86,12 @@ def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -
     return Conversation(*row) if row else None
 
 
+def holding(tx: Transaction, message_id: int) -> Conversation | None:
+    """The conversation that a message is in now, locked. A merge may have moved it."""
+    id = tx.run(select(messages.c.conversation_id).where(messages.c.id == message_id)).scalar()
+    return get(tx, id, lock=True) if id else None
+
+
 def at_address(tx: Transaction, address: str) -> list[Conversation]:
     return [Conversation(*row) for row in tx.run(_ALL.where(_c.address == address))]
 
@@ -132,6 +138,11 @@ def interrupt(tx: Transaction, id: str, **columns: object) -> None:
     """Change a conversation from outside a turn. A turn that is under way will not commit."""
     tx.run(_ADVANCE, conversation_id=id, updated_at=tx.now, **columns)
     tx.changed.add(id)
+
+
+def forget_question(tx: Transaction, conversation: Conversation, **columns: object) -> None:
+    """Interrupt, so that the customer's next words are not taken as an answer to what the assistant last asked."""
+    interrupt(tx, conversation.id, state={"memory": conversation.state.get("memory", {})}, **columns)
 
 
 def advance(tx: Transaction, read: Conversation, *, despite_arrivals: bool, **columns: object) -> bool:

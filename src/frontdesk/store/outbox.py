@@ -53,6 +53,14 @@ def by_external_id(tx: Transaction, conversation_id: str, external_id: str) -> D
     return _from_row(row) if row else None
 
 
+def overtaken(tx: Transaction, conversation_id: str, message_id: int) -> bool:
+    """Whether a later message has left, so that sending this one again would put it out of order."""
+    later = select(_m.id).where(
+        IN_CONVERSATION, _m.id > message_id, _m.role != "customer", _m.sent_at.is_not(None)
+    )
+    return tx.run(later.limit(1), conversation=conversation_id).first() is not None
+
+
 def advance_through(
     tx: Transaction, conversation_id: str, through: float, status: Status, *, over: list[Status]
 ) -> None:

@@ -52,6 +52,10 @@ def identify(tx: Transaction, workspace: str, sender: Sender) -> str:
     return person.id
 
 
+def drop_aliases(tx: Transaction, person_id: str, names: Sequence[str]) -> None:
+    tx.run(delete(aliases).where(aliases.c.person_id == person_id, aliases.c.alias.in_(names)))
+
+
 def merge(tx: Transaction, person_id: str, *, into: str) -> None:
     """Give everything of one person's to another, who turned out to be the same."""
     other = get(tx, person_id)
