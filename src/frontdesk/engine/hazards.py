@@ -26,7 +26,7 @@ def find(deployment: Deployment, conversation: Conversation, text: str, now: flo
     normalized = normalize(text)
     # The phrase that matched shows which language they read, even if the conversation was in another.
     languages = sorted(deployment.texts.languages, key=lambda language: language != conversation.language)
-    found = {name: _language_of(deployment.texts, name, normalized, languages) for name in watched}
+    found = {name: language_of(deployment.texts, name, normalized, languages) for name in watched}
     return {name: language for name, language in found.items() if language}
 
 
@@ -66,7 +66,7 @@ def raise_by_name(
     return True
 
 
-def _language_of(texts: Texts, name: str, normalized: str, languages: list[str]) -> str | None:
+def language_of(texts: Texts, name: str, normalized: str, languages: list[str]) -> str | None:
     rest = texts.phrases(f"hazard.{name}.unless").removed_from(normalized)
     for language in languages:
         if any(texts.negation.affirmed(texts.phrases(f"hazard.{name}.phrases", language), rest)):

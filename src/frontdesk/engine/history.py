@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal
 
 from frontdesk.core.messages import NEVER_SENT, Message
@@ -13,6 +14,8 @@ from frontdesk.store.transaction import Transaction
 MOST_MESSAGES = 300
 _WITHOUT_A_MODEL = 20
 _CHARACTERS_A_TOKEN = 4
+_A_TURN = 2
+_FULL = 0.85
 
 
 def load(
@@ -25,15 +28,20 @@ def load(
     after = 0 if fixed else conversation.summary_through
     found = messages.latest(tx, conversation.id, limit + waiting + 1, after=after)
     said = [each for each in found if each.status not in ("waiting", "retracted") and each.role != "note"]
-    start, room = len(said), deployment.config.history_tokens * _CHARACTERS_A_TOKEN
-    while start > max(len(said) - limit, 0) and (room := room - len(said[start - 1].text)) >= 0:
-        start -= 1
-    start = min(start, max(len(said) - 2, 0))  # The last question and its answer, however long.
-    kept = said[start:]
-    if start and deployment.chain and said[start - 1].id > conversation.summary_through:
-        # Summarise well past the cut, so that it takes a model call only every few turns.
-        return kept, said[start + len(kept) // 2 - 1].id
+    room = deployment.config.history_tokens * _CHARACTERS_A_TOKEN
+    kept = _last_that_fit(said, limit, room)
+    # Summarise before anything falls out, and well past the cut, so that it takes a call only every few turns.
+    safe = _last_that_fit(said, limit - _A_TURN, int(room * _FULL))
+    at_risk = said[: len(said) - len(safe)]
+    if deployment.chain and at_risk and at_risk[-1].id > conversation.summary_through:
+        return kept, safe[len(safe) // 2 - 1].id
     return kept, None
+
+
+def _last_that_fit(said: list[Message], limit: int, characters: int) -> list[Message]:
+    """Always the last question and its answer, however long."""
+    sizes = accumulate(len(message.text) for message in reversed(said))
+    return said[-max(min(sum(size <= characters for size in sizes), limit), _A_TURN) :]
 
 
 def as_prompt(history: Sequence[Message]) -> list[tuple[Literal["user", "assistant"], str]]:

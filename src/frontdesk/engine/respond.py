@@ -22,7 +22,7 @@ async def respond(run: Run) -> None:
     for hook in turn.assistant.hooks.before_turn:
         await hook(turn)
 
-    if not (_opts_in_or_out(run) or _with_staff(run) or turn.draft.final):
+    if not (_opts_in_or_out(run) or with_staff(run) or turn.draft.final):
         outcome = await consent.settle(run, pending)
         if outcome == "settled":
             if not run.snapshot.may_use_model:
@@ -60,7 +60,7 @@ def _opts_in_or_out(run: Run) -> bool:
     return False
 
 
-def _with_staff(run: Run) -> bool:
+def with_staff(run: Run) -> bool:
     """Whether the conversation is a person's to answer."""
     if run.status != "handoff":
         return run.status == "takeover"

@@ -13,7 +13,7 @@ from frontdesk.engine import snapshot as snapshots
 from frontdesk.engine.commit import commit, discard
 from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.live import Activity
-from frontdesk.engine.respond import respond
+from frontdesk.engine.respond import respond, with_staff
 from frontdesk.engine.run import Run, Superseded
 from frontdesk.engine.snapshot import Snapshot
 from frontdesk.engine.timers import fire
@@ -66,7 +66,7 @@ def _apology(run: Run) -> Run:
     """The assistant's own code failed, and would again. A person has to take it from here."""
     if run.snapshot.timer:
         run.turn.alert(f"The timer {run.snapshot.timer.name} failed")
-    elif run.status in ("bot", "closed"):
+    elif not with_staff(run):
         run.turn.hand_off("the assistant failed", notice="trouble")
     return run
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
@@ -138,15 +138,18 @@ def _text(response: ModelResponse) -> str:
     ).strip()
 
 
+def _arguments(call: ToolCallPart) -> str:
+    # As the model wrote them, so that broken JSON is reported as that and never read as no arguments.
+    return call.args if isinstance(call.args, str) and call.args.strip() else call.args_as_json_str()
+
+
 def _judge(brief: Brief, response: ModelResponse) -> Answer:
     # Blocked, cut-off and empty answers all arrive as successes.
     if response.finish_reason in ("content_filter", "length"):
         raise Failure("blocked" if response.finish_reason == "content_filter" else "cut off")
     if response.finish_reason == "error":
         raise Failure("malformed", passing=True)
-    calls = [
-        ToolCall(call.tool_call_id, call.tool_name, call.args_as_json_str()) for call in response.tool_calls
-    ]
+    calls = [ToolCall(call.tool_call_id, call.tool_name, _arguments(call)) for call in response.tool_calls]
     if any(call.name != OUTPUT_TOOL for call in calls):
         return Answer(calls)
     text = calls[0].arguments if calls and brief.output else _text(response)

@@ -19,6 +19,10 @@ class MovableClock(Clock):
         self._alarms.add(alarm)
         return alarm
 
+    def alarms(self) -> list[float]:
+        """The times that something is waiting for."""
+        return [alarm.when for alarm in self._alarms]
+
     def advance(self, seconds: float) -> None:
         self._offset += seconds
         for alarm in self._alarms:
@@ -28,13 +32,13 @@ class MovableClock(Clock):
 class _Alarm:
     def __init__(self, clock: MovableClock, when: float, callback: Callable[[], object]) -> None:
         self._clock = clock
-        self._when = when
+        self.when = when
         self._callback = callback
         self._handle = Clock.call_at(clock, when, self._ring)
 
     def reset(self) -> None:
         self._handle.cancel()
-        self._handle = Clock.call_at(self._clock, self._when, self._ring)
+        self._handle = Clock.call_at(self._clock, self.when, self._ring)
 
     def cancel(self) -> None:
         self._handle.cancel()

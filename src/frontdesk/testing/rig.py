@@ -92,7 +92,7 @@ class Rig:
                 ]  # These wait for something else: a quiet, a download, an earlier send.
             if not due and self.clock.now() >= end:
                 return
-            self.clock.advance(max(min(due, default=end) - self.clock.now(), 0))
+            self.clock.advance(max(min([end, *due, *self.clock.alarms()]) - self.clock.now(), 0))
 
     def customer(self, id: str = "200") -> "Customer":
         return Customer(self, id)
