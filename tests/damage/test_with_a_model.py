@@ -1,22 +1,11 @@
-import re
-
 import pytest
 
 from frontdesk.assistants.damage.report import Report
 from frontdesk.testing.script import Call, Fail, Say, Script
+from tests.damage.steps import on_report
 from tests.fixtures import GEMINI, LOCAL, OPENAI, photo
 
 DENISE = {"name": "Denise Carter", "address": "418 Pecan Hollow Dr, Baytown TX", "residence_type": "house"}
-
-
-def on_report(tool, number=-1, **arguments):
-    """A call that names a report as a model would: by the id in its context."""
-
-    def step(request):
-        ids = re.findall(r"Report (\w{4}-\w{4})", request.messages[-2][1] + request.messages[-1][1])
-        return Call(tool, report=ids[number], **arguments)
-
-    return step
 
 
 async def started(rig, customer, **details):
@@ -77,3 +66,71 @@ async def test_an_outage_half_way_is_finished_in_guided_mode(open_rig, model):
         "Denise Carter",
         "A tree took the porch",
     )
+
+
+async def test_two_properties_keep_their_own_photos_and_addresses(open_rig):
+    rig = await open_rig("damage", model=OPENAI)
+    gloria, page = rig.customer(), rig.sim.messenger
+    await started(rig, gloria, address="12 Bluejay Ct, Katy TX")
+    await started(rig, gloria, address="3300 Old Mill Rd, Katy TX")
+    rig.sim.model.script = Script(
+        on_report("update_report_photos", 1),
+        Say("Added."),
+        on_report("update_report_address", 0, address="12 Bluejay Cir, Katy TX"),
+        Call("list_user_reports"),
+        on_report("get_report_details", 1),
+        Say("Fixed."),
+    )
+    await gloria.send(page.photo(gloria.id, photo(), "this is the rental"))
+    await gloria.send(
+        page.pin(gloria.id, 29.7, -95.8), page.text(gloria.id, "mine is here, and it's Cir not Ct")
+    )
+
+    own, rental = await rig.records(Report)
+    assert (own.address, own.latitude, len(own.photos)) == ("12 Bluejay Cir, Katy TX", 29.7, 0)
+    assert (rental.latitude, len(rental.photos)) == (None, 1)
+    results = rig.sim.model.requests[-1].results
+    assert [each["id"] for each in results["list_user_reports"]] == [own.id, rental.id]
+    assert results["get_report_details"]["photos"] == list(rental.photos)
+
+
+async def test_the_tools_refuse_what_the_rules_forbid(open_rig):
+    rig = await open_rig("damage", model=OPENAI)
+    denise, mallory = rig.customer("denise"), rig.customer("mallory")
+    await started(rig, denise)
+    rig.sim.model.script = Script(then=Say("OK."))
+    await denise.send(denise.page.photo("denise", photo()))
+    [theirs] = await rig.records(Report)
+    await started(rig, mallory)
+
+    for call, reason in (
+        (on_report("complete_report"), "I still need: What happened"),
+        (on_report("update_damage_report_section", skipped=["address"]), "required"),
+        (on_report("update_damage_report_section", details={"status": "completed"}), "unknown key"),
+        (on_report("update_damage_report_section", details={"phone": "12", "county": "Kept?"}), "area code"),
+        (on_report("update_damage_report_section", details={"damaged_on": "2999-01-01"}), "future"),
+        (on_report("update_report_photos", add=list(theirs.photos)), "no such photo"),
+        (Call("get_report_link", report=theirs.id), "has no Report"),
+    ):
+        rig.sim.model.script = Script(call, Say("No."))
+        assert await mallory.say("do it") == "No."
+        assert reason in rig.sim.model.requests[-1].returned[0][1]["error"]
+    assert [report.version for report in await rig.records(Report)] == [theirs.version, 1]
+
+
+async def test_only_a_pending_report_is_deleted_and_only_on_its_own_yes(open_rig):
+    rig = await open_rig("damage", model=OPENAI)
+    kim = rig.customer()
+    await started(rig, kim, description="Shingles")
+    rig.sim.model.script = Script(on_report("complete_report"), Say("Which?"), on_report("complete_report"))
+    await kim.say("that's all")
+    assert await kim.say("yes delete it") == "Which?"
+    await kim.say("no, send it")
+    await kim.say("yes")
+    await started(rig, kim, address="61 Fernwood Ave, Lufkin TX")
+
+    rig.sim.model.script = Script(on_report("delete_report", 0), on_report("delete_report", 1))
+    assert "for 61 Fernwood Ave, Lufkin TX?" in await kim.say("delete my report")
+    assert "can't be deleted" in rig.sim.model.requests[-1].results["delete_report"]["error"]
+    await kim.say("yes delete it")
+    assert [report.status for report in await rig.records(Report)] == ["completed"]

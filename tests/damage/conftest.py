@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture
+async def rig(open_rig):
+    return await open_rig("damage")
+
+
+@pytest.fixture
+def denise(rig):
+    return rig.customer("denise")
