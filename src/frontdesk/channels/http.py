@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 import aiohttp
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 from yarl import URL
 
 from frontdesk.channels.base import SendError
+from frontdesk.channels.payloads import decode
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
 _SEND_TIMEOUT = aiohttp.ClientTimeout(total=15, connect=5)
@@ -44,9 +45,10 @@ class Download:
 
 
 class DownloadError(Exception):
-    def __init__(self, message: str, *, passing: bool = False) -> None:
+    def __init__(self, message: str, *, passing: bool = False, status: int | None = None) -> None:
         super().__init__(message)
         self.passing = passing
+        self.status = status
 
 
 class Http:
@@ -82,7 +84,7 @@ class Http:
             raise SendError("unknown", f"No answer ({type(error).__name__})") from None
         parsed = None
         with suppress(ValueError):
-            parsed = from_json(content)
+            parsed = decode(content)
         wait = response.headers.get("Retry-After", "")
         return Reply(
             response.status,
@@ -118,9 +120,8 @@ class Http:
 
 async def _read_file(response: aiohttp.ClientResponse) -> Download:
     if response.status != 200:
-        raise DownloadError(
-            f"HTTP {response.status}", passing=response.status == 429 or response.status >= 500
-        )
+        status = response.status
+        raise DownloadError(f"HTTP {status}", passing=status == 429 or status >= 500, status=status)
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

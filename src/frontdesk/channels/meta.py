@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from frontdesk.channels.base import Channel, ChannelSettings, Secret
+from frontdesk.channels.http import Reply
 from frontdesk.channels.payloads import matches, signature
 from frontdesk.core.clock import DAY
 
@@ -32,3 +33,18 @@ class MetaChannel(Channel):
         return matches(
             headers.get("x-hub-signature-256"), f"sha256={signature(self.settings.app_secret, body)}"
         )
+
+
+def entries(payload: object, about: str) -> object:
+    """The entries of a webhook's body, if it is about this product."""
+    return payload.get("entry") if isinstance(payload, dict) and payload.get("object") == about else None
+
+
+def error_code(reply: Reply) -> tuple[int | None, int | None]:
+    """The code and subcode of a Graph API error. Its message is no use: the one for a bad token repeats it."""
+    match reply.body:
+        case {"error": {"code": int(code), "error_subcode": int(subcode)}}:
+            return code, subcode
+        case {"error": {"code": int(code)}}:
+            return code, None
+    return None, None

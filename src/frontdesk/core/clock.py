@@ -22,11 +22,3 @@ class Clock:
 
     def call_at(self, when: float, callback: Callable[[], object]) -> Alarm:
         return asyncio.get_running_loop().call_later(when - self.now(), callback)
-
-    async def sleep(self, seconds: float) -> None:
-        rung = asyncio.Event()
-        alarm = self.call_at(self.now() + seconds, rung.set)
-        try:
-            await rung.wait()
-        finally:
-            alarm.cancel()

@@ -29,7 +29,7 @@ Status = Literal[
 NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
 
 AttachmentKind = Literal[
-    "image", "video", "audio", "document", "sticker", "location", "contact", "unsupported"
+    "image", "video", "audio", "document", "sticker", "location", "contact", "order", "unsupported"
 ]
 
 

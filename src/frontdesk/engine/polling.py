@@ -41,7 +41,7 @@ class Poller:
                 await self._desk.sweep()
         wait = first.result()
         while True:
-            await self._desk.clock.sleep(wait)
+            await asyncio.sleep(wait)
             wait = await self.poll()
 
     async def poll(self) -> float:

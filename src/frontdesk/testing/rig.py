@@ -17,7 +17,7 @@ from frontdesk.store import backlog, conversations, messages, records, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
 from frontdesk.testing.clock import MovableClock
-from frontdesk.testing.simulator import Sent, Simulator
+from frontdesk.testing.simulator import Provider, Sent, Simulator
 from frontdesk.web.server import Server, address_of, bind
 
 NAME = "assistant"
@@ -26,8 +26,9 @@ NAME = "assistant"
 class Rig:
     """Serves one assistant on the Messenger channel `page` and the web chat `web`.
 
-    `options` are keys of its `[assistants.NAME]` table, and `channels` gives more channel tables. The default
-    is guided mode: with a `model`, set `rig.sim.model.script`.
+    `channel` is the type that customers write on: any but Messenger adds a channel named after it. `options`
+    are keys of the `[assistants.NAME]` table, and `channels` gives more channel tables, or more keys for these.
+    The default is guided mode: with a `model`, set `rig.sim.model.script`.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Rig:
         database_url: str | None = None,
         start: float | None = None,
         quiet_seconds: float = 0,
+        channel: str = "messenger",
         channels: Callable[[Simulator], Mapping[str, Mapping[str, Any]]] = lambda sim: {},
         **options: Any,
     ) -> None:
@@ -46,6 +48,7 @@ class Rig:
         self._assistant = {"use": use, "model": "guided", **options}
         self._storage = {"data_dir": data_dir, "database_url": database_url}
         self._quiet_seconds = quiet_seconds
+        self._channel = channel
         self._channels = channels
         self._port = 0
         self._running = AsyncExitStack()
@@ -64,6 +67,8 @@ class Rig:
 
     async def start(self) -> None:
         await self._running.enter_async_context(self._serving())
+        for poller in self.desk.pollers.values():
+            await poller.caught_up.wait()
 
     async def stop(self) -> None:
         await self._running.aclose()
@@ -83,6 +88,8 @@ class Rig:
             before = await self._due(end)
             await self.desk.sweep()
             await self.desk.dispatcher.idle()
+            if any([await provider.settle() for provider in self.sim.providers.values()]):
+                continue
             due = await self._due(end)
             if now_due := [at for at in due if at <= self.clock.now()]:
                 if now_due != [at for at in before if at <= self.clock.now()]:
@@ -94,8 +101,15 @@ class Rig:
                 return
             self.clock.advance(max(min([end, *due, *self.clock.alarms()]) - self.clock.now(), 0))
 
-    def customer(self, id: str = "200") -> "Customer":
-        return Customer(self, id)
+    async def poll(self) -> None:
+        """Have each channel that asks its provider for events do so now, and settle."""
+        for poller in self.desk.pollers.values():
+            await poller.poll()
+        await self.settle()
+
+    def customer(self, id: str = "200", *, on: str | None = None) -> "Customer":
+        """`on` is the type of one of the rig's channels."""
+        return Customer(self, id, self.sim.providers[on or self._channel])
 
     async def records(self, type: type[R]) -> list[R]:
         """Everyone's, oldest first."""
@@ -115,11 +129,18 @@ class Rig:
         wakes = await self.desk.store.read(backlog.due, self.desk.routes, max(end, self.clock.now()))
         return sorted(wake.at for wake in wakes)
 
+    def _tables(self) -> dict[str, dict[str, Any]]:
+        tables = {_name(type): self.sim.providers[type].settings for type in ("messenger", self._channel)}
+        tables["web"] = {"type": "web"}
+        for name, keys in self._channels(self.sim).items():
+            tables[name] = {**tables.get(name, {}), **keys}
+        return tables
+
     @asynccontextmanager
     async def _serving(self) -> AsyncIterator[None]:
         with bind("127.0.0.1", self._port) as listener:
             self._port, self.url = listener.getsockname()[1], address_of(listener)
-            tables = {"page": self.sim.messenger.settings, "web": {"type": "web"}, **self._channels(self.sim)}
+            tables = self._tables()
             shared = {"assistant": NAME, "quiet_seconds": self._quiet_seconds}
             site = {
                 "site_url": self.url,
@@ -130,18 +151,25 @@ class Rig:
             self.desk = Desk(
                 validate(Config, {**site, **self._storage, "channels": channels}), clock=self.clock
             )
-            self.sim.messenger.webhook_url = f"{self.url}/webhooks/page"
+            for type, provider in self.sim.providers.items():
+                if _name(type) in tables:
+                    provider.webhook_url = f"{self.url}/webhooks/{_name(type)}"
             async with self.desk, Server(self.desk).in_background(listener):
                 yield
 
 
-class Customer:
-    """Someone on Messenger. Each method returns what they were sent in answer."""
+def _name(type: str) -> str:
+    return "page" if type == "messenger" else type
 
-    def __init__(self, rig: Rig, id: str) -> None:
+
+class Customer:
+    """Someone on a messaging channel. Each method returns what they were sent in answer."""
+
+    def __init__(self, rig: Rig, id: str, page: Provider) -> None:
         self.rig = rig
         self.id = id
-        self.page = rig.sim.messenger
+        self.page = page
+        """The business's Page or number, as the provider runs it."""
 
     @property
     def received(self) -> list[Sent]:
@@ -161,9 +189,9 @@ class Customer:
         return await self.send(self.page.quick_reply(self.id, label, buttons[label]))
 
     async def send(self, *events: Any) -> str:
-        """Post events that `rig.sim.messenger` built."""
+        """Post events that `page` built."""
         before = len(self.received)
         if (status := await self.page.post(*events)) != 200:
             raise AssertionError(f"The webhook was answered with {status}")
-        await self.rig.wait(self.rig.desk.lines["page"].quiet_seconds)
+        await self.rig.wait(self.rig.desk.lines[_name(self.page.prefix)].quiet_seconds)
         return "\n\n".join(sent.text for sent in self.received[before:])

@@ -10,7 +10,7 @@ from frontdesk.channels.base import Outgoing, Part, SendError
 from frontdesk.channels.http import Download, Reply, hosted_by
 from frontdesk.channels.markup import length, numbered, render_markdown, split_text
 from frontdesk.channels.messenger.webhook import read_webhook
-from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings
+from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, error_code
 from frontdesk.core.events import Event
 
 _TEXT_LIMIT = 1999
@@ -68,11 +68,9 @@ class Messenger(MetaChannel):
 
 
 def _send_error(reply: Reply) -> SendError:
-    error = reply.body.get("error")
-    if not isinstance(error, dict) or not isinstance(code := error.get("code"), int):
+    code, subcode = error_code(reply)
+    if code is None:
         return reply.unexplained()
-    subcode = error.get("error_subcode")
-    # Meta's own message is left out: the one for a bad token repeats the token.
     message = f"Messenger error {code}" + (f"/{subcode}" if subcode else "")
     if code in _RETRY_CODES:
         return SendError("retry", message, reply.retry_after)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from frontdesk.channels.payloads import Payload, each
+from frontdesk.channels.meta import entries
+from frontdesk.channels.payloads import Payload, each, flatten
 from frontdesk.core.events import Edit, Event, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import digest
 from frontdesk.core.messages import Attachment, AttachmentKind, Content
@@ -96,8 +97,7 @@ class _Entry(Payload):
 
 
 def read_webhook(payload: Any, page_id: str) -> Iterator[Event]:
-    entries = payload.get("entry") if isinstance(payload, dict) and payload.get("object") == "page" else None
-    for entry in each(_Entry, entries):
+    for entry in each(_Entry, entries(payload, "page")):
         if entry.id != page_id:  # One app can serve several Pages, and our token is for this one.
             continue
         # On standby another app has the conversation, and we only listen.
@@ -124,7 +124,9 @@ def _event(item: _Item, page_id: str, answer: bool) -> Event | None:
     if button := item.postback:
         id = button.mid or digest(f"{customer}:{item.timestamp}:{button.payload}")
         content = Content(
-            text=button.title or button.payload or "", picked=button.payload, referral=_flat(button.referral)
+            text=button.title or button.payload or "",
+            picked=button.payload,
+            referral=flatten(button.referral),
         )
         return Incoming(sender=sender, id=id, at=at, content=content, answer=answer)
     if edit := item.message_edit:
@@ -160,13 +162,5 @@ def _content(message: _Message) -> Content:
         text=text,
         attachments=tuple(attachments if attachments or text else [Attachment("unsupported")]),
         picked=message.quick_reply.payload if message.quick_reply else None,
-        referral=_flat(message.referral),
-    )
-
-
-def _flat(referral: dict[str, Any] | None) -> dict[str, str] | None:
-    return (
-        {key: str(value) for key, value in referral.items() if isinstance(value, str | int)}
-        if referral
-        else None
+        referral=flatten(message.referral),
     )

@@ -49,7 +49,7 @@ def acknowledge_attachments(turn: Turn) -> None:
         ("guided.photo_failed", len(turn.attachments("image")) > photos),
         ("guided.location_received", turn.attachments("location")),
         ("guided.cannot_listen", "audio" in wordless),
-        ("guided.cannot_open", wordless & {"video", "document", "contact", "unsupported"}),
+        ("guided.cannot_open", wordless & {"video", "document", "contact", "order", "unsupported"}),
         ("guided.edited", any(message.edited for message in turn.inputs)),
     ):
         if applies:

@@ -2,8 +2,18 @@
 
 from frontdesk.testing.script import Fail, Hang
 from frontdesk.testing.simulator.faults import AcceptThenDrop, AcceptThenHang, Drop
-from frontdesk.testing.simulator.messenger import Sent
+from frontdesk.testing.simulator.provider import Provider, Sent
 from frontdesk.testing.simulator.server import Simulator
 from frontdesk.testing.simulator.service import Service
 
-__all__ = ["AcceptThenDrop", "AcceptThenHang", "Drop", "Fail", "Hang", "Sent", "Service", "Simulator"]
+__all__ = [
+    "AcceptThenDrop",
+    "AcceptThenHang",
+    "Drop",
+    "Fail",
+    "Hang",
+    "Provider",
+    "Sent",
+    "Service",
+    "Simulator",
+]

@@ -45,6 +45,9 @@ class Faults:
     def clear(self) -> None:
         self._queue.clear()
 
+    def is_queued_for(self, to: str) -> bool:
+        return any(queued.to == to for queued in self._queue)
+
     def take(self, to: str | None = None) -> Fault | None:
         for queued in self._queue:
             if queued.to in (None, to):

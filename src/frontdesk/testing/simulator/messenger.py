@@ -2,16 +2,14 @@
 
 import json
 import secrets
-from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from aiohttp import web
 
 from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.messenger_rules import check_send, check_window
+from frontdesk.testing.simulator.provider import Provider, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
 from frontdesk.testing.simulator.webhooks import MetaService
 
@@ -22,45 +20,22 @@ PAGE_INBOX_APP_ID = 263902037430900
 THUMBS_UP = 369239263222822
 
 
-@dataclass(frozen=True)
-class Sent:
-    """A message that the Page accepted."""
-
-    recipient: str
-    text: str
-    choices: list[tuple[str, str]]
-    """Quick replies, as `(title, payload)`."""
-    metadata: str | None
-    mid: str
-    at: float
-
-
-class Messenger(MetaService):
+class Messenger(Provider, MetaService):
     prefix = "messenger"
+    keys = "page_id", "app_secret", "verify_token", "access_token", "base_url"
     page_id = "100000000000001"
     app_id = 400000000000001
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
         self.echoes = True
-        self.sent: list[Sent] = []
         self.actions: list[tuple[str, str]] = []
         """Sender actions, as `(recipient, action)`."""
-        self.on_send: Callable[[Sent], object] | None = None
-        """Called with each accepted message, even when nothing is recorded."""
         files = sim.service(Files)
         self.host, self.redirect, self.downloads = files.host, files.redirect, files.downloads
-        self._sent_to: defaultdict[str, list[Sent]] = defaultdict(list)
-        self._last_heard: dict[str, float] = {}
 
     def routes(self) -> Routes:
         return {r"POST /v\d+\.\d+/([^/]+)/messages": self._send}
-
-    @property
-    def settings(self) -> dict[str, str]:
-        """A channel's configuration for this Page, less its `assistant`."""
-        keys = "page_id", "app_secret", "verify_token", "access_token", "base_url"
-        return {"type": "messenger"} | {key: getattr(self, key) for key in keys}
 
     def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
         return self._message(sender, at, text=text)
@@ -93,17 +68,11 @@ class Messenger(MetaService):
         message = {"mid": _mid(), "is_echo": True, "app_id": PAGE_INBOX_APP_ID, "text": text}
         return self._event(self.page_id, customer, at, message=message)
 
-    def open_window(self, sender: str, *, at: float | None = None) -> None:
-        """Note that someone wrote, for webhooks that were neither built nor posted here."""
-        at = self.sim.now() if at is None else at
-        self._last_heard[sender] = max(at, self._last_heard.get(sender, at))
-
     def body(self, *events: Json) -> bytes:
         entry = {"id": self.page_id, "time": int(self.sim.now() * 1000), "messaging": events}
         return json.dumps({"object": "page", "entry": [entry]}, separators=(",", ":")).encode()
 
     async def post(self, *events: Json | bytes) -> int:
-        """Post events, or one whole body given as bytes, to `webhook_url`, and return the HTTP status."""
         body = events[0] if events and isinstance(events[0], bytes) else None
         if body is None:
             body = self.body(*(event for event in events if isinstance(event, dict)))
@@ -115,19 +84,6 @@ class Messenger(MetaService):
                 for event in entry.get("messaging", []) + entry.get("standby", []):
                     self._note(event)
         return await self.deliver(body)
-
-    def sent_to(self, recipient: str) -> list[Sent]:
-        return list(self._sent_to[recipient])
-
-    async def wait_for(self, recipient: str, count: int = 1, timeout: float = 10) -> list[Sent]:
-        """Wait until someone has been sent at least `count` messages in all, and return them."""
-        sent = self._sent_to[recipient]
-        await self.until(
-            lambda: len(sent) >= count,
-            timeout,
-            lambda: f"{recipient} had {len(sent)} of {count} messages: {[each.text for each in sent]}",
-        )
-        return list(sent)
 
     def _message(self, sender: str, at: float | None, **content: object) -> Json:
         return self._event(sender, self.page_id, at, message={"mid": _mid(), **content})
@@ -169,11 +125,7 @@ class Messenger(MetaService):
         sent = Sent(
             recipient, message.get("text", ""), choices, message.get("metadata"), _mid(), self.sim.now()
         )
-        if self.sim.record:
-            self.sent.append(sent)
-            self._sent_to[recipient].append(sent)
-        if self.on_send:
-            self.on_send(sent)
+        self._keep(sent)
         if self.echoes and self.webhook_url:
             echo = {"mid": sent.mid, "is_echo": True, "app_id": self.app_id}
             echo |= {key: message[key] for key in ("text", "metadata") if key in message}

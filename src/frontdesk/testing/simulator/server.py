@@ -11,7 +11,9 @@ from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 from frontdesk.testing.simulator.alerts import Alerts
 from frontdesk.testing.simulator.messenger import Messenger
 from frontdesk.testing.simulator.models import Gemini, Model, OpenAI
+from frontdesk.testing.simulator.provider import Provider
 from frontdesk.testing.simulator.service import Rejected, Service
+from frontdesk.testing.simulator.whatsapp import Kapso, WhatsApp
 
 S = TypeVar("S", bound=Service)
 _Route = tuple[re.Pattern[str], Callable[..., Awaitable[web.StreamResponse]]]
@@ -46,6 +48,12 @@ class Simulator:
         # A kept connection would go stale whenever the server under test restarts.
         self.client = ClientSession(connector=TCPConnector(force_close=True), timeout=ClientTimeout(total=30))
         self.messenger = self.service(Messenger)
+        self.whatsapp = self.service(WhatsApp)
+        self.kapso = self.service(Kapso)
+        self.providers: dict[str, Provider] = {
+            each.prefix: each for each in (self.messenger, self.whatsapp, self.kapso)
+        }
+        """By the type of the channel that talks to each."""
         self.alerts = self.service(Alerts)
         self.environment = {
             "OPENAI_API_KEY": self.model.api_key,
@@ -71,11 +79,12 @@ class Simulator:
             self._services[kind.prefix] = new, [(re.compile(p), h) for p, h in new.routes().items()]
         return cast(S, self._services[kind.prefix][0])
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run something in the background until it ends or the simulator does."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         prefix, _, path = request.path[1:].partition("/")

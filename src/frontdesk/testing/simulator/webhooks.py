@@ -26,9 +26,9 @@ class WebhookService(Service):
         async with self.sim.client.post(self.webhook_url, data=body, headers=self.sign(body)) as response:
             return response.status
 
-    def deliver_later(self, body: bytes) -> None:
+    def deliver_later(self, body: bytes) -> asyncio.Task[None]:
         """Post a body in the background, again and again while the server is down or does not answer 200."""
-        self.sim.spawn(self._redeliver(body))
+        return self.sim.spawn(self._redeliver(body))
 
     async def _redeliver(self, body: bytes) -> None:
         for _ in range(1 + self.redeliveries):
@@ -54,8 +54,12 @@ class MetaService(WebhookService):
         return {"Content-Type": "application/json", "X-Hub-Signature-256": f"sha256={digest}"}
 
     def error_body(self, fail: Fail) -> Json:
-        code = fail.code or (2 if fail.status >= 500 else 4 if fail.status == 429 else 100)
-        error = {"message": f"(#{code}) {fail.message}", "type": "OAuthException", "code": code}
-        if fail.subcode:
-            error["error_subcode"] = fail.subcode
-        return {"error": error | {"fbtrace_id": "Asimulated"}}
+        return graph_error(fail)
+
+
+def graph_error(fail: Fail) -> Json:
+    code = fail.code or (2 if fail.status >= 500 else 4 if fail.status == 429 else 100)
+    error = {"message": f"(#{code}) {fail.message}", "type": "OAuthException", "code": code}
+    if fail.subcode:
+        error["error_subcode"] = fail.subcode
+    return {"error": error | {"fbtrace_id": "Asimulated"}}

@@ -1,0 +1,71 @@
+"""WhatsApp, through Kapso."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+from yarl import URL
+
+from frontdesk.channels.base import Polled, Secret
+from frontdesk.channels.http import Download, DownloadError, Reply, hosted_by
+from frontdesk.channels.kapso.catch_up import catch_up
+from frontdesk.channels.kapso.webhook import read_webhook
+from frontdesk.channels.payloads import matches, signature
+from frontdesk.channels.whatsapp.number import Number, NumberSettings
+from frontdesk.core.events import Event
+
+# Kapso's addresses for files redirect to its storage.
+_MEDIA_DOMAINS = ("kapso.ai", "r2.cloudflarestorage.com", "s3.amazonaws.com")
+
+
+class Kapso(Number):
+    class Settings(NumberSettings):
+        api_key: Secret
+        webhook_secret: Secret
+        base_url: Annotated[str, Field(pattern="^https?://")] = "https://api.kapso.ai/meta/whatsapp/v24.0"
+
+    settings: Settings
+    polls = True
+
+    def credentials(self) -> Mapping[str, str]:
+        return {"X-API-Key": self.settings.api_key.get_secret_value()}
+
+    def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
+        given = headers.get("x-webhook-signature", "").removeprefix("sha256=")
+        return matches(given, signature(self.settings.webhook_secret, body))
+
+    def parse(self, headers: Mapping[str, str], payload: Any) -> Iterable[Event]:
+        return read_webhook(payload, headers.get("x-webhook-event"), self.settings.phone_number_id)
+
+    async def poll(self, cursor: Any) -> Polled:
+        return await catch_up(
+            lambda query: self.call("GET", self.messages_url % query),
+            cursor,
+            self.settings.phone_number_id,
+            self.clock.now(),
+        )
+
+    async def call(self, method: str, url: URL, body: object = None) -> Reply:
+        """Every reply says how many of this minute's calls the plan has left."""
+        asked_at = self.clock.now()
+        reply = await super().call(method, url, body)
+        quota, left = (reply.headers.get(f"X-RateLimit-{name}", "") for name in ("Limit", "Remaining"))
+        if quota.isdecimal() and left.isdecimal() and int(quota):
+            self.pacer.note_quota(int(quota), int(left), asked_at)
+        return reply
+
+    async def download(self, source: str) -> Download:
+        """`source` is Meta's id for the file, and then the address of Kapso's copy if it gave one."""
+        media_id, _, copy = source.partition(" ")
+        if copy:
+            try:
+                return await self._download(copy)
+            except DownloadError as error:
+                if error.passing or not media_id:
+                    raise
+        return await self._download(await self.look_up_media(media_id, "download_url"))
+
+    async def _download(self, address: str) -> Download:
+        return await self.http.download(
+            address, lambda url: hosted_by(url, self.messages_url, _MEDIA_DOMAINS)
+        )

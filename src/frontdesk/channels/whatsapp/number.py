@@ -1,0 +1,87 @@
+"""A WhatsApp business number: what is the same through Meta and through Kapso."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
+from yarl import URL
+
+from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, SendError
+from frontdesk.channels.http import DownloadError, Http, Reply
+from frontdesk.channels.pacing import Pacer, Rate
+from frontdesk.channels.templates import Template
+from frontdesk.channels.whatsapp.errors import send_error
+from frontdesk.channels.whatsapp.identity import addressed_to
+from frontdesk.channels.whatsapp.render import render
+from frontdesk.core.clock import DAY, Clock
+
+# Meta allows a burst of 45. The rest is kept for safety texts.
+_PER_CUSTOMER = Rate(interval=6, burst=40)
+
+
+class NumberSettings(ChannelSettings):
+    phone_number_id: Annotated[str, Field(pattern=r"^\d+$")]
+    base_url: str
+    messages_per_second: Annotated[int, Field(ge=1)] = 80
+    """Meta's limit for the number: 20 if it is shared with the business app, up to 1000 once upgraded."""
+    templates: tuple[Template, ...] = ()
+
+
+class Number(Channel):
+    window_seconds = DAY
+    correlates = True
+    overtaking_seconds = 3
+    settings: NumberSettings
+
+    def __init__(self, name: str, settings: NumberSettings, http: Http, clock: Clock) -> None:
+        super().__init__(name, settings, http, clock)
+        self.templates = settings.templates
+        # A burst and a second at the steady rate come to 95% of the limit.
+        limit = settings.messages_per_second
+        self.pacer = Pacer(
+            overall=Rate(1 / (0.8 * limit), max(1, int(0.15 * limit))), per_customer=_PER_CUSTOMER
+        )
+
+    def credentials(self) -> Mapping[str, str]:
+        raise NotImplementedError
+
+    def render(self, message: Outgoing) -> list[Part]:
+        return render(message)
+
+    async def send(self, address: str, part: Part, key: str) -> str:
+        reply = await self._post({**addressed_to(address), **part, "biz_opaque_callback_data": key})
+        match reply.status, reply.body:
+            case 200, {"messages": [{"id": str(id)}, *_]}:
+                return id
+        raise send_error(reply)
+
+    async def show_typing(self, address: str, message_id: str | None) -> None:
+        """It also marks the message as read."""
+        if message_id and self.pacer.has_spare(self.clock.now()):
+            await self._post(
+                {"status": "read", "message_id": message_id, "typing_indicator": {"type": "text"}}
+            )
+
+    async def call(self, method: str, url: URL, body: object = None) -> Reply:
+        return await self.http.call(method, url, body, self.credentials())
+
+    async def look_up_media(self, media_id: str, field: str) -> str:
+        """An address for a file, good for a few minutes."""
+        if not media_id.replace("_", "").replace("-", "").isalnum():
+            raise DownloadError("The file has no id")
+        url = URL(self.settings.base_url) / media_id % {"phone_number_id": self.settings.phone_number_id}
+        try:
+            reply = await self.call("GET", url)
+            if reply.status == 200 and isinstance(address := reply.body.get(field), str):
+                return address
+            raise send_error(reply)
+        except SendError as error:
+            raise DownloadError(str(error), passing=error.kind != "permanent") from None
+
+    @cached_property
+    def messages_url(self) -> URL:
+        return URL(self.settings.base_url) / self.settings.phone_number_id / "messages"
+
+    async def _post(self, body: Part) -> Reply:
+        return await self.call("POST", self.messages_url, {"messaging_product": "whatsapp", **body})

@@ -1,0 +1,88 @@
+"""What simulated messaging providers share, so that a test can drive a customer on any of them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from frontdesk.testing.simulator.service import Json
+from frontdesk.testing.simulator.webhooks import WebhookService
+
+if TYPE_CHECKING:
+    from frontdesk.testing.simulator.server import Simulator
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A message that a provider accepted."""
+
+    recipient: str
+    text: str
+    choices: list[tuple[str, str]]
+    """Buttons, as `(label, id)`."""
+    metadata: str | None
+    """The sender's correlation key."""
+    mid: str
+    at: float
+    form: str = "text"
+    """On WhatsApp also `button`, `list` or `template`."""
+
+
+class Provider(WebhookService):
+    """Its `prefix` is the type of the channel that talks to it."""
+
+    keys: ClassVar[tuple[str, ...]]
+    """The attributes that are a channel's settings."""
+
+    def __init__(self, sim: "Simulator") -> None:
+        super().__init__(sim)
+        self.sent: list[Sent] = []
+        self.on_send: Callable[[Sent], object] | None = None
+        """Called with each accepted message, even when nothing is recorded."""
+        self._sent_to: defaultdict[str, list[Sent]] = defaultdict(list)
+        self._last_heard: dict[str, float] = {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """A channel's configuration for this provider, less its `assistant`."""
+        return {"type": self.prefix} | {key: getattr(self, key) for key in self.keys}
+
+    def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
+        raise NotImplementedError
+
+    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
+        """A tap on a button."""
+        raise NotImplementedError
+
+    async def post(self, *events: Json | bytes) -> int:
+        """Post events, or one whole body given as bytes, to `webhook_url`, and return the HTTP status."""
+        raise NotImplementedError
+
+    async def settle(self) -> bool:
+        """Wait for webhooks that a send may be waiting for. Returns whether there were any."""
+        return False
+
+    def open_window(self, sender: str, *, at: float | None = None) -> None:
+        """Note that someone wrote, for webhooks that were neither built nor posted here."""
+        at = self.sim.now() if at is None else at
+        self._last_heard[sender] = max(at, self._last_heard.get(sender, at))
+
+    def sent_to(self, recipient: str) -> list[Sent]:
+        return list(self._sent_to[recipient])
+
+    async def wait_for(self, recipient: str, count: int = 1, timeout: float = 10) -> list[Sent]:
+        """Wait until someone has been sent at least `count` messages in all, and return them."""
+        sent = self._sent_to[recipient]
+        await self.until(
+            lambda: len(sent) >= count,
+            timeout,
+            lambda: f"{recipient} had {len(sent)} of {count} messages: {[each.text for each in sent]}",
+        )
+        return list(sent)
+
+    def _keep(self, sent: Sent) -> None:
+        if self.sim.record:
+            self.sent.append(sent)
+            self._sent_to[sent.recipient].append(sent)
+        if self.on_send:
+            self.on_send(sent)
