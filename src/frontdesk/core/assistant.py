@@ -55,6 +55,7 @@ class Hooks:
     look_ahead: Callable[[Turn], Awaitable[Lookup]] | None = None
     on_output: list[Callable[[Turn, Any], Awaitable[None]]] = field(default_factory=list)
     on_opt_out: list[Hook] = field(default_factory=list)
+    on_handoff: Callable[[Turn, str], Awaitable[str]] | None = None
     page: Callable[[Turn, Any], Page] | None = None
     samples: Callable[[date], Iterable[Sample]] | None = None
     export: Callable[[Any], Iterable[Mapping[str, object]]] | None = None
@@ -91,7 +92,7 @@ class Assistant:
             knowledge: The namespace that it answers questions from, with citations.
             hazards: Dangers to watch for, each with `phrases` and `advice` among the texts of `hazard.NAME`.
             history_messages: Give the model only so many earlier messages, and a summary of the rest.
-            timezone: Its IANA time zone, unless the configuration gives one. The default is UTC.
+            timezone: Its IANA time zone, unless the configuration or a setting `timezone` gives one. Default: UTC.
             may_hand_off: Whether the model gets a tool to ask for a person. Code always can.
         """
         if output and "reply" not in output.model_fields:
@@ -189,6 +190,11 @@ class Assistant:
 
     def on_opt_out(self, function: Function) -> Function:
         self.hooks.on_opt_out.append(function)
+        return function
+
+    def on_handoff(self, function: Function) -> Function:
+        """Given a turn and the reason for a handoff that came with no details, return those for the alert."""
+        self.hooks.on_handoff = function
         return function
 
     def page(self, function: Function) -> Function:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import F, Form
+from frontdesk.core.texts import Text
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 
@@ -27,6 +28,22 @@ class Intake(Generic[F]):
     async def start(self, turn: Turn) -> F:
         """What this says comes before the first question."""
         return turn.records.add(self.form())
+
+    def greeting(self, turn: Turn) -> Text:
+        """The first thing that a newcomer is told."""
+        return turn.translate("greeting", title=turn.title)
+
+    def prompt(self, turn: Turn, form: F, name: str) -> Text:
+        """How to ask for a field."""
+        return form.questions()[name].prompt(turn)
+
+    async def hear(self, turn: Turn, form: F) -> F:
+        """Look at the messages before they are taken as an answer. It can end the turn as `save` can."""
+        return form
+
+    async def answer(self, turn: Turn, question: str) -> bool:
+        """Say a stock answer to the person's question, and return True. Otherwise knowledge is searched."""
+        return False
 
     async def save(self, turn: Turn, form: F, **answers: object) -> F:
         """Store answers. If this hands off or says something, guided mode asks no further."""

@@ -1,6 +1,6 @@
 """What an assistant answers from, and cites."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -35,6 +35,8 @@ class Knowledge:
     """From 0 to 1: how well a passage must fit for guided mode to quote it. None: as the search judges."""
     see_also: int = 0
     """How many further passages guided mode lists after the one that it quotes."""
+    redact: Callable[[str], str] | None = None
+    """Rewrites each passage before the model or the person sees it."""
 
 
 @dataclass(frozen=True)

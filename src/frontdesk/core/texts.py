@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from frontdesk.core.phrases import Negation, Phrases, normalize
+from frontdesk.core.phrases import Negation, Phrases, normalize, words
 
 Text = str | Mapping[str, str]
 """The key of a fixed text, a text per language, or the words themselves."""
@@ -100,7 +100,13 @@ class Texts:
         return any(self.negation.affirmed(self.phrases(key), normalize(text)))
 
     def is_question(self, text: str) -> bool:
-        return "?" in text or "¿" in text or self.phrases("words.question").begin(text)
+        if "?" in text or "¿" in text or self.phrases("words.question").begin(text):
+            return True
+        # Indonesian puts the question word last, and chats leave out the mark: "harganya berapa kak".
+        said = " ".join(words(text[-200:]))
+        padding = self.phrases("words.padding")
+        endings = self.phrases("words.question_ending").find(said)
+        return any(not words(padding.removed_from(said[each.end() :])) for each in endings)
 
     @cached_property
     def negation(self) -> Negation:

@@ -36,6 +36,8 @@ class Turn(Generic[S]):
     """
 
     assistant: "Assistant"
+    title: str
+    """The assistant's name, as customers see it."""
     settings: S
     texts: Texts
     person: Person
@@ -51,6 +53,8 @@ class Turn(Generic[S]):
     """JSON values kept with the conversation."""
     window_closes: datetime | None = None
     """When the channel stops taking free text, unless the person writes again."""
+    with_staff: bool = False
+    """Whether it began with staff asked for or in charge. For a timer, also if they have closed the conversation."""
     guided: bool = False
     """Whether guided mode is answering."""
     hazards: list[str] = field(default_factory=list)
@@ -96,11 +100,12 @@ class Turn(Generic[S]):
     def stay_silent(self) -> None:
         self.draft.silent = True
 
-    def hand_off(self, reason: str, *, details: str = "", notice: Text | None = None) -> None:
-        """Ask for a person: tell the customer, alert staff with `details`, and stop answering."""
+    def hand_off(self, reason: str, *, details: str = "", notice: Text | None = "handoff.notice") -> None:
+        """Ask for a person: say `notice`, if any, alert staff with `details`, and stop answering."""
         if self.draft.handoff is None:
             self.draft.handoff = Handoff(reason, details)
-            self.say(notice or "handoff.notice")
+            if notice:
+                self.say(notice)
 
     def opt_out(self) -> None:
         """The person asked not to be contacted: do what STOP does."""
@@ -110,7 +115,7 @@ class Turn(Generic[S]):
         self.draft.alerts.append(Alert(title, body))
 
     def fill(self, form: Record) -> None:
-        """In guided mode, turn to this form."""
+        """In guided mode, turn to this form. In a timer, ask its next question."""
         self.draft.form_id = form.id
 
     def set_timer(

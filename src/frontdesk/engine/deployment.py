@@ -3,7 +3,7 @@
 import pkgutil
 import sys
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
@@ -39,11 +39,20 @@ class Deployment:
         self.knowledge = self._knowledge()
         self.texts = self._texts()
         self.languages = LanguageChooser(self.texts)
-        self.timezone = self.config.timezone or self.assistant.timezone or UTC
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts
         self.model_names = model_names(self.config.model)
         self.chain: Chain | None = None
         """Set when the desk opens, if there are models."""
+
+    @property
+    def timezone(self) -> tzinfo:
+        setting = getattr(self.settings, "timezone", None)
+        return (
+            (isinstance(setting, tzinfo) and setting)
+            or self.config.timezone
+            or self.assistant.timezone
+            or UTC
+        )
 
     def scope(self, owner: str | None = None) -> Scope:
         return Scope(self.config.workspace, self.name, owner)

@@ -1,5 +1,7 @@
 """Who answers a customer's messages: the runtime itself, a model, or guided mode."""
 
+from dataclasses import replace
+
 import structlog
 
 from frontdesk.core.messages import Choice
@@ -36,8 +38,11 @@ async def respond(run: Run) -> None:
         turn.draft.said, turn.draft.choices, turn.draft.handoff = [turn.translate("opted_out")], [], None
         for hook in turn.assistant.hooks.on_opt_out:
             await hook(turn)
-    elif turn.draft.handoff and turn.draft.said[-1] == turn.translate("handoff.notice"):
-        turn.draft.choices = [_way_back(run)]
+    elif handoff := turn.draft.handoff:
+        if (describe := turn.assistant.hooks.on_handoff) and not handoff.details:
+            turn.draft.handoff = replace(handoff, details=await describe(turn, handoff.reason))
+        if turn.draft.said[-1:] == [turn.translate("handoff.notice")]:
+            turn.draft.choices = [_way_back(run)]
 
 
 def _asks(run: Run, picked: str | None, phrases: str) -> bool:
@@ -50,7 +55,7 @@ def _asks(run: Run, picked: str | None, phrases: str) -> bool:
 
 def _opts_in_or_out(run: Run) -> bool:
     turn = run.turn
-    if _asks(run, None, "words.stop"):
+    if _asks(run, None, "words.stop") or turn.texts.mentions(turn.text, "words.wants_no_contact"):
         turn.opt_out()
         return True
     if run.conversation.opted_out and _asks(run, None, "words.opt_in"):

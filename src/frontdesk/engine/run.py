@@ -30,6 +30,7 @@ def new_turn(
     now = deployment.local_time(desk.clock.now())
     return Turn(
         assistant=deployment.assistant,
+        title=deployment.title,
         settings=deployment.settings,
         texts=deployment.texts,
         person=person,
@@ -75,6 +76,7 @@ class Run:
             memory=self.state.pop("memory", {}),
             finder=self.finder,
             window_closes=deployment.local_time(closes) if closes else None,
+            with_staff=self.status != "bot" if snapshot.timer else self.status in ("handoff", "takeover"),
             hazards=[name for message in snapshot.inputs for name in message.hazards],
         )
 

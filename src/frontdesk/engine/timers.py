@@ -6,35 +6,55 @@ from datetime import datetime, timedelta
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Timer
 from frontdesk.core.errors import ToolError
+from frontdesk.engine.guided.flow import resume
 from frontdesk.engine.run import Run
 
 _STALE_AFTER = 3 * HOUR
+_TIME_TO_SEND = 10 * MINUTE
+"""A follow-up is not put off to a morning that leaves it less of the window than this."""
 
 
 async def fire(run: Run, timer: Timer) -> None:
     turn, now = run.turn, run.turn.now.timestamp()
     run.trace.mode = "timer"
     run.trace.add("timer", name=timer.name)
-    if timer.follow_up and now - timer.due_at > _STALE_AFTER:
-        run.trace.add("skipped", reason="stale")
-    elif timer.follow_up and _quiet_period(run, now):  # We were down when it was due.
-        turn.draft.timers[timer.name] = replace(timer, due_at=now)
+    quiet = _quiet_period(run, now) if timer.follow_up else None
+    if timer.follow_up and (reason := _reason_to_drop(run, timer, quiet[1] if quiet else now)):
+        run.trace.add("skipped", reason=reason)
+    elif quiet:  # We were down when it was due.
+        turn.draft.timers[timer.name] = replace(timer, due_at=quiet[1])
     else:
         handler = turn.assistant.timers[timer.name.partition(":")[0]]
         try:
             await handler.run(turn, await handler.bind(turn, timer.data))
         except ToolError as error:
             run.trace.add("skipped", reason=str(error))
+        if turn.draft.form_id:
+            await resume(run, turn.draft.form_id)
 
 
 def outside_quiet_hours(run: Run, timer: Timer) -> Timer:
-    """Move a follow-up to the morning or, if the window would close before then, to the evening before."""
+    """Move a follow-up to the morning or, if the window would close by then, to the evening before."""
     if (quiet := _quiet_period(run, timer.due_at)) is None:
         return timer
-    evening, morning = quiet[0] - MINUTE, quiet[1]
-    closes = run.line.window_closes(run.conversation)
-    earlier = closes is not None and timer.due_at < closes <= morning and evening > run.turn.now.timestamp()
+    # Early enough that a busy queue does not carry it into the quiet hours.
+    evening, morning = quiet[0] - _TIME_TO_SEND, quiet[1]
+    earlier = _misses_the_window(run, timer, morning + _TIME_TO_SEND) and evening > run.turn.now.timestamp()
     return replace(timer, due_at=evening if earlier else morning)
+
+
+def _reason_to_drop(run: Run, timer: Timer, send_at: float) -> str | None:
+    if run.turn.with_staff:
+        return "staff have closed the conversation"
+    if run.turn.now.timestamp() - timer.due_at > _STALE_AFTER:
+        return "stale"
+    return "the window has closed" if _misses_the_window(run, timer, send_at) else None
+
+
+def _misses_the_window(run: Run, timer: Timer, send_at: float) -> bool:
+    """One that was set for after the window is meant to go as a template."""
+    closes = run.line.window_closes(run.conversation)
+    return closes is not None and timer.due_at < closes <= send_at
 
 
 def _quiet_period(run: Run, at: float) -> tuple[float, float] | None:

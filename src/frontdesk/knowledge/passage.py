@@ -1,7 +1,7 @@
 """What the library holds and what a search returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 
@@ -34,6 +34,11 @@ class Passage:
     def indexed_text(self) -> str:
         """The text under its title and headings, which often say what it is about."""
         return "\n".join(filter(None, [*dict.fromkeys([self.title, *self.headings]), self.text]))
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "Passage":
+        """A copy with every wording in it passed through `rewrite`."""
+        label, text, title, *headings = map(rewrite, (self.label, self.text, self.title, *self.headings))
+        return replace(self, label=label, text=text, title=title, headings=tuple(headings))
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ class TurnFinder:
                 limit=_HITS,
                 workspace=run.deployment.config.workspace,
             )
+            if redact := self._knowledge.redact:
+                hits = [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits]
             theirs = [hit for hit in hits if hit.passage.metadata.get("language") == run.turn.language]
             self._hits[query] = hits = theirs if any(hit.relevant for hit in theirs) else hits
             found = [{"label": hit.passage.label, "evidence": round(hit.evidence, 2)} for hit in hits]

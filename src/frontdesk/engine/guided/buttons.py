@@ -44,6 +44,8 @@ def command(turn: Turn, message: Message, offered: tuple[Choice, ...], *, number
             return control
     if texts.mentions(message.text, "words.wants_person"):
         return PERSON
+    if texts.phrases("words.correction").begin(message.text):
+        return CHANGE
     named = (name for name in turn.assistant.menu if texts.mentions(message.text, f"menu_words.{name}"))
     return next((f"{ENTRY}:{name}" for name in named), None)
 

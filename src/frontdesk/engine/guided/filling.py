@@ -24,6 +24,9 @@ class Filling:
         """The question that the person was last asked."""
         return self.form.questions().get(step.name or "") if step.kind == "field" else None
 
+    async def hear(self) -> None:
+        self.form = await unless_it_ends(self.turn, self.intake.hear(self.turn, self.form))
+
     async def take_attachments(self) -> None:
         self.form = await unless_it_ends(self.turn, self.intake.attach(self.turn, self.form))
 
@@ -101,7 +104,7 @@ class Filling:
     def _ask(self, question: Question, *, afresh: bool = False) -> Step:
         turn = self.turn
         adding = question.several and self.form.has(question.name) and not afresh
-        turn.say("guided.more" if adding else question.prompt(turn))
+        turn.say("guided.more" if adding else self.intake.prompt(turn, self.form, question.name))
         turn.offer(answers.choices(turn, self.form, question))
         return Step("field", self.form.id, question.name)
 

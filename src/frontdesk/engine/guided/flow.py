@@ -19,7 +19,8 @@ async def guide(run: Run, stored: dict[str, Any] | None, *, declined: bool) -> N
     turn = run.turn
     turn.guided, run.trace.mode = True, "guided"
     if run.last_said is None:
-        turn.say("greeting", title=run.deployment.title)
+        intake = turn.assistant.intake
+        turn.say(intake.greeting(turn) if intake else turn.translate("greeting", title=turn.title))
     elif stored is None and run.deployment.chain:
         turn.say("guided.outage")
     try:
@@ -37,6 +38,13 @@ async def offer_menu(run: Run) -> None:
     run.state["guided"] = asdict(await menu.offer(run.turn))
 
 
+async def resume(run: Run, form_id: str) -> None:
+    """Ask a form's next question unprompted, so that the next message is taken as its answer."""
+    intake = run.turn.assistant.intake
+    if intake and (form := await run.turn.records.get(intake.form, form_id)):
+        run.state["guided"] = asdict(await Filling(run.turn, intake, form).go_on())
+
+
 class _Guide:
     def __init__(self, run: Run, step: Step) -> None:
         self.run = run
@@ -51,6 +59,7 @@ class _Guide:
         acknowledge_attachments(turn)
         if self.filling:
             await self.filling.take_attachments()
+            await self.filling.hear()
         elif turn.files("image") and (note := turn.texts.get("guided.photos_wait", turn.language)):
             turn.say(note)
 
@@ -91,19 +100,23 @@ class _Guide:
             if command is None and self.filling is None and (self.run.last_said or self.intake is None):
                 question = f"{question} {heard.statement}".strip()
 
-        answered = not question or await unless_it_ends(
-            turn, answer_question(self.run, question), may_speak=True
-        )
+        answered = not question or await unless_it_ends(turn, self._answer(question), may_speak=True)
         step = await self._obey(command, waiting)
         if not answered and all(each.id != buttons.PERSON for each in turn.draft.choices):
             turn.offer([buttons.button(turn, buttons.PERSON)])
         return step
 
+    async def _answer(self, question: str) -> bool:
+        stock = self.intake is not None and await self.intake.answer(self.turn, question)
+        return stock or await answer_question(self.run, question)
+
     def _implied_by(self, statement: str) -> str | None:
         """What words mean when no question of the form is waiting for them."""
         texts = self.turn.texts
         if self.filling:
-            return buttons.CHANGE if self.step.kind in ("read_back", "which_field") else None
+            # With questions still to come, words that name no field lead back to those.
+            choosing = self.step.kind == "which_field" and not self.filling.form.missing()
+            return buttons.CHANGE if choosing or self.step.kind == "read_back" else None
         agreed = self.step.kind == "greeting" and texts.says(statement, "words.yes")
         return buttons.START if self.intake and (agreed or texts.mentions(statement, "words.start")) else None
 

@@ -24,8 +24,9 @@ async def offer(turn: Turn) -> Step:
 async def _choices(turn: Turn) -> list[Choice]:
     buttons = []
     if intake := turn.assistant.intake:
-        buttons += [button(turn, CARRY_ON)] if await intake.current(turn) else []
-        buttons += [button(turn, START)] if intake.repeats or not buttons else []
+        form = await intake.current(turn)
+        buttons += [button(turn, CARRY_ON)] if form and form.status == "pending" else []
+        buttons += [button(turn, START)] if intake.repeats or form is None else []
     for name, entry in turn.assistant.menu.items():
         if await _records_for(turn, entry) if entry.tool.record_parameters else _applies(entry, turn):
             buttons.append(button(turn, f"{ENTRY}:{name}", entry.label))

@@ -19,8 +19,8 @@ class Step:
     """Of the field, or of the menu entry."""
 
 
-class Ended(Exception):
-    """The assistant's own code has settled the reply, so nothing more is asked."""
+class Ended(BaseException):
+    """The assistant's own code has settled the reply, so nothing more is asked. No error: it undoes nothing."""
 
 
 async def unless_it_ends(turn: Turn, code: Awaitable[T], *, may_speak: bool = False) -> T:
