@@ -1,0 +1,65 @@
+"""Sarah without a model: the same lead and the same stages, a question at a time."""
+
+from frontdesk import Choice, Intake, Markdown, Tool
+from frontdesk.assistants.leads import answers, cues, wording
+from frontdesk.assistants.leads.lead import COMMON_GOALS, COMMON_PAINS, Lead
+from frontdesk.assistants.leads.turns import LeadTurn, lead_of, move_on
+
+_STOCK_ANSWERS = ("price", "bot")
+
+
+class LeadIntake(Intake[Lead]):
+    repeats = False
+
+    async def current(self, turn: LeadTurn) -> Lead:
+        return await lead_of(turn)
+
+    def greeting(self, turn: LeadTurn) -> Markdown:
+        return wording.greeting(turn)
+
+    def prompt(self, turn: LeadTurn, form: Lead, name: str) -> Markdown:
+        question = wording.question(turn, name)
+        before = turn.records.seen.get(form.id)
+        if form.name and not (isinstance(before, Lead) and before.name == form.name):
+            return Markdown(f"{wording.fixed(turn, 'nice_to_meet', form)} {question}")
+        return question
+
+    async def hear(self, turn: LeadTurn, form: Lead) -> Lead:
+        if form.stage == "greeting":
+            urgency = cues.urgency(turn, turn.text, unlisted="none")
+            form = turn.records.update(form, name=answers.introduced_name(turn, turn.text), urgency=urgency)
+        signals = cues.signals(turn, form)
+        # A warm lead may be changing an answer. Whether their questions have stopped is for `finish` to say.
+        if form.stage == "scoring" and not (signals.hand_off or signals.close):
+            return form
+        return move_on(turn, form, signals)
+
+    async def answer(self, turn: LeadTurn, question: str) -> bool:
+        topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
+        for topic in topics:
+            turn.say(f"stock.{topic}.text")
+        return bool(topics)
+
+    async def save(self, turn: LeadTurn, form: Lead, **answers: object) -> Lead:
+        if isinstance(pain := answers.get("pain_points"), str):
+            unlisted = form.urgency if form.urgency != "none" and not form.pain_points else "low"
+            answers["urgency"] = COMMON_PAINS.get(pain) or cues.urgency(turn, pain, unlisted=unlisted)
+        for name, buttons in (("pain_points", COMMON_PAINS), ("goals", COMMON_GOALS)):
+            if answers.get(name) in buttons:
+                answers[name] = form.questions()[name].show(turn, answers[name])
+        answers.setdefault("skipped", tuple(name for name in form.skipped if name not in answers))
+        return move_on(turn, turn.records.update(form, **answers), cues.signals(turn, form))
+
+    async def finish(self, turn: LeadTurn, form: Lead) -> None:
+        lead = move_on(turn, form, cues.signals(turn, form))
+        if lead.stage != "scoring":
+            return
+        if lead.turns == lead.stage_began_on_turn:
+            turn.say(wording.fixed(turn, "warm.any_questions", lead))
+        else:
+            about_to_ask = turn.texts.says(turn.text, "signals.has_a_question")
+            turn.say(wording.fixed(turn, "warm.go_ahead" if about_to_ask else "warm.more_questions"))
+        turn.offer([Choice("leads:no_questions", turn.translate("warm.no_questions"))])
+
+    def tools(self) -> list[Tool]:
+        return []

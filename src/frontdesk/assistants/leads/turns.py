@@ -1,0 +1,106 @@
+"""What every turn does with the lead, whether a model, guided mode or a timer is behind it."""
+
+from datetime import timedelta
+
+from frontdesk import Turn
+from frontdesk.assistants.leads import views, wording
+from frontdesk.assistants.leads.lead import Lead
+from frontdesk.assistants.leads.settings import LeadSettings
+from frontdesk.assistants.leads.stages import Signals, advance, deadline
+
+LeadTurn = Turn[LeadSettings]
+
+_BEFORE_THE_WINDOW_CLOSES = timedelta(minutes=15)
+_PARTING = {"cold_lead": "closing.cold_lead", "not_interested": "closing.not_interested"}
+
+
+async def lead_of(turn: Turn) -> Lead:
+    """A person is one lead, however often they come back."""
+    return next(iter(await turn.records.find(Lead, limit=1)), None) or turn.records.add(Lead())
+
+
+async def note_message(turn: LeadTurn) -> None:
+    lead = await lead_of(turn)
+    lead = turn.records.update(
+        lead,
+        turns=lead.turns + 1,
+        last_heard_at=turn.now,
+        phone=turn.person.phone or lead.phone,
+        profile_name=turn.person.name or lead.profile_name,
+        channel=turn.channel,
+        language=turn.language,
+        first_message=lead.first_message or turn.text[:1000] or None,
+        referral=lead.referral or next((each.referral for each in turn.inputs if each.referral), None),
+        opted_out=lead.opted_out and not turn.texts.says(turn.text, "words.opt_in"),
+    )
+    if turn.with_staff:
+        _leave_to_staff(turn, lead)
+    elif lead.stage == "completed" and turn.texts.says(turn.text, "signals.thanks"):
+        turn.say(wording.fixed(turn, "closing.thanks"))  # A goodbye is no reason to start asking again.
+    else:
+        _set_timers(turn, lead)
+
+
+def move_on(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
+    """Advance the lead. If that hands it off or closes it, fixed text becomes the reply."""
+    moved = _store(turn, lead, signals)
+    if moved.stage == "handoff":
+        notice = wording.handoff_notice(turn) if signals or _may_write_first(turn, moved) else None
+        turn.hand_off(moved.reason or "", details=views.for_consultant(turn, moved), notice=notice)
+    elif moved.reason in _PARTING and (lead.is_open or moved.reason != lead.reason):
+        turn.say(wording.fixed(turn, _PARTING[moved.reason]))
+    return moved
+
+
+async def note_handoff(turn: LeadTurn, reason: str) -> str:
+    return views.for_consultant(turn, _store(turn, await lead_of(turn), Signals(hand_off=reason)))
+
+
+async def note_opt_out(turn: LeadTurn) -> None:
+    _store(turn, turn.records.update(await lead_of(turn), opted_out=True), Signals(close="opted_out"))
+
+
+async def follow_up(turn: LeadTurn, lead: Lead) -> None:
+    if lead.is_open:
+        turn.say(wording.fixed(turn, "follow_up" if lead.missing() else "follow_up_warm", lead))
+    if lead.is_open and lead.missing():
+        turn.fill(lead)
+
+
+async def time_out(turn: LeadTurn, lead: Lead) -> None:
+    if turn.with_staff:
+        _leave_to_staff(turn, lead)
+    elif lead.is_open:
+        move_on(turn, lead, None)
+
+
+def _leave_to_staff(turn: LeadTurn, lead: Lead) -> None:
+    if lead.is_open:
+        _store(turn, lead, Signals(hand_off="staff_took_over"))
+
+
+def _store(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
+    moved = advance(lead, signals, turn.settings, turn.now)
+    moved = turn.records.update(lead, **{name: getattr(moved, name) for name in moved.data()})
+    _set_timers(turn, moved)
+    return moved
+
+
+def _set_timers(turn: LeadTurn, lead: Lead) -> None:
+    if (due := deadline(lead, turn.settings)) is None:
+        turn.cancel_timer(time_out)
+        turn.cancel_timer(follow_up)
+        return
+    # A second later, so that rounding cannot make the timer early.
+    turn.set_timer(time_out, due + timedelta(seconds=1), lead=lead)
+    nudge = turn.now + timedelta(hours=turn.settings.timing.follow_up_hours)
+    if turn.window_closes:
+        nudge = min(nudge, turn.window_closes - _BEFORE_THE_WINDOW_CLOSES)
+    if turn.inputs and nudge > turn.now:
+        turn.set_timer(follow_up, nudge, follow_up=True, lead=lead)
+
+
+def _may_write_first(turn: LeadTurn, lead: Lead) -> bool:
+    """A hot lead wrote minutes ago. Anyone else might be asleep."""
+    deliverable = turn.window_closes is None or turn.now < turn.window_closes
+    return deliverable and (lead.tier == "hot" or turn.settings.is_open(turn.now))

@@ -1,0 +1,70 @@
+"""A lead as the consultant and the owner see it."""
+
+from collections.abc import Iterator, Sequence
+
+from frontdesk import Turn
+from frontdesk.assistants.leads.lead import Lead
+from frontdesk.assistants.leads.scoring import PARTS
+
+_RECENT_MESSAGES = 5
+
+
+def for_consultant(turn: Turn, lead: Lead) -> str:
+    """The body of the alert. The runtime adds who it is from, and the link to the whole conversation."""
+    facts = {
+        "Score": f"{lead.score}/100, {lead.tier}",
+        "Points": ", ".join(f"{_label(part).lower()} {points}" for part, points in lead.breakdown.items()),
+        **{_label(name): _answer(lead, name) for name in lead.questions()},
+        "Urgency": lead.urgency,
+        "Language": lead.language,
+        "Came from": _source(lead),
+        "WhatsApp": _chat_link(lead),
+        "Note": "they asked not to be messaged first" if lead.opted_out else None,
+    }
+    theirs = [each for each in (*turn.history, *turn.inputs) if each.role == "customer"]
+    quoted = [f"> {_short(each.describe())}" for each in theirs[-_RECENT_MESSAGES:]]
+    return "\n".join([*(f"{label}: {_short(value)}" for label, value in facts.items() if value), *quoted])
+
+
+def export_rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
+    """Best first, and of equals the latest. Someone who has said no comes after everyone who has not."""
+
+    def rank(lead: Lead) -> tuple[object, ...]:
+        refused = lead.opted_out or lead.reason in ("not_interested", "spam")
+        return not refused, lead.score, lead.last_heard_at or lead.created_at
+
+    for lead in sorted(leads, key=rank, reverse=True):
+        yield {
+            **{name: getattr(lead, name) for name in ("name", "score", "tier", "stage", "reason", "phone")},
+            "whatsapp": _chat_link(lead),
+            **{name: getattr(lead, name) for name in (*lead.questions(), "urgency", "asked_question")},
+            "declined": lead.skipped,
+            "points": {part: lead.breakdown.get(part, 0) for part in PARTS},
+            **lead.model_dump(include={"opted_out", "profile_name", "channel", "language", "first_message"}),
+            **{name: getattr(lead, name) for name in ("created_at", "last_heard_at", "handed_off_at", "id")},
+            "referral": lead.referral or {},
+        }
+
+
+def _answer(lead: Lead, name: str) -> str:
+    if lead.has(name):
+        return str(getattr(lead, name))
+    return "(declined)" if name in lead.skipped else "(not given)"
+
+
+def _source(lead: Lead) -> str:
+    referral = lead.referral or {}
+    return ", ".join(filter(None, map(referral.get, ("headline", "source_url", "ref", "ad_id", "source_id"))))
+
+
+def _chat_link(lead: Lead) -> str | None:
+    return f"https://wa.me/{lead.phone.lstrip('+')}" if lead.phone else None
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 300 else f"{line[:300]}…"

@@ -1,0 +1,48 @@
+"""Sarah's fixed texts, filled in from the settings and the clock."""
+
+from datetime import datetime
+
+from frontdesk import Markdown, Turn
+from frontdesk.assistants.leads.lead import Lead
+from frontdesk.assistants.leads.settings import LeadSettings
+
+_PARTS_OF_THE_DAY = ((18, "evening"), (15, "afternoon"), (11, "midday"), (5, "morning"), (0, "evening"))
+
+
+def fixed(turn: Turn[LeadSettings], key: str, lead: Lead | None = None, **values: object) -> Markdown:
+    """`{you}` is how to address them: "Kak Rina" in Indonesian. English texts do without."""
+    name = lead.name if lead and lead.name else ""
+    honorific = turn.settings.honorific
+    titled = turn.texts.phrases("answers.honorific").begin(name)
+    return turn.translate(key, you=name if titled else f"{honorific} {name}".strip(), name=name, **values)
+
+
+def salutation(turn: Turn[LeadSettings]) -> Markdown:
+    return turn.translate(f"salutation.{_part_of_the_day(turn.now)}")
+
+
+def greeting(turn: Turn[LeadSettings]) -> Markdown:
+    business = turn.settings.business_name
+    key = "introduction_for" if business else "introduction"
+    return fixed(turn, key, salutation=salutation(turn), title=turn.title, business=business)
+
+
+def question(turn: Turn[LeadSettings], name: str) -> Markdown:
+    own = getattr(getattr(turn.settings, f"questions_{turn.language}"), name).strip()
+    return turn.translate("{own}", own=own) if own else fixed(turn, f"form.{name}.ask")
+
+
+def next_question(turn: Turn[LeadSettings], lead: Lead) -> Markdown:
+    missing = lead.missing()
+    return question(turn, missing[0].name) if missing else fixed(turn, "warm.more_questions")
+
+
+def handoff_notice(turn: Turn[LeadSettings]) -> Markdown:
+    settings = turn.settings
+    if settings.is_open(turn.now):
+        return fixed(turn, "notice.open")
+    return fixed(turn, "notice.closed", opens=settings.opens_at)
+
+
+def _part_of_the_day(now: datetime) -> str:
+    return next(part for hour, part in _PARTS_OF_THE_DAY if now.hour >= hour)
