@@ -13,7 +13,9 @@ from frontdesk.store.database import Store, StoreError
 
 async def test_the_migrations_build_the_schema_that_the_code_declares(store):
     def differences(tx):
-        return compare_metadata(MigrationContext.configure(tx.connection), schema.metadata)
+        # The full-text index differs between the databases, so only the migration describes it.
+        options = {"include_name": lambda name, *_: not (name or "").startswith("search_")}
+        return compare_metadata(MigrationContext.configure(tx.connection, opts=options), schema.metadata)
 
     assert await store.read(differences) == []
 

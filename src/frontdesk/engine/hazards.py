@@ -40,7 +40,9 @@ def respond(
     """Queue each hazard's advice, and alert staff. The conversation must be locked."""
     if not found:
         return
-    conversations.note(tx, conversation.id, hazards=conversation.hazards | dict.fromkeys(found, tx.now))
+    conversations.note(
+        tx, conversation.id, urgent=True, hazards=conversation.hazards | dict.fromkeys(found, tx.now)
+    )
     for name, language in found.items():
         advice = line.deployment.texts.render(f"hazard.{name}.advice", language)
         enqueue(

@@ -57,6 +57,11 @@ def find(tx: Transaction, email: str) -> Account | None:
     return Account(*row) if row else None
 
 
+def get(tx: Transaction, workspace: str, id: str) -> Account | None:
+    row = tx.run(ALL.where(_a.id == id, _a.workspace == workspace)).first()
+    return Account(*row) if row else None
+
+
 def named(tx: Transaction, email: str, workspace: str | None = None) -> Account:
     account = find(tx, email)
     if account is None or workspace not in (None, account.workspace):

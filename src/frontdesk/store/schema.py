@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -62,6 +63,9 @@ aliases = Table(
     Index("aliases_person", "person_id"),
 )
 
+ATTENDED = "urgent OR status = 'takeover' OR handoff_reason IS NOT NULL OR claimed_by IS NOT NULL"
+"""The few conversations that concern staff. A query has to repeat this to use their index."""
+
 conversations = Table(
     "conversations",
     metadata,
@@ -87,10 +91,19 @@ conversations = Table(
     Column("window_opened_at", Double),
     required("created_at", Double),
     required("updated_at", Double),
+    Column("urgent", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
+    Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
+    Index(
+        "conversations_attended",
+        *("workspace", "updated_at", "id"),
+        sqlite_where=text(ATTENDED),
+        postgresql_where=text(ATTENDED),
+    ),
 )
 
 _OPEN = text("due_at IS NOT NULL")
+_TROUBLED = text("error IS NOT NULL")
 
 # The transcript. Its rows with a `due_at` are the inbox (from the customer) and the outbox (to them).
 messages = Table(
@@ -117,6 +130,9 @@ messages = Table(
     Index("messages_conversation", "conversation_id", "id"),
     Index("messages_external", "external_id"),
     Index("messages_open", "conversation_id", "due_at", sqlite_where=_OPEN, postgresql_where=_OPEN),
+    Index(
+        "messages_troubled", "conversation_id", "status", sqlite_where=_TROUBLED, postgresql_where=_TROUBLED
+    ),
 )
 
 # What each channel has already delivered to us.

@@ -13,9 +13,11 @@ from frontdesk.core.assistant import Assistant
 from frontdesk.core.messages import Message
 from frontdesk.core.records import Query, R
 from frontdesk.engine.desk import Desk
-from frontdesk.store import backlog, conversations, messages, records, traces
+from frontdesk.store import accounts, backlog, conversations, messages, records, sessions, traces
+from frontdesk.store.accounts import Role
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
+from frontdesk.store.transaction import Transaction
 from frontdesk.testing.clock import MovableClock
 from frontdesk.testing.simulator import Provider, Sent, Simulator
 from frontdesk.web.server import Server, address_of, bind
@@ -110,6 +112,15 @@ class Rig:
     def customer(self, id: str = "200", *, on: str | None = None) -> "Customer":
         """`on` is the type of one of the rig's channels."""
         return Customer(self, id, self.sim.providers[on or self._channel])
+
+    async def sign_in(self, email: str, role: Role = "member", *, workspace: str = "default") -> str:
+        """A one-time sign-in link, for an account that is made if need be."""
+
+        def link(tx: Transaction) -> str:
+            account = accounts.find(tx, email) or accounts.add(tx, workspace, email, role, None, None)
+            return f"{self.url}/sign-in/{sessions.begin(tx, account, 'link')}"
+
+        return await self.desk.store.write(link)
 
     async def records(self, type: type[R]) -> list[R]:
         """Everyone's, oldest first."""

@@ -12,6 +12,7 @@ from frontdesk.store import facts
 from frontdesk.store.database import StoreError
 from frontdesk.web import chat, record_page
 from frontdesk.web.accounts import pages as account_pages
+from frontdesk.web.console import routes as console
 from frontdesk.web.pages import DeskOf, render
 from frontdesk.web.webhooks import webhook
 
@@ -28,6 +29,7 @@ def create_app(desk: Desk) -> FastAPI:
     app.include_router(chat.router)
     app.include_router(record_page.router)
     app.include_router(account_pages.router)
+    console.install(app)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
 

@@ -1,0 +1,56 @@
+"""Template filters."""
+
+import json
+import zlib
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from markupsafe import Markup
+
+from frontdesk.channels.markup import render_html
+from frontdesk.core.clock import DAY, HOUR, MINUTE
+
+
+def moment(at: float | datetime, style: str = "full") -> Markup:
+    """A time, which the page's script puts into the reader's zone. The styles are `full` and `short`."""
+    when = at.astimezone(UTC) if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
+    return Markup('<time datetime="{}" data-style="{}">{}</time>').format(
+        when.isoformat(timespec="seconds"), style, f"{when:%Y-%m-%d %H:%M} UTC"
+    )
+
+
+def span(seconds: float) -> str:
+    """A length of time in its largest unit, rounded down."""
+    for unit, length in (("d", DAY), ("h", HOUR), ("m", MINUTE)):
+        if seconds >= length:
+            return f"{seconds // length:.0f}{unit}"
+    return "<1m"
+
+
+def initials(name: str) -> str:
+    return "".join([word[0] for word in name.split() if word[0].isalpha()][:2]).upper() or "#"
+
+
+def hue(name: str) -> int:
+    """Which of the avatar colours a name always gets."""
+    return zlib.crc32(name.encode()) % 6
+
+
+def label(name: str) -> str:
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def markdown(text: str) -> Markup:
+    return Markup(render_html(text))  # Raw HTML is switched off in the renderer.
+
+
+def indented(value: object) -> str:
+    """JSON for reading. Text that is not JSON stays as it is."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+FILTERS = {each.__name__: each for each in (moment, span, initials, hue, label, markdown, indented)}

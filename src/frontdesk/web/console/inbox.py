@@ -1,0 +1,92 @@
+"""The inbox's list of conversations."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from frontdesk.channels.markup import render_markdown
+from frontdesk.engine.outbox import fault_name
+from frontdesk.store import facts, inbox, messages, search
+from frontdesk.store.inbox import Filter, Summary, View
+from frontdesk.store.transaction import Transaction
+from frontdesk.web.console.paging import Listing
+from frontdesk.web.console.visit import Entry, Staff, Visit
+
+PATH = "/console/conversations"
+VIEWS: dict[View, str] = {
+    "open": "Open",
+    "waiting": "Needs a person",
+    "urgent": "Urgent",
+    "mine": "Mine",
+    "failed": "Failed",
+    "closed": "Closed",
+}
+_COUNTED: tuple[View, ...] = ("waiting", "urgent", "mine", "failed")
+_PAGE_SIZE = 30
+_PREVIEW = 160
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Row:
+    summary: Summary
+    preview: str
+    match: int | None
+    """The message that a search found."""
+
+
+@dataclass(frozen=True)
+class Inbox:
+    view: View
+    listing: Listing[Row]
+    counts: dict[View, int]
+    complete: bool
+    faults: dict[str, Any]
+    """By channel."""
+
+
+def entries(visit: Visit) -> list[Entry]:
+    return [Entry("Inbox", PATH, "inbox")] if visit.account.is_staff else []
+
+
+@router.get("/console")
+async def home(visit: Staff) -> Response:
+    return RedirectResponse(PATH, 303)
+
+
+@router.get(PATH)
+async def list_conversations(visit: Staff) -> Response:
+    return await visit.render("inbox.html", inbox=await visit.desk.store.read(load, visit), views=VIEWS)
+
+
+def load(tx: Transaction, visit: Visit) -> Inbox:
+    view: View = next((each for each in VIEWS if each == visit.query("view")), "open")
+    filter = Filter(
+        visit.workspace, visit.account.email, view, visit.query("assistant"), visit.query("channel")
+    )
+    found = search.Found({}, complete=True)
+    if query := visit.query("q"):
+        found = search.conversations_with(tx, visit.workspace, query)
+        filter = replace(filter, among=list(found.matches), view="all" if view == "open" else view)
+    paging = visit.paging(_PAGE_SIZE)
+    summaries = inbox.find(tx, filter, paging.limit, paging.offset)
+    faults = {name: facts.get(tx, fault_name(line)) for name, line in visit.lines.items()}
+    return Inbox(
+        view,
+        paging.of([row(tx, each, found.matches.get(each.id)) for each in summaries]),
+        {each: inbox.count(tx, replace(filter, view=each)) for each in _COUNTED},
+        found.complete,
+        {name: fault for name, fault in faults.items() if fault},
+    )
+
+
+def row(tx: Transaction, summary: Summary, match: int | None) -> Row:
+    message = messages.get(tx, summary.id, match) if match else summary.last
+    if message is None:
+        return Row(summary, "", None)
+    text = replace(message, quote=None).describe()[:_PREVIEW]
+    prefix = {"customer": "", "assistant": "Assistant: ", "staff": "Staff: ", "note": "Note: "}[message.role]
+    return Row(summary, prefix + (render_markdown(text) if message.role == "assistant" else text), match)

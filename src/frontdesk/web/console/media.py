@@ -1,0 +1,59 @@
+"""The files that customers sent, for the staff of their workspace."""
+
+import asyncio
+import mimetypes
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
+
+from frontdesk.store import conversations, images, media
+from frontdesk.store.media import Media
+from frontdesk.store.transaction import Transaction
+from frontdesk.web.console.visit import Staff, Visit, found
+from frontdesk.web.pages import PRIVATE
+
+_SIDES = {"small": 480, "": 1600}
+# A customer chose the type. Only these are played, and anything else is a download that no browser runs.
+_PLAYABLE = {
+    *(f"audio/{each}" for each in ("ogg", "mpeg", "mp4", "aac", "amr", "wav", "webm")),
+    *(f"video/{each}" for each in ("mp4", "webm", "3gpp", "quicktime")),
+}
+
+router = APIRouter(prefix="/console")
+
+
+@router.get("/photos/{media_id}")
+async def photo(visit: Staff, media_id: str) -> Response:
+    """Without its metadata. `?size=small` is for thumbnails."""
+    file, side = await _file(visit, media_id), found(_SIDES.get(visit.query("size")))
+    try:
+        content = await asyncio.to_thread(
+            images.as_plain_jpeg, media.path(visit.desk.store.data_dir, file.id), side
+        )
+    except OSError:
+        content = None
+    return Response(found(content), media_type="image/jpeg", headers=PRIVATE)
+
+
+@router.get("/files/{media_id}")
+async def download(visit: Staff, media_id: str) -> Response:
+    file = await _file(visit, media_id)
+    path = media.path(visit.desk.store.data_dir, file.id)
+    content_type = (file.content_type or "").partition(";")[0].strip().lower()
+    return FileResponse(
+        found(path if await asyncio.to_thread(path.exists) else None),
+        media_type=content_type if content_type in _PLAYABLE else "application/octet-stream",
+        filename=file.id + (mimetypes.guess_extension(content_type) or ""),
+        headers={**PRIVATE, "Content-Security-Policy": "sandbox; default-src 'none'"},
+    )
+
+
+async def _file(visit: Visit, media_id: str) -> Media:
+    def read(tx: Transaction) -> Media | None:
+        file = media.get_all(tx, [media_id]).get(media_id)
+        conversation = (
+            conversations.get(tx, file.conversation_id) if file and file.status == "ready" else None
+        )
+        return file if conversation and conversation.workspace == visit.workspace else None
+
+    return found(await visit.desk.store.read(read))

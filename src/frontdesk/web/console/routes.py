@@ -1,0 +1,23 @@
+"""The console's pages. To add one, write a module with a `router` and `entries(visit)`, and list it here."""
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.web.console import access, errors, events, formats, inbox, media
+from frontdesk.web.pages import templates
+
+PAGES = (
+    inbox,
+    access,
+)
+"""In the order of the navigation."""
+
+
+def install(app: FastAPI) -> None:
+    templates.filters.update(formats.FILTERS)
+    app.state.console_pages = PAGES
+    for module in (*PAGES, events, media):
+        app.include_router(module.router)
+    app.add_exception_handler(HTTPException, errors.show)
+    app.add_exception_handler(FrontdeskError, errors.show)

@@ -1,0 +1,171 @@
+"""What a console page is given. A handler asks for `Staff`, `Admin` or `AnyAccount`, and that is its access check."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, TypeVar
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.datastructures import FormData
+
+from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.engine.desk import Desk
+from frontdesk.store import audit, inbox
+from frontdesk.store.accounts import Account
+from frontdesk.store.transaction import Transaction
+from frontdesk.web import pages
+from frontdesk.web.accounts.sessions import Posted, Session, SignedIn, read_cookie, set_cookie
+from frontdesk.web.console.paging import Paging
+
+T = TypeVar("T")
+
+_LONGEST_FLASH = 400
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A link in the navigation."""
+
+    label: str
+    path: str
+    icon: str
+    """An id in `static/console/icons.svg`."""
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Visit:
+    desk: Desk
+    request: Request
+    session: Session
+    form: FormData
+    """What was posted, once it has passed the CSRF check."""
+
+    @property
+    def account(self) -> Account:
+        return self.session.account
+
+    @property
+    def workspace(self) -> str:
+        return self.account.workspace
+
+    @cached_property
+    def deployments(self) -> Mapping[str, Deployment]:
+        """This workspace's."""
+        everyone = self.desk.deployments.items()
+        return {name: each for name, each in everyone if each.config.workspace == self.workspace}
+
+    @cached_property
+    def lines(self) -> Mapping[str, Line]:
+        """This workspace's."""
+        return {
+            name: line for name, line in self.desk.lines.items() if line.route.workspace == self.workspace
+        }
+
+    @property
+    def scripted(self) -> bool:
+        """Whether our own script asks, and stays on its page."""
+        return self.request.headers.get("x-requested-with") == "fetch"
+
+    def field(self, name: str) -> str:
+        """A posted text."""
+        value = self.form.get(name)
+        return value.replace("\r\n", "\n").replace("\0", "") if isinstance(value, str) else ""
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "").replace("\0", "").strip()
+
+    def paging(self, size: int = 50) -> Paging:
+        return Paging.parse(self.query("page"), size)
+
+    def url(self, path: str = "", /, **changes: object) -> str:
+        """This page, or another, with this one's query and some changes to it. An empty value is left out."""
+        query = urlencode(
+            {key: value for key, value in {**self.request.query_params, **changes}.items() if value}
+        )
+        return (path or quote(self.request.url.path)) + (f"?{query}" if query else "")
+
+    async def act(
+        self, operation: Callable[[Transaction], T], action: str, subject: str = "", path: str | None = None
+    ) -> T:
+        """Run a store operation, and put it in the audit trail in the same commit.
+
+        If it raises `FrontdeskError`, nothing is stored and the person is shown why.
+        """
+
+        def audited(tx: Transaction) -> T:
+            result = operation(tx)
+            audit.add(tx, self.workspace, self.account.email, action, subject, path)
+            return result
+
+        return await self.desk.store.write(audited)
+
+    async def render(self, template: str, *, status: int = 200, **values: object) -> Response:
+        """A template under `templates/console`, which extends `console/layout.html`."""
+        entries = [entry for page in self.request.app.state.console_pages for entry in page.entries(self)]
+        here = [each for each in entries if f"{self.request.url.path}/".startswith(f"{each.path}/")]
+        flash = "" if self.scripted else unquote(read_cookie(self.request, "flash"))
+        waiting = (
+            await self.desk.store.read(inbox.count_waiting, self.workspace) if self.account.is_staff else 0
+        )
+        shell = {
+            "visit": self,
+            "language": "en",
+            "now": self.desk.clock.now(),
+            "entries": entries,
+            "current": max(here, key=lambda entry: len(entry.path), default=None),
+            "waiting": waiting,
+            "flash": flash,
+        }
+        response = pages.render(f"console/{template}", status=status, embedded_by=(), **(shell | values))
+        if flash:
+            set_cookie(self.request, response, "flash", "", 0)
+        return response
+
+    def done(self, message: str = "", *, to: str | None = None) -> Response:
+        """The answer to a form: show a message, on the page that it came from or on another."""
+        if self.scripted and to is None:
+            return JSONResponse({"message": message})
+        back = urlsplit(self.request.headers.get("referer", "/console"))
+        target = to or f"/{back.path.lstrip('/')}?{back.query}".removesuffix("?")
+        response = JSONResponse({"location": target}) if self.scripted else RedirectResponse(target, 303)
+        if message:
+            set_cookie(self.request, response, "flash", quote(message[:_LONGEST_FLASH], safe=""), 60)
+        return response
+
+
+def found(value: T | None) -> T:
+    """What is in another workspace gets the same answer as what does not exist."""
+    if value is None:
+        raise HTTPException(404, "There is nothing here. It may have been removed.")
+    return value
+
+
+async def _any_account(desk: pages.DeskOf, request: Request, session: SignedIn, form: Posted) -> Visit:
+    request.state.visit = visit = Visit(desk, request, session, form)
+    if "\0" in "".join(map(str, request.path_params.values())):  # PostgreSQL refuses it.
+        found(None)
+    return visit
+
+
+AnyAccount = Annotated[Visit, Depends(_any_account)]
+
+
+async def _staff(visit: AnyAccount) -> Visit:
+    if not visit.account.is_staff:
+        raise HTTPException(403, "This page is for staff.")
+    return visit
+
+
+Staff = Annotated[Visit, Depends(_staff)]
+
+
+async def _admin(visit: Staff) -> Visit:
+    if visit.account.role != "admin":
+        raise HTTPException(403, "This page is for admins.")
+    return visit
+
+
+Admin = Annotated[Visit, Depends(_admin)]
