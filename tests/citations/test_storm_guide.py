@@ -22,6 +22,7 @@ async def test_sara_quotes_her_guide_in_the_persons_language(open_rig):
         assert answer in reply
         assert "\n[1] Storm recovery guide: " in reply or "\n[1] Guía de recuperación" in reply
     assert "I found nothing" in await rig.customer("300").say("Who won the football?")
+    assert "[1]" not in await rig.customer("300").say("my roof is gone")
 
 
 @pytest.mark.parametrize(

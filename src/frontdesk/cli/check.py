@@ -6,15 +6,8 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
-from pydantic import BaseModel, Field, ValidationError
 
 from frontdesk.cli.common import ConfigFile, run
-from frontdesk.core.errors import FrontdeskError, explain
-
-
-class _Pair(BaseModel):
-    claim: str = Field(max_length=2_000)
-    source: str = Field(max_length=200_000)
 
 
 def check(
@@ -22,7 +15,14 @@ def check(
     config: ConfigFile = None,
 ) -> None:
     """Say whether each source supports its claim. Reads a line of {"claim": ..., "source": ...} for each."""
+    from pydantic import BaseModel, Field, ValidationError
+
+    from frontdesk.core.errors import FrontdeskError, explain
     from frontdesk.knowledge import citations
+
+    class Pair(BaseModel):
+        claim: str = Field(max_length=2_000)
+        source: str = Field(max_length=200_000)
 
     if sys.stdin.isatty():
         print('Type {"claim": "...", "source": "..."} on each line.', file=sys.stderr)
@@ -30,7 +30,7 @@ def check(
         if not (text := line.decode("utf-8-sig", "replace").strip()):
             continue
         try:
-            pair = _Pair.model_validate_json(text)
+            pair = Pair.model_validate_json(text)
         except ValidationError as error:
             raise FrontdeskError(f"Line {number}: {explain(error)}") from None
         support = citations.check(pair.claim, pair.source)

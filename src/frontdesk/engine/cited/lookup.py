@@ -11,6 +11,7 @@ from frontdesk.knowledge.websearch import asks_for_news
 
 CONTEXT_TOKENS = 3000
 _KEPT_FOR_THE_WEB = 700
+_NOTHING = "A search for this found nothing. If it needs a fact, search in other words or another language; never guess."
 
 
 async def look_ahead(run: Run, context: str) -> str:
@@ -23,7 +24,7 @@ async def look_ahead(run: Run, context: str) -> str:
     hook = turn.assistant.hooks.look_ahead
     lookup = await hook(turn) if hook else Lookup()
     reachable = run.snapshot.has_knowledge or knowledge.web_domains is not None
-    question = _question(turn) if reachable else ""
+    question = question_in(turn, turn.text) if reachable else ""
 
     room = CONTEXT_TOKENS - tokens_in(context)
     records = within(lookup.sources, room)
@@ -43,7 +44,7 @@ async def look_ahead(run: Run, context: str) -> str:
     if evidence.checked:
         return "\n".join(filter(None, [context, RULES, "Sources:" if evidence.sources else "", *lines]))
     return (
-        f"{context}\nThe knowledge base has nothing on this. Do not guess."
+        f"{context}\n{_NOTHING}"
         if evidence.found_nothing
         else context
     )
@@ -78,9 +79,9 @@ def search_tools(run: Run) -> list[Tool]:
     return tools + ([Tool(read_page)] if online and web.can_read else [])
 
 
-def _question(turn: Turn) -> str:
+def question_in(turn: Turn, text: str) -> str:
     """What to search for. While a form is being filled in, most messages are answers and need no search."""
-    text, texts = turn.text[:2000], turn.texts
+    text, texts = text[:2000], turn.texts
     if turn.assistant.intake is None:
         return "" if is_small_talk(turn, text) or texts.says(text, "cited.courtesy") else text
     asking = [

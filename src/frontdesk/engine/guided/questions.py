@@ -3,9 +3,11 @@
 import re
 
 from frontdesk.core.texts import Markdown
+from frontdesk.engine.cited.lookup import question_in
 from frontdesk.engine.run import Run
 from frontdesk.knowledge.passage import Hit
 
+_FITS_A_STATEMENT = 0.5
 _AS_GOOD = 0.9
 _LONGEST_PAIR = 1200
 
@@ -17,10 +19,12 @@ async def answer_question(run: Run, question: str) -> bool:
         turn.say("guided.cannot_answer")
         return False
     hits, least = await run.finder.hits(question), knowledge.min_evidence
+    if not (asked := bool(question_in(turn, question))):  # "My roof is gone" wants no passage on roofs.
+        least = max(least or 0, _FITS_A_STATEMENT)
     fitting = [hit for hit in hits if (hit.relevant if least is None else hit.evidence >= least)]
     if not fitting:
-        run.unanswered = True
-        turn.say("cited.nothing_found")
+        run.unanswered = asked
+        turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
         return False
 
     quoted = fitting[:2] if len(fitting) > 1 and _is_a_close_call(*fitting[:2]) else fitting[:1]

@@ -1,5 +1,6 @@
 """The ways in which a claim can use its source's words and still say something else."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -44,11 +45,9 @@ class Match:
         """How much of the context of claim term `i` stands around source term `at`."""
         total = 0.0
         for j in range(max(i - REACH, 0), min(i + REACH + 1, len(self.claim))):
-            gaps = [
-                abs((other - at) - (j - i))
-                for other in self.places[j]
-                if j != i and 0 < abs(other - at) <= REACH + 2 and self.together(at, other)
-            ]
+            found = self.places[j] if j != i else []
+            close = found[bisect_left(found, at - REACH - 2) : bisect_right(found, at + REACH + 2)]
+            gaps = [abs((other - at) - (j - i)) for other in close if other != at and self.together(at, other)]
             total += 1 / (1 + min(gaps) / 2) / abs(j - i) ** 0.5 if gaps else 0
         return total
 
@@ -113,9 +112,9 @@ def _rival_figures(match: Match) -> Iterator[str]:
         paired = match.source[at].figure
         if paired and figure.unit == paired.unit == "time" and figure.readings != paired.readings:
             yield f'"{figure.written}" may be another time of day'
-        fit = match.fit(i, at)
+        fit, equal = match.fit(i, at), set(match.places[i])
         for other, term in enumerate(match.source):
-            rival = term.figure and term.figure.kind == figure.kind and other not in match.places[i]
+            rival = term.figure and term.figure.kind == figure.kind and other not in equal
             if rival and match.fit(i, other) > fit:
                 yield f'the source has "{term.written}" where the claim has "{figure.written}"'
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 _MARK = r"(?:\[\^?[A-Za-z]{0,6} ?\d+(?:\s*[,;]\s*[A-Za-z]?\d+)*\](?!\()|【[^】\n]{1,20}】)"
 _MARKS = re.compile(rf"[ \t]?{_MARK}")
 _BULLET = re.compile(r"\s*(?:[-*+•>]|#{1,6}|\d{1,2}[.)])[ \t]+")
-_END = re.compile(rf"""(?P<stop>[.!?…]+)["'”’)*_]*(?:[ \t]?{_MARK})*(?P<space>\s+|\Z)|\n\s*""")
+_END = re.compile(rf"""(?<![.!?…])(?P<stop>[.!?…]+)["'”’)*_]*(?:[ \t]?{_MARK})*(?P<space>\s+|\Z)|\n\s*""")
 _ABBREVIATION = re.compile(
     r"(?<![\w'’])(?:[A-Z]|(?:[a-zA-Z]\.)+[a-zA-Z]|(?i:mrs?|ms|dra?|sra?|st|ave?|jl|rp|sec|art|vs|approx|ee|uu))$"
 )

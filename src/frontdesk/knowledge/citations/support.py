@@ -13,6 +13,7 @@ Verdict = Literal["supported", "unsupported", "uncertain"]
 
 UNRELATED = 0.3
 """A claim that shares less with its source is about something else."""
+MOST_TERMS = 100
 FAMILIAR = 0.12
 """A text with fewer common words may be in a language whose "not" would go unnoticed."""
 
@@ -31,8 +32,10 @@ def check(claim: str, source: str) -> Support:
     ours, theirs = _read(claim, source)
     if not ours.terms or not theirs.terms:
         return Support(0, "uncertain" if theirs.terms else "unsupported", "nothing to compare")
-    match = Match(ours, theirs)
     missing = _missing(ours, theirs)
+    if len(ours.terms) > MOST_TERMS:
+        return Support(0, "unsupported" if missing else "uncertain", "too long to compare")
+    match = Match(ours, theirs)
     score = _score(match, missing)
     if missing:
         return Support(score / 2, "unsupported", f"not in the source: {', '.join(missing)}")
@@ -60,7 +63,8 @@ def _read(claim: str, source: str) -> tuple[Reading, Reading]:
 
 
 def _missing(ours: Reading, theirs: Reading) -> list[str]:
-    given = [*theirs.figures, *_implied(theirs)] if ours.figures else []
+    distinct = {(each.readings, each.unit, each.written): each for each in theirs.figures}
+    given = [*distinct.values(), *_implied(theirs)] if ours.figures else []
     return [figure.written for figure in ours.figures if not figures.is_among(figure, given, theirs.text)]
 
 
