@@ -47,3 +47,11 @@ async def test_a_question_during_intake_is_answered_in_one_call_with_its_source(
         "[1] Storm recovery guide: Is this FEMA? Is my report an application for aid?"
     )
     assert rig.sim.model.count == 1
+
+
+@pytest.mark.parametrize("model", ["guided", MODEL])
+async def test_two_questions_in_one_message_each_get_their_passage(open_rig, model):
+    rig = await open_rig("damage", model=model)
+    rig.sim.model.script.then = "You should still call your insurer [1]. This is not FEMA [2]."
+    reply = await rig.customer().say("Is this FEMA? Do I still call my insurance company?")
+    assert "This is not FEMA" in reply and "should still call your insurer" in reply

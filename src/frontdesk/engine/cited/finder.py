@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from frontdesk.core.errors import ToolError
@@ -9,6 +10,7 @@ from frontdesk.core.sources import Knowledge, Source
 from frontdesk.engine.cited.evidence import as_data, within
 from frontdesk.knowledge.citations.sentences import split
 from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.query import is_follow_up, names
 from frontdesk.knowledge.websearch import asks_for_news, public_query
 from frontdesk.knowledge.words import terms
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _HITS = 8
 _MOST_PASSAGES = 5
+_MOST_PARTS = 3
 _NEAR_THE_BEST = 0.6
 _TOOL_TOKENS = 2000
 _PAGE_TOKENS = 1200
@@ -72,12 +75,16 @@ class TurnFinder:
         return self._hits.get(query, [])
 
     async def passages(self, query: str) -> list[Source]:
-        """Those worth their tokens."""
-        hits = await self.hits(query)
-        if not any(hit.relevant for hit in hits):
-            return []
-        near = [hit for hit in hits if hit.score >= _NEAR_THE_BEST * hits[0].score or hit.evidence == 1]
-        return [self._run.evidence.from_passage(hit.passage) for hit in near[:_MOST_PASSAGES]]
+        """Those worth their tokens: the best for each question in turn, then the second best."""
+        rankings = [_near_the_best(await self.hits(each)) for each in (query, *self.parts(query))]
+        found = dict.fromkeys(hit.passage for rank in zip_longest(*rankings) for hit in rank if hit)
+        return [self._run.evidence.from_passage(passage) for passage in list(found)[:_MOST_PASSAGES]]
+
+    def parts(self, query: str) -> list[str]:
+        """The questions in a message that has several. Searched together, one would drown the others."""
+        asked = [each.text for each in split(query) if self._run.turn.texts.is_question(each.text)]
+        apart = asked[:1] + [each for each in asked[1:] if names(each) or not is_follow_up(each)]
+        return apart[:_MOST_PARTS] if len(apart) > 1 else []
 
     async def web_results(self, query: str) -> list[Source]:
         run, domains = self._run, self._knowledge.web_domains
@@ -98,14 +105,20 @@ class TurnFinder:
             *turn.records.seen.values(),
             *(each.after for each in turn.records.changes.values() if each.after),
         ]
-        names = [turn.person.name or "", *(each.label for each in records), *(each.title for each in seen)]
+        titles = [turn.person.name or "", *(each.label for each in records), *(each.title for each in seen)]
         said = [each.text for each in (*turn.history, *turn.inputs)] + [each.text for each in records]
         return public_query(
             query,
             is_public=lambda word: public.issuperset(terms(word, turn.language)),
             said="\n".join([*said, run.conversation.summary or "", as_data(run.evidence.own)]),
-            identifying="\n".join(names),
+            identifying="\n".join(titles),
         )
+
+
+def _near_the_best(hits: list[Hit]) -> list[Hit]:
+    if not any(hit.relevant for hit in hits):
+        return []
+    return [hit for hit in hits if hit.score >= _NEAR_THE_BEST * hits[0].score or hit.evidence == 1]
 
 
 def _closest_lines(page: str, question: str, language: str) -> str:

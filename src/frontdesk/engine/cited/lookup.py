@@ -11,7 +11,9 @@ from frontdesk.knowledge.websearch import asks_for_news
 
 CONTEXT_TOKENS = 3000
 _KEPT_FOR_THE_WEB = 700
-_NOTHING = "A search for this found nothing. If it needs a fact, search in other words or another language; never guess."
+_NOTHING = (
+    "A search found nothing on this. For a fact, search in other words or another language; never guess."
+)
 
 
 async def look_ahead(run: Run, context: str) -> str:
@@ -24,7 +26,7 @@ async def look_ahead(run: Run, context: str) -> str:
     hook = turn.assistant.hooks.look_ahead
     lookup = await hook(turn) if hook else Lookup()
     reachable = run.snapshot.has_knowledge or knowledge.web_domains is not None
-    question = question_in(turn, turn.text) if reachable else ""
+    question = question_in(turn, turn.text) if reachable and not turn.hazards else ""
 
     room = CONTEXT_TOKENS - tokens_in(context)
     records = within(lookup.sources, room)
@@ -43,11 +45,7 @@ async def look_ahead(run: Run, context: str) -> str:
 
     if evidence.checked:
         return "\n".join(filter(None, [context, RULES, "Sources:" if evidence.sources else "", *lines]))
-    return (
-        f"{context}\n{_NOTHING}"
-        if evidence.found_nothing
-        else context
-    )
+    return f"{context}\n{_NOTHING}" if evidence.found_nothing else context
 
 
 def as_sources(run: Run, returned: object, was_checked: bool) -> object | None:
@@ -89,4 +87,4 @@ def question_in(turn: Turn, text: str) -> str:
         for each in split(text)
         if texts.is_question(each.text) or texts.phrases("cited.enquiry").occur_in(each.text)
     ]
-    return " ".join(each for each in asking if not is_small_talk(turn, each))
+    return "\n".join(each for each in asking if not is_small_talk(turn, each))

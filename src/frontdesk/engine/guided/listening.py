@@ -38,7 +38,7 @@ def listen(run: Run, step: Step, waiting: Question | None) -> Heard:
             # Not what was written before the question was, nor the caption of the photo that answers it.
             statements.append(message.text)
     last = buttons.PERSON if buttons.PERSON in commands else next(reversed(commands), None)
-    return Heard(last, " ".join(questions), " ".join(statements))
+    return Heard(last, "\n".join(questions), " ".join(statements))
 
 
 def acknowledge_attachments(turn: Turn) -> None:

@@ -21,14 +21,22 @@ async def answer_question(run: Run, question: str) -> bool:
     hits, least = await run.finder.hits(question), knowledge.min_evidence
     if not (asked := bool(question_in(turn, question))):  # "My roof is gone" wants no passage on roofs.
         least = max(least or 0, _FITS_A_STATEMENT)
-    fitting = [hit for hit in hits if (hit.relevant if least is None else hit.evidence >= least)]
-    if not fitting:
+
+    def fitting(hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if (hit.relevant if least is None else hit.evidence >= least)]
+
+    each_best = [
+        hit for part in run.finder.parts(question) for hit in fitting(await run.finder.hits(part))[:1]
+    ]
+    quoted = list({hit.passage.id: hit for hit in each_best}.values()) or _closest(fitting(hits))
+    if not quoted:
         run.unanswered = asked
         turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
         return False
 
-    quoted = fitting[:2] if len(fitting) > 1 and _is_a_close_call(*fitting[:2]) else fitting[:1]
-    further = [hit for hit in hits if hit not in quoted][: max(knowledge.see_also + 1 - len(quoted), 0)]
+    further = [hit for hit in hits if all(hit.passage != each.passage for each in quoted)][
+        : max(knowledge.see_also + 1 - len(quoted), 0)
+    ]
     turn.draft.sources = [run.evidence.from_passage(hit.passage) for hit in (*quoted, *further)]
     turn.say("cited.closest")
     for number, hit in enumerate(quoted, 1):
@@ -39,8 +47,8 @@ async def answer_question(run: Run, question: str) -> bool:
     return True
 
 
-def _is_a_close_call(best: Hit, second: Hit) -> bool:
-    return (
-        second.score >= _AS_GOOD * best.score
-        and len(best.passage.text + second.passage.text) <= _LONGEST_PAIR
-    )
+def _closest(hits: list[Hit]) -> list[Hit]:
+    """The best, and the second too if it is about as good and both are short."""
+    pair = hits[:2]
+    short = sum(len(hit.passage.text) for hit in pair) <= _LONGEST_PAIR
+    return pair if pair and short and pair[-1].score >= _AS_GOOD * pair[0].score else hits[:1]

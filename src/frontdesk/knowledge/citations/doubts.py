@@ -47,7 +47,9 @@ class Match:
         for j in range(max(i - REACH, 0), min(i + REACH + 1, len(self.claim))):
             found = self.places[j] if j != i else []
             close = found[bisect_left(found, at - REACH - 2) : bisect_right(found, at + REACH + 2)]
-            gaps = [abs((other - at) - (j - i)) for other in close if other != at and self.together(at, other)]
+            gaps = [
+                abs((other - at) - (j - i)) for other in close if other != at and self.together(at, other)
+            ]
             total += 1 / (1 + min(gaps) / 2) / abs(j - i) ** 0.5 if gaps else 0
         return total
 
@@ -112,6 +114,8 @@ def _rival_figures(match: Match) -> Iterator[str]:
         paired = match.source[at].figure
         if paired and figure.unit == paired.unit == "time" and figure.readings != paired.readings:
             yield f'"{figure.written}" may be another time of day'
+        if paired and figure.unit in figures.CURRENCIES.values() and paired.unit is None:
+            yield f'the source does not say that "{paired.written}" is money'
         fit, equal = match.fit(i, at), set(match.places[i])
         for other, term in enumerate(match.source):
             rival = term.figure and term.figure.kind == figure.kind and other not in equal

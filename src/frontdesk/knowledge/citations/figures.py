@@ -9,7 +9,7 @@ from typing import Literal
 
 from frontdesk.knowledge.citations.vocabulary import Vocabulary, vocabularies
 
-_CURRENCIES = {
+CURRENCIES = {
     "$": "usd",
     "us$": "usd",
     "usd": "usd",
@@ -216,12 +216,12 @@ def _spell(value: Decimal) -> str:
 
 def _unit(found: dict[str, str], following: str, vocabulary: Vocabulary) -> str | None:
     if currency := found.get("currency"):
-        return _CURRENCIES[currency.rstrip(". \n\t")]
+        return CURRENCIES[currency.rstrip(". \n\t")]
     if following.lstrip().startswith("%"):
         return "percent"
     words = re.match(r"(?:[ -][a-z]+){0,3}", following.lower())
     for word in re.findall("[a-z]+", words[0] if words else ""):  # "10 consecutive business days"
-        if unit := vocabulary.units.get(word) or _CURRENCIES.get(word):
+        if unit := vocabulary.units.get(word) or CURRENCIES.get(word):
             return unit
         if word in vocabulary.common:
             break

@@ -110,7 +110,9 @@ def _words(text: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, None]]
         word = words[at]
         size = next((n for n in (3, 2) if " ".join(words[at : at + n]) in vocabulary.same), 1)
         phrase = " ".join(words[at : at + size])
-        if name := vocabulary.same.get(phrase) or vocabulary.units.get(word):
+        if vocabulary.units.get(word) in figures.CURRENCIES.values():
+            pass  # The amount before it has it as its unit, just as "$5" does.
+        elif name := vocabulary.same.get(phrase) or vocabulary.units.get(word):
             yield name if name.isupper() else stem(name), " ".join(written[at : at + size]), None
         elif word in vocabulary.breaks or not word.isalpha():
             yield ",", word, None
