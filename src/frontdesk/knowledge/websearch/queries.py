@@ -57,7 +57,7 @@ def public_query(query: str, *, is_public: Callable[[str], bool], said: str, ide
         if not names.isdisjoint(parts) or _FUNCTION.issuperset(parts):
             return False
         if word.isdigit():  # a year, or the number of a form
-            return len(word) == 4 and (word.startswith("20") or is_public(word))
+            return len(word) == 4 and (word.startswith(("202", "203")) or is_public(word))
         unheard = word.isalpha() and private.isdisjoint(parts)
         return unheard or _NEWS.issuperset(parts) or is_public(word)
 
