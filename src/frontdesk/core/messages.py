@@ -138,8 +138,8 @@ class Message(Content):
 def _describe(attachment: Attachment) -> str:
     if attachment.kind == "location":
         return f"location {attachment.latitude}, {attachment.longitude} {attachment.name or ''}".strip()
-    if attachment.kind == "image" and not attachment.media_id:
-        return "image that could not be opened"
     if attachment.transcribed:
         return "voice note, transcribed"
+    if attachment.kind in ("image", "audio") and not attachment.media_id:
+        return f"{attachment.kind} that could not be opened"
     return f"{attachment.kind} {attachment.name or ''}".strip()

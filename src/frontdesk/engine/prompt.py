@@ -60,7 +60,8 @@ async def build_prompt(run: Run) -> Prompt:
         earlier.insert(0, ("user", f"[summary of the conversation before this point] {summary}"))
     earlier.append(("user", f"<context>\n{context}\n</context>"))
     text = "\n".join(map(history.from_customer, run.snapshot.inputs))
-    return Prompt(text, earlier, await asyncio.to_thread(_files, run) if run.snapshot.files else ())
+    files = await asyncio.to_thread(_files, run) if run.snapshot.files else ()
+    return Prompt(text, earlier, files, needs_files=run.only_voice)
 
 
 def for_model(record: Record) -> dict[str, object]:

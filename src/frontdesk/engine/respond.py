@@ -32,7 +32,11 @@ async def respond(run: Run) -> None:
         elif _asks(run, PERSON, "words.person"):
             turn.hand_off("user_requested")
         elif not await _model_answers(run):
-            await guide(run, step, declined=outcome == "declined")
+            if run.only_voice and run.snapshot.may_use_model and step is None:  # It is no outage.
+                run.trace.mode = "fixed"
+                turn.say("guided.cannot_listen")
+            else:
+                await guide(run, step, declined=outcome == "declined")
 
     if turn.draft.opted_out and not run.conversation.opted_out:
         turn.draft.said, turn.draft.choices, turn.draft.handoff = [turn.translate("opted_out")], [], None
@@ -93,7 +97,8 @@ async def _model_answers(run: Run) -> bool:
             await converse(run)
     except NoAnswer:
         failures = [step["failure"] for step in run.trace.steps if step.get("failure")]
-        log.warning("no_model_answered", assistant=run.deployment.name, failures=failures)
+        if failures or not run.only_voice:
+            log.warning("no_model_answered", assistant=run.deployment.name, failures=failures)
         run.model_reply = ""
         return False
     return True

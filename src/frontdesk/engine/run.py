@@ -97,6 +97,12 @@ class Run:
             None,
         )
 
+    @property
+    def only_voice(self) -> bool:
+        """Whether there is nothing to go on but voice notes that nobody has transcribed."""
+        kinds = {each.kind for message in self.snapshot.inputs for each in message.attachments}
+        return kinds == {"audio"} and not self.turn.text
+
     def only_input(self) -> Message | None:
         """The turn's one message. Tapping a button twice is one."""
         first, *rest = self.snapshot.inputs

@@ -31,7 +31,10 @@ class Chain:
         self.endpoints = [Endpoint(name, build_model(name, cleanup), timeout, settings) for name in names]
 
     def exchange(self, brief: Brief, prompt: Prompt, on_usage: Callable[[Usage], None]) -> "Exchange":
-        return Exchange([each for each in self.endpoints if not each.resting], brief, prompt, on_usage)
+        able = [
+            each for each in self.endpoints if not prompt.needs_files or any(map(each.takes, prompt.files))
+        ]
+        return Exchange([each for each in able if not each.resting], brief, prompt, on_usage)
 
 
 class Exchange:
@@ -61,7 +64,7 @@ class Exchange:
                     with attempt:
                         return await self._ask(self._endpoints[0], on_text)
             except Failure as failure:
-                if failure.refused and self._with_files:
+                if failure.refused and self._with_files and not self._prompt.needs_files:
                     self._with_files = (
                         False  # A local server does not say beforehand that it reads only text.
                     )

@@ -30,6 +30,8 @@ class Prompt:
     history: Sequence[tuple[Literal["user", "assistant"], str]] = ()
     files: Sequence[File] = ()
     """Left out for a model that cannot take them."""
+    needs_files: bool = False
+    """The files are all that was said, so only a model that takes them is asked."""
 
 
 @dataclass(frozen=True, slots=True)
