@@ -54,7 +54,9 @@ def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
     """Keep only what the attempt cost, and start again."""
     conversation = snapshot.conversation
     conversations.note(tx, conversation.id, restarts=conversation.restarts + 1)
-    budget.charge(tx, snapshot.line.deployment, replace(trace, outcome="discarded"))
+    merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
+    trace = replace(trace, outcome="discarded", conversation_id=(merged_into or conversation).id)
+    budget.charge(tx, snapshot.line.deployment, trace)
     tx.wake("turn", conversation.id)
 
 

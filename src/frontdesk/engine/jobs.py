@@ -91,13 +91,14 @@ async def _download(desk: "Desk", line: Line, job: Job) -> None:
 
 def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> None:
     media_id = job.data["media"]
-    conversations.get(tx, job.conversation_id, lock=True)
+    conversation = conversations.holding(tx, job.data["message"])
+    id = conversation.id if conversation else job.conversation_id
     media.settle(tx, media_id, content_type)
-    if content_type is None and (message := messages.get(tx, job.conversation_id, job.data["message"])):
+    if content_type is None and (message := messages.get(tx, id, job.data["message"])):
         left = (
             replace(each, media_id=None) if each.media_id == media_id else each
             for each in message.attachments
         )
         messages.rewrite(tx, message, attachments=tuple(left))
-    tx.changed.add(job.conversation_id)
-    tx.wake("turn", job.conversation_id)
+    tx.changed.add(id)
+    tx.wake("turn", id)

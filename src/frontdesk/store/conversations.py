@@ -3,10 +3,10 @@
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, case, delete, insert, select, update
+from sqlalchemy import bindparam, case, insert, select, update
 
 from frontdesk.core.ids import new_id
-from frontdesk.store.schema import conversations, jobs, links, media, messages, timers, turns
+from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction
 
 Status = Literal["bot", "closed", "handoff", "takeover"]
@@ -92,6 +92,11 @@ def holding(tx: Transaction, message_id: int) -> Conversation | None:
     return get(tx, id, lock=True) if id else None
 
 
+def of_person(tx: Transaction, person_id: str) -> list[Conversation]:
+    """On every route, locked."""
+    return [Conversation(*row) for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update())]
+
+
 def at_address(tx: Transaction, address: str) -> list[Conversation]:
     return [Conversation(*row) for row in tx.run(_ALL.where(_c.address == address))]
 
@@ -153,35 +158,3 @@ def advance(tx: Transaction, read: Conversation, *, despite_arrivals: bool, **co
     else:
         result = tx.run(_ADVANCE_IF_NO_NEWS, **expected, read_arrivals=read.arrivals, **columns)
     return result.rowcount == 1
-
-
-def transfer(tx: Transaction, person_id: str, into: str) -> None:
-    """Give one person's conversations to another. Two on the same route become one."""
-    for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update()).all():
-        moved = Conversation(*row)
-        if kept := find(tx, moved.route, into, lock=True):
-            _join(tx, moved, kept)
-        else:
-            interrupt(tx, moved.id, person_id=into)
-
-
-def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
-    taken = select(timers.c.name).where(timers.c.conversation_id == kept.id)
-    tx.run(delete(timers).where(timers.c.conversation_id == moved.id, timers.c.name.in_(taken)))
-    for table in (messages, timers, jobs, media, links, turns):
-        tx.run(update(table).where(table.c.conversation_id == moved.id).values(conversation_id=kept.id))
-    tx.run(delete(conversations).where(_THIS), conversation_id=moved.id)
-    staffed = max(kept, moved, key=lambda each: ("closed", "bot", "handoff", "takeover").index(each.status))
-    interrupt(
-        tx,
-        kept.id,
-        status=staffed.status,
-        handoff_reason=staffed.handoff_reason,
-        claimed_by=staffed.claimed_by,
-        opted_out=kept.opted_out or moved.opted_out,
-        unread=kept.unread + moved.unread,
-    )
-    if moved.window_opened_at:
-        open_window(tx, kept.id, moved.window_opened_at)
-    tx.wake("turn", kept.id)
-    tx.wake("send", kept.id)

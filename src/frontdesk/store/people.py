@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from frontdesk.core.events import Sender
 from frontdesk.core.ids import new_id
 from frontdesk.core.messages import Person
-from frontdesk.store import conversations
-from frontdesk.store.schema import aliases, people, record_keys, records
+from frontdesk.store.merging import merge
+from frontdesk.store.schema import aliases, people
 from frontdesk.store.transaction import Transaction
 
 _PERSON = (people.c.id, people.c.name, people.c.phone, people.c.email)
@@ -19,6 +19,8 @@ _BY_ALIAS = (
     .join(aliases, aliases.c.person_id == people.c.id)
     .where(aliases.c.workspace == bindparam("workspace"), aliases.c.alias == bindparam("alias"))
 )
+# The lock keeps a merge from removing someone to whom a message is being added.
+_LOCK_BY_ALIAS = _BY_ALIAS.with_for_update(of=people)
 
 
 def get(tx: Transaction, id: str) -> Person:
@@ -33,13 +35,15 @@ def find(tx: Transaction, workspace: str, names: Sequence[str]) -> Person | None
 
 def identify(tx: Transaction, workspace: str, sender: Sender) -> str:
     """The id of the person behind a sender. Aliases that a provider asserts together are one person."""
-    rows = {alias: tx.run(_BY_ALIAS, workspace=workspace, alias=alias).first() for alias in sender.aliases}
+    rows = {
+        alias: tx.run(_LOCK_BY_ALIAS, workspace=workspace, alias=alias).first() for alias in sender.aliases
+    }
     known = sorted({row for row in rows.values() if row}, key=lambda row: row.created_at)
     given = {"name": sender.name, "phone": sender.phone, "email": sender.email}
     if known:
         person = Person(*known[0][:4])
         for other in known[1:]:
-            merge(tx, other.id, into=person.id)
+            merge(tx, Person(*other[:4]), into=person.id)
         if news := {name: value for name, value in given.items() if value and value != getattr(person, name)}:
             tx.run(update(people).where(people.c.id == person.id).values(news))
     else:
@@ -54,14 +58,3 @@ def identify(tx: Transaction, workspace: str, sender: Sender) -> str:
 
 def drop_aliases(tx: Transaction, person_id: str, names: Sequence[str]) -> None:
     tx.run(delete(aliases).where(aliases.c.person_id == person_id, aliases.c.alias.in_(names)))
-
-
-def merge(tx: Transaction, person_id: str, *, into: str) -> None:
-    """Give everything of one person's to another, who turned out to be the same."""
-    other = get(tx, person_id)
-    conversations.transfer(tx, person_id, into)
-    for column in (aliases.c.person_id, records.c.owner, record_keys.c.owner):
-        tx.run(update(column.table).where(column == person_id).values({column: into}))
-    gaps = {name: func.coalesce(people.c[name], getattr(other, name)) for name in ("name", "phone", "email")}
-    tx.run(update(people).where(people.c.id == into).values(gaps))
-    tx.run(delete(people).where(people.c.id == person_id))
