@@ -16,6 +16,8 @@ class Note(Record):
 
 
 shop = Assistant(instructions="", records=[Note], hazards=["fire"], languages=["en", "id"], texts=TEXTS)
+listener = Assistant(instructions="Answer briefly.", hazards=["fire"], texts=TEXTS)
+"""The same danger, and only a model to answer with."""
 
 
 @shop.before_turn

@@ -8,7 +8,7 @@ from yarl import URL
 
 from frontdesk.channels.base import Polled, Secret
 from frontdesk.channels.http import Download, DownloadError, Reply, hosted_by
-from frontdesk.channels.kapso.catch_up import catch_up
+from frontdesk.channels.kapso.listing import catch_up
 from frontdesk.channels.kapso.webhook import read_webhook
 from frontdesk.channels.payloads import matches, signature
 from frontdesk.channels.whatsapp.number import Number, NumberSettings
