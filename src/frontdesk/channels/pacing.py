@@ -17,13 +17,16 @@ class Rate:
     def next_at(self, rested_at: float) -> float:
         return rested_at - (self.burst - 1) * self.interval
 
+    def split(self, ways: int) -> "Rate":
+        return Rate(self.interval * ways, max(self.burst // ways, 1))
+
 
 class Pacer:
     """The limits of one channel, as this process counts them. Set them a little under the provider's own."""
 
     def __init__(self, *, overall: Rate = Rate(0), per_customer: Rate = Rate(0)) -> None:
-        self._overall = overall
-        self._per_customer = per_customer
+        self._rates = overall, per_customer
+        self.share_with(1)
         self._lock = threading.Lock()
         self._rested_at = 0.0
         self._customers_rested_at: OrderedDict[str, float] = OrderedDict()
@@ -31,6 +34,10 @@ class Pacer:
         self._quota: int | None = None
         self._left = 0
         self._minute = 0
+
+    def share_with(self, processes: int) -> None:
+        """Keep to one process's part of the limits."""
+        self._overall, self._per_customer = (rate.split(processes) for rate in self._rates)
 
     def admit(self, address: str, now: float, *, urgent: bool) -> float | None:
         """Count a send, or give the time to ask again. A safety text never waits."""

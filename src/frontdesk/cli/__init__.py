@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command()(serve.demo)
 app.command()(serve.serve)
+app.command()(serve.worker)
 app.command()(chat.chat)
 app.command()(export.export)
 app.add_typer(account.app, name="account")

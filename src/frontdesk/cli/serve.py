@@ -1,5 +1,8 @@
-"""`frontdesk serve` and `frontdesk demo`."""
+"""`frontdesk serve`, `worker` and `demo`."""
 
+import asyncio
+import signal
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +18,15 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on
 
 def serve(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the server: webhooks, web chats, turns and sends."""
+    run(_serve(_with_channels(config), host, port, demo=False), log_level="info")
+
+
+def worker(config: ConfigFile = None) -> None:
+    """Run turns and sends only, beside one or more servers on PostgreSQL."""
+    run(_work(_with_channels(config)), log_level="info")
+
+
+def _with_channels(config: Path | None) -> "Config":
     from frontdesk.config import DEFAULT_FILE, load_config
     from frontdesk.core.errors import ConfigError
 
@@ -23,7 +35,7 @@ def serve(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000
         raise ConfigError(
             f"{config or DEFAULT_FILE} has no channels to serve. To look around first: frontdesk demo"
         )
-    run(_serve(loaded, host, port, demo=False), log_level="info")
+    return loaded
 
 
 def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
@@ -34,9 +46,22 @@ def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000)
     run(_serve(demo_config(load_config(config)), host, port, demo=True))
 
 
+async def _work(config: "Config") -> None:
+    from frontdesk.engine.desk import Desk
+    from frontdesk.engine.serving import serving
+
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with serving(Desk(config), worker=True):
+        print("The Frontdesk worker is running. Ctrl+C stops it.", flush=True)
+        await stop.wait()
+
+
 async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
     from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
+    from frontdesk.engine.serving import serving
     from frontdesk.web.server import Server, address_of, bind
 
     with bind(host, port) as listener:
@@ -44,7 +69,7 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
         desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
         if demo:
             await add_samples(config)
-        async with desk:
+        async with serving(desk):
             lines = [
                 f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."
             ]

@@ -50,7 +50,6 @@ class Desk:
         self.routes: dict[Route, Line] = {line.route: line for line in self.lines.values()}
         """Conversations on any other route are another process's, and are left alone."""
         self.store = Store(config.data_dir, config.database_url, self.clock)
-        self.store.on_commit = self._committed
         self.dispatcher = dispatcher or LocalDispatcher(self.clock)
         self.live = Live()
         self.pollers = {name: Poller(self, line) for name, line in self.lines.items() if line.channel.polls}
@@ -68,9 +67,9 @@ class Desk:
             cleanup.push_async_callback(self.shelf.close)
             self.secret: str = await self.store.write(self._prepare)
             self.opened_at = self.clock.now()
-            self.dispatcher.start(self._run)
-            cleanup.push_async_callback(self.dispatcher.stop)
-            cleanup.callback(asyncio.create_task(self._keep_sweeping()).cancel)
+            self.store.before_commit, self.store.on_commit = self.dispatcher.committing, self._committed
+            await cleanup.enter_async_context(self.dispatcher.running(self._run))
+            cleanup.push_async_callback(_cancel, asyncio.create_task(self._keep_sweeping()))
             for poller in self.pollers.values():
                 cleanup.push_async_callback(_cancel, asyncio.create_task(poller.run()))
             cleanup.callback(self.live.close)
@@ -87,8 +86,9 @@ class Desk:
 
     async def sweep(self) -> None:
         """Offer the dispatcher everything that is due, or soon will be."""
-        for wake in await self.store.read(backlog.due, self.routes, self.clock.now() + 2 * _SWEEP_SECONDS):
-            self.dispatcher.wake(wake)
+        await self.dispatcher.offer(
+            await self.store.read(backlog.due, self.routes, self.clock.now() + 2 * _SWEEP_SECONDS)
+        )
 
     def is_catching_up(self, line: Line) -> bool:
         poller = self.pollers.get(line.channel.name)
@@ -101,8 +101,7 @@ class Desk:
         return str(facts.setdefault(tx, "secret", secrets.token_hex(32)))
 
     def _committed(self, tx: Transaction) -> None:
-        for wake in tx.wakes:
-            self.dispatcher.wake(wake)
+        self.dispatcher.committed(tx)
         for conversation_id in tx.changed:
             self.live.changed(conversation_id)
 

@@ -1,7 +1,8 @@
 """Dispatchers decide when work runs. What the work is, and whether it may commit, is the store's to say."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Protocol
 
 import structlog
@@ -9,67 +10,118 @@ import structlog
 from frontdesk.core.clock import MINUTE, Alarm, Clock
 from frontdesk.core.work import Wake, Work
 from frontdesk.engine.failures import backoff, whereabouts
+from frontdesk.store.transaction import Transaction
 
 log = structlog.get_logger()
 
 Runner = Callable[[Work], Awaitable[None]]
+DRAIN_SECONDS = 10
+"""How long work that is under way may take to finish when we stop."""
 _HORIZON = MINUTE
-_DRAIN_SECONDS = 10
 
 
 class Dispatcher(Protocol):
-    def start(self, run: Runner) -> None: ...
+    """Runs each piece of work at its time or soon after, and not twice at once.
 
-    def wake(self, wake: Wake) -> None:
-        """Run the work at that time or soon after, never twice at once. A needless run does no harm."""
+    A needless run does no harm, and a wake may be forgotten: the desk's sweep offers it again.
+    """
+
+    def running(self, run: Runner) -> AbstractAsyncContextManager[None]:
+        """Dispatch for the length of a block."""
+
+    def committing(self, tx: Transaction) -> None:
+        """Called inside each transaction, on the store's thread, once `tx.wakes` is complete."""
+
+    def committed(self, tx: Transaction) -> None: ...
+
+    async def offer(self, due: Sequence[Wake]) -> None:
+        """Take what a sweep found."""
 
     async def idle(self) -> None:
-        """Wait until nothing is running."""
+        """Wait until this process is running nothing."""
 
-    async def stop(self) -> None: ...
+
+class Attempts:
+    """Runs work, and keeps work that fails from being tried again at once."""
+
+    def __init__(self, run: Runner, clock: Clock) -> None:
+        self._run = run
+        self._clock = clock
+        self._failing: dict[Work, tuple[int, float]] = {}
+
+    def not_before(self, work: Work) -> float:
+        return self._failing.get(work, (0, 0))[1]
+
+    async def run(self, work: Work) -> bool:
+        """False if it failed."""
+        try:
+            await self._run(work)
+        except Exception as error:
+            failures = self._failing.get(work, (0, 0))[0]
+            self._failing[work] = failures + 1, self._clock.now() + backoff(failures, longest=30)
+            log.error("work_failed", lane=work.lane, id=work.id, **whereabouts(error))
+            return False
+        self._failing.pop(work, None)
+        return True
 
 
 class LocalDispatcher:
-    """Runs work as asyncio tasks. It forgets what is far off: the desk's sweep offers that again."""
+    """Runs work as asyncio tasks, in the one process that has the database."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._run: Runner | None = None
+        self._attempts: Attempts | None = None
         self._running: dict[Work, asyncio.Task[None]] = {}
         self._again: set[Work] = set()
         self._alarms: dict[Work, tuple[float, Alarm]] = {}
-        self._failing: dict[Work, tuple[int, float]] = {}
 
-    def start(self, run: Runner) -> None:
-        self._run = run
+    @asynccontextmanager
+    async def running(self, run: Runner) -> AsyncIterator[None]:
+        self._attempts = Attempts(run, self._clock)
+        try:
+            yield
+        finally:
+            await self._drain()
 
-    def wake(self, wake: Wake) -> None:
-        work, at = wake
-        if self._run is None:
-            return
-        if work in self._failing:
-            at = max(at, self._failing[work][1])
-        delay = at - self._clock.now()
-        if delay <= 0 and work in self._running:
-            self._again.add(work)
-        elif delay <= 0:
-            self._running[work] = asyncio.create_task(self._work(self._run, work))
-        elif delay < _HORIZON:
-            self._set_alarm(work, at)
+    def committing(self, tx: Transaction) -> None:
+        pass
+
+    def committed(self, tx: Transaction) -> None:
+        for wake in tx.wakes:
+            self._wake(*wake)
+
+    async def offer(self, due: Sequence[Wake]) -> None:
+        for wake in due:
+            self._wake(*wake)
 
     async def idle(self) -> None:
         while self._running:
             await asyncio.wait(self._running.values())
 
-    async def stop(self) -> None:
-        self._run = None
+    async def _drain(self) -> None:
+        """Let turns finish and their replies leave. Whatever is left is in the store for the next start."""
+        try:
+            await asyncio.wait_for(self.idle(), DRAIN_SECONDS)
+        except TimeoutError:
+            log.warning("stopped_with_work_under_way", count=len(self._running))
+        self._attempts = None
         for _, alarm in self._alarms.values():
             alarm.cancel()
-        if self._running:
-            _, unfinished = await asyncio.wait(self._running.values(), timeout=_DRAIN_SECONDS)
-            for task in unfinished:
-                task.cancel()
-            await self.idle()
+        for task in self._running.values():
+            task.cancel()
+        await asyncio.gather(*self._running.values(), return_exceptions=True)
+
+    def _wake(self, work: Work, at: float) -> None:
+        if self._attempts is None:
+            return
+        at = max(at, self._attempts.not_before(work))
+        delay = at - self._clock.now()
+        if delay <= 0 and work in self._running:
+            self._again.add(work)
+        elif delay <= 0:
+            self._running[work] = asyncio.create_task(self._work(self._attempts, work))
+        elif delay < _HORIZON:
+            self._set_alarm(work, at)
 
     def _set_alarm(self, work: Work, at: float) -> None:
         if earlier := self._alarms.get(work):
@@ -79,21 +131,15 @@ class LocalDispatcher:
 
         def ring() -> None:
             del self._alarms[work]
-            self.wake(Wake(work, at))
+            self._wake(work, at)
 
         self._alarms[work] = at, self._clock.call_at(at, ring)
 
-    async def _work(self, run: Runner, work: Work) -> None:
+    async def _work(self, attempts: Attempts, work: Work) -> None:
         try:
-            await run(work)
-            self._failing.pop(work, None)
-        except Exception as error:
-            failures = self._failing.get(work, (0, 0))[0]
-            self._failing[work] = failures + 1, self._clock.now() + backoff(failures, longest=30)
-            self._again.add(work)
-            log.error("work_failed", lane=work.lane, id=work.id, **whereabouts(error))
+            succeeded = await attempts.run(work)
         finally:
             del self._running[work]
-        if work in self._again:
-            self._again.remove(work)
-            self.wake(Wake(work, 0))
+        if work in self._again or not succeeded:
+            self._again.discard(work)
+            self._wake(work, 0)

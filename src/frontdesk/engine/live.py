@@ -1,7 +1,7 @@
 """Tells open pages when to look at the store again, and what a turn is writing meanwhile."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
@@ -33,6 +33,8 @@ class Live:
     def __init__(self) -> None:
         self._listeners: dict[str | None, set[Listener]] = {}
         self.closing = False
+        self.forward: Callable[[str, Activity | None], None] | None = None
+        """Passes activity on to other processes, if there are any."""
 
     @contextmanager
     def listen(self, conversation_id: str | None) -> Iterator[Listener]:
@@ -48,7 +50,7 @@ class Live:
                 del self._listeners[conversation_id]
 
     def watched(self, conversation_id: str) -> bool:
-        return conversation_id in self._listeners
+        return self.forward is not None or conversation_id in self._listeners
 
     def changed(self, conversation_id: str) -> None:
         for listener in (*self._listeners.get(conversation_id, ()), *self._listeners.get(None, ())):
@@ -56,6 +58,11 @@ class Live:
             listener.stirred.set()
 
     def show(self, conversation_id: str, activity: Activity | None) -> None:
+        self.show_here(conversation_id, activity)
+        if self.forward:
+            self.forward(conversation_id, activity)
+
+    def show_here(self, conversation_id: str, activity: Activity | None) -> None:
         for listener in self._listeners.get(conversation_id, ()):
             listener.activity = activity
             listener.stirred.set()

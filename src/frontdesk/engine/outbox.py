@@ -1,6 +1,7 @@
 """The send lane: replies leave in order, each marked before it is tried."""
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import structlog
@@ -26,6 +27,7 @@ log = structlog.get_logger()
 
 HOLD_SECONDS = 30
 """How long a send in doubt waits for the provider to settle it."""
+_STALE_CLAIM_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,11 @@ class _Send:
     conversation: Conversation
     delivery: Delivery
     part: Part
+    claimed_at: float = field(default_factory=time.monotonic)
+
+    def is_stale(self) -> bool:
+        """Whether so long has passed since the claim that another process may have taken the lane over."""
+        return time.monotonic() - self.claimed_at > _STALE_CLAIM_SECONDS
 
 
 def enqueue(
@@ -55,6 +62,8 @@ async def run_sends(desk: "Desk", conversation_id: str) -> None:
     while send:
         key = receipts.correlation_key(send.delivery.message, send.delivery.part)
         try:
+            if send.is_stale():
+                raise SendError("retry", "The server stalled before the send")
             outcome: str | SendError = await send.line.channel.send(send.conversation.address, send.part, key)
         except SendError as error:
             outcome = error
@@ -73,23 +82,27 @@ def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError
     )
     if conversation is None:
         return None
-    merged = conversation.id != send.conversation.id
-    under_way = ("sending", "unknown") if merged else ("sending",)  # Its new lane takes it for a crash.
     tx.changed.add(conversation.id)
     queue = outbox.unsent(tx, conversation.id)
-    # A receipt may have settled it while the call was still out.
-    for delivery in queue:
-        if delivery.message.id == send.delivery.message.id and delivery.message.status in under_way:
-            if isinstance(outcome, SendError):
-                _failed(tx, send.line, conversation, delivery, outcome)
-            else:
-                receipts.accepted(tx, delivery, outcome)
-                if delivery.attempts:
-                    facts.remove(tx, fault_name(send.line))
-                if len(queue) == delivery.parts == 1:
-                    return None
-                _let_it_arrive_first(tx, send.line, conversation)
-    if merged:  # The conversation that it is now part of has a lane of its own.
+    # Meanwhile a receipt may have settled it. Or, if we stalled or its conversation was merged into another,
+    # a second run of the lane may have taken us for crashed.
+    delivery = next((each for each in queue if each.message.id == send.delivery.message.id), None)
+    doubted = delivery.doubts - send.delivery.doubts if delivery else 0
+    if (
+        delivery
+        and delivery.part == send.delivery.part
+        and (delivery.message.status, doubted) in (("sending", 0), ("unknown", 1))
+    ):
+        if isinstance(outcome, SendError):
+            _failed(tx, send.line, conversation, replace(delivery, doubts=send.delivery.doubts), outcome)
+        else:
+            receipts.accepted(tx, delivery, outcome)
+            if delivery.attempts:
+                facts.remove(tx, fault_name(send.line))
+            if len(queue) == delivery.parts == 1:
+                return None
+            _let_it_arrive_first(tx, send.line, conversation)
+    if doubted or conversation.id != send.conversation.id or send.is_stale():  # The lane is no longer ours.
         tx.wake("send", conversation.id)
         return None
     return _claim_next(tx, desk, conversation.id)

@@ -1,7 +1,11 @@
 """Where SQLite and PostgreSQL differ."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -9,6 +13,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from frontdesk.core.errors import ConfigError
 
 _BUSY_SECONDS = 5
+_FROZEN_SECONDS = 10
 
 
 def connect(address: str) -> Engine:
@@ -48,6 +53,34 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def begin_writing(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def give_up_if_frozen(connection: Connection) -> None:
+    """Have PostgreSQL end this transaction if we stop in it: other processes may be waiting for its locks."""
+    connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{_FROZEN_SECONDS}s'")
+
+
+def driver_address(engine: Engine) -> str:
+    """The PostgreSQL URL as psycopg takes it."""
+    url = engine.url.set(drivername="postgresql").update_query_dict({"connect_timeout": "5"})
+    return url.render_as_string(hide_password=False)
+
+
+@contextmanager
+def sole_server(engine: Engine) -> Iterator[None]:
+    """Refuse a second server on a SQLite file. Each would take the other's sends for a crash."""
+    path = Path(f"{engine.url.database}.lock")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise ConfigError(
+            f"Another Frontdesk server is using {engine.url.database}. Stop it, or use PostgreSQL to run several."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"Cannot write in {path.parent}: {error.strerror}") from None
+    with held:
+        yield
 
 
 def lock_schema(connection: Connection) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from frontdesk.core.clock import Clock
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.store.connections import begin_writing, connect, describe
+from frontdesk.store.connections import begin_writing, connect, describe, give_up_if_frozen
 from frontdesk.store.migrate import migrate
 from frontdesk.store.transaction import Transaction
 
@@ -45,6 +45,9 @@ class Store:
         self.data_dir = data_dir
         self.clock = clock or Clock()
         self.engine = connect(url or f"sqlite:///{data_dir / 'frontdesk.db'}")
+        self.shared = False
+        """Whether other servers write to it too."""
+        self.before_commit: Callable[[Transaction], None] = lambda transaction: None
         self.on_commit: Callable[[Transaction], None] = lambda transaction: None
         self._requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")
@@ -112,9 +115,12 @@ class Store:
         try:
             with self.engine.begin() as connection:
                 begin_writing(connection)
+                if self.shared:
+                    give_up_if_frozen(connection)
                 transaction = Transaction(connection, self.clock.now())
                 for request in group:
                     request.result = request.operation(transaction)
+                self.before_commit(transaction)
         except Exception as error:
             self._recover(group, error, tries)
         else:

@@ -20,6 +20,11 @@ class Transaction:
     changed: set[str] = field(default_factory=set)
     """The conversations that open pages should look at again."""
 
+    @property
+    def driver(self) -> Any:
+        """The driver's own connection, for a library that must join this transaction."""
+        return self.connection.connection.driver_connection
+
     def run(self, statement: Executable, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-_STARTED = re.compile(r"running at (http://[\w.]+:(\d+))")
+_STARTED = re.compile(r"running at (http://[\w.]+:(\d+))|worker is running")
 _START_SECONDS = 120
 
 
 class ServerProcess:
-    """`frontdesk serve`, or `demo`, on a free loopback port for the length of an `async with` block.
+    """`frontdesk serve`, `demo` or `worker`, on a free loopback port for the length of an `async with` block.
 
     It runs in `folder`, with `config` as its frontdesk.toml. Of API keys and Frontdesk's own variables, it
     sees only those in `environment`. Once stopped or killed, it can be started again at the same `url`.
@@ -67,7 +67,7 @@ class ServerProcess:
         with self._log.open("ab") as log:
             self._process = await asyncio.create_subprocess_exec(
                 *self.program,
-                f"--port={self._port}",
+                *([] if self.program[-1] == "worker" else [f"--port={self._port}"]),
                 cwd=self.folder,
                 env=self._environment,
                 stdout=log,

@@ -1,0 +1,1 @@
+"""Several processes on one PostgreSQL database. Imported only then: it needs the `postgres` extra."""
