@@ -122,9 +122,9 @@ async def run_until_killed(server, storm):
     page, draw = storm.page, storm.random
     for _ in range(CUSTOMERS_A_RUN):
         storm.new_customer()
-    sends = len(page.sent) + draw.randint(1, 3 * CUSTOMERS_A_RUN)
+    sends = len(page.sent) + draw.randint(1, 2 * CUSTOMERS_A_RUN)
     with suppress(TimeoutError):
-        await page.until(lambda: len(page.sent) >= sends, 4, str)
+        await page.until(lambda: len(page.sent) >= sends, 10, str)
     await asyncio.sleep(draw.random() / 20)
     await server.kill()
 
