@@ -112,6 +112,7 @@ class Store:
             self._commit(group)
 
     def _commit(self, group: list[_Request], tries: int = _TRIES) -> None:
+        done = 0
         try:
             with self.engine.begin() as connection:
                 begin_writing(connection)
@@ -120,17 +121,19 @@ class Store:
                 transaction = Transaction(connection, self.clock.now())
                 for request in group:
                     request.result = request.operation(transaction)
+                    done += 1
                 self.before_commit(transaction)
         except Exception as error:
-            self._recover(group, error, tries)
+            self._recover(group, done, error, tries)
         else:
             self._loop.call_soon_threadsafe(self._resolve, group, transaction)
 
-    def _recover(self, group: list[_Request], error: Exception, tries: int) -> None:
+    def _recover(self, group: list[_Request], done: int, error: Exception, tries: int) -> None:
         if len(group) > 1:
-            # One operation's failure is not the others'.
-            for request in group:
-                self._commit([request])
+            # One operation's failure is not the others'. Conflicts are common, so the rest stay in groups.
+            at = min(done, len(group) - 1)
+            for part in filter(None, (group[:at], [group[at]], group[at + 1 :])):
+                self._commit(part)
         elif tries > 1 and _lost_a_race(error):
             self._commit(group, tries - 1)
         else:

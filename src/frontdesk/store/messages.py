@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -27,11 +28,14 @@ _BY_EXTERNAL_ID = select(*COLUMNS).where(_m.external_id == bindparam("external")
 
 
 def from_row(row: AnyRow) -> Message:
-    values = dict(zip(_NAMES, row, strict=False))
-    if extras := row[len(_NAMES)]:
-        content = _CONTENT.validate_json(extras)
-        values.update((name, getattr(content, name)) for name in _EXTRAS)
-    return Message(**values)
+    return Message(**dict(zip(_NAMES, row, strict=False)), **_extras(row[len(_NAMES)] or "{}"))
+
+
+@lru_cache(256)
+def _extras(stored: str) -> dict[str, Any]:
+    """Every turn reads its whole history, in which most extras are the same few: a language, or a menu."""
+    content = _CONTENT.validate_json(stored)
+    return {name: getattr(content, name) for name in _EXTRAS}
 
 
 def _columns(content: Content) -> dict[str, object]:
