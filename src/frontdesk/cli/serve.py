@@ -1,6 +1,7 @@
 """`frontdesk serve`, `worker` and `demo`."""
 
 import asyncio
+import gc
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -87,4 +88,12 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
                 path = await desk.store.write(sign_in_path)
                 lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
             print("\n".join(lines), flush=True)
+            _collect_less_garbage()
             await Server(desk).serve([listener])
+
+
+def _collect_less_garbage() -> None:
+    """By default Python keeps searching every loaded module, and every turn under way, for cycles."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)

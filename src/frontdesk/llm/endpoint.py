@@ -16,7 +16,7 @@ from pydantic_ai.settings import ModelSettings
 from frontdesk.llm.prompts import Answer, Brief, File, ToolCall, Usage
 from frontdesk.llm.schemas import OUTPUT_TOOL, request_parameters
 
-_SETTINGS = {"max_tokens": 4096, "openai_store": False, "max_retries": 0}
+_SETTINGS = {"max_tokens": 4096, "openai_store": False}
 _TIMEOUTS_BEFORE_REST = 3
 _REST_SECONDS = 30
 _PASSING = (
@@ -48,6 +48,9 @@ class Endpoint:
         self.model = model
         self._timeout = timeout
         self._settings = {**_SETTINGS, **settings}
+        # Retries are ours to make. The setting copies the SDK's client on every call, so use it only if need be.
+        if getattr(getattr(model, "client", None), "max_retries", None) != 0:
+            self._settings.setdefault("max_retries", 0)
         self._parameters: dict[Brief, ModelRequestParameters] = {}
         self._timeouts = 0
         self._rests_until = 0.0
