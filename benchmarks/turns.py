@@ -61,7 +61,6 @@ STACKS = [
     Stack("Frontdesk, OpenAI, language detection", assistant="bilingual"),
     Stack("Frontdesk, Gemini", "google:gemini-3.5-flash-lite"),
     OWN_CODE,
-    Stack("Frontdesk, in-process model, language detection", assistant="bilingual", in_process=True),
 ]
 
 

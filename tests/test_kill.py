@@ -23,7 +23,7 @@ from frontdesk.testing.simulator import AcceptThenHang, Hang, Simulator
 from tests.fixtures import OPENAI
 
 KILLS = int(os.environ.get("KILLS", 4))
-HOLD = float(os.environ.get("HOLD_SECONDS", 2))
+HOLD = float(os.environ.get("HOLD_SECONDS", 4))
 SEED = int(os.environ.get("SEED", 1))
 CUSTOMERS_A_RUN = 25
 
