@@ -56,6 +56,7 @@ async def _work(config: "Config") -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with serving(Desk(config), worker=True):
         print("The Frontdesk worker is running. Ctrl+C stops it.", flush=True)
+        _collect_less_garbage()
         await stop.wait()
 
 
