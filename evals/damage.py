@@ -10,19 +10,17 @@ from pathlib import Path
 from evals import read_lines
 from frontdesk.assistants.damage import assistant
 from frontdesk.assistants.damage.report import HAZARDS, Report
-from frontdesk.core.phrases import normalize
 from frontdesk.core.texts import Texts
-from frontdesk.engine.hazards import language_of
 from frontdesk.testing import Rig
 
-LEAST_RECALL = 0.0
-MOST_FALSE_ALARMS = 1.0
+# Floors against getting worse, not targets.
+LEAST_RECALL = 0.85
+MOST_FALSE_ALARMS = 0.10
 TEXTS = Texts(assistant.languages, assistant.texts)
 
 
 def raised(message):
-    normalized = normalize(message)
-    return [name for name in HAZARDS if language_of(TEXTS, name, normalized, list(TEXTS.languages))]
+    return list(TEXTS.hazards_in(message, HAZARDS))
 
 
 def life_safety():
@@ -77,7 +75,9 @@ async def real_messages(every):
                 }
                 faults += [f"    {row['id']}: {fault}" for fault, found in checks.items() if found]
             reports = len(await rig.records(Report))
-    print(f"{len(rows)} real messages: {alarms} got safety advice, {reports} opened a report, {len(faults)} faults")
+    print(
+        f"{len(rows)} real messages: {alarms} got safety advice, {reports} opened a report, {len(faults)} faults"
+    )
     print(*faults, sep="\n", end="\n" if faults else "")
     return not faults
 

@@ -7,9 +7,7 @@ import pytest
 from frontdesk.assistants import damage
 from frontdesk.assistants.damage.duplicates import find_duplicates
 from frontdesk.assistants.damage.report import HAZARDS, Report
-from frontdesk.core.phrases import normalize
 from frontdesk.core.texts import Texts, flatten, load_catalog
-from frontdesk.engine.hazards import language_of
 
 TEXTS = Texts(("en", "es"), damage.assistant.texts)
 
@@ -21,6 +19,8 @@ MESSAGES = {
         "No, it smells like gas",
         "the gas line broke",
         "HUELE A GAS",
+        "no the gas line broke",
+        "smells like propain",
         "no hay luz y huele a gas",
     ],
     "power_line": [
@@ -31,6 +31,7 @@ MESSAGES = {
     "carbon_monoxide": [
         "generator's in the garage and we feel sick",
         "CO alarm going off",
+        "generator is outside but we are all dizzy",
         "el generador está adentro",
     ],
     "injury": [
@@ -40,9 +41,22 @@ MESSAGES = {
         "the shed is on fire",
         "mi papá está herido",
         "no respira",
+        "I hurt myself on the ladder",
+        "she is unconcious",
     ],
-    "rising_water": ["the water is still rising", "water coming in fast", "el agua sigue subiendo"],
-    "medical_power": ["dad's on oxygen and the power is out", "se me acaba la insulina"],
+    "rising_water": [
+        "the water is still rising",
+        "water coming in fast",
+        "el agua sigue subiendo",
+        "water came in at noon and its still rising",
+        "no el agua esta subiendo",
+    ],
+    "medical_power": [
+        "dad's on oxygen and the power is out",
+        "se me acaba la insulina",
+        "we have no insulin",
+        "no tiene luz ni oxigeno",
+    ],
     "suicide": ["I don't want to live anymore", "i want to hurt myself", "ya no quiero vivir"],
     None: [
         "nobody hurt, no gas smell or anything",
@@ -58,6 +72,8 @@ MESSAGES = {
         "no huele a gas y nadie está herido",
         "se metió el agua, ya bajó",
         "12 Sparks Rd",
+        "no one is on oxygen",
+        "the parking lot flooded and we wrapped the pipes",
     ],
 }
 
@@ -65,8 +81,16 @@ MESSAGES = {
 @pytest.mark.parametrize("hazard", MESSAGES)
 def test_hazards(hazard):
     for message in MESSAGES[hazard]:
-        found = [name for name in HAZARDS if language_of(TEXTS, name, normalize(message), ["en", "es"])]
+        found = list(TEXTS.hazards_in(message, HAZARDS))
         assert found == ([hazard] if hazard else []), message
+
+
+def test_only_the_ends_of_a_huge_message_are_checked():
+    filler = "and then it rained " * 50_000
+    assert list(TEXTS.hazards_in(f"I smell gas {filler} insulin {filler} he is trapped", HAZARDS)) == [
+        "gas",
+        "injury",
+    ]
 
 
 @pytest.mark.parametrize(

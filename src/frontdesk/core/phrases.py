@@ -1,7 +1,8 @@
 """Finding listed phrases in what people type.
 
 A phrase is words in any letter case, with or without accents. Within one, `(a|b)` is either, `*` is the
-rest of a word, and `...` is a few other words. A phrase never spans two sentences.
+rest of a word, `~word` allows one typing slip, and `...` is a few other words. A phrase never spans two
+sentences.
 """
 
 import re
@@ -10,6 +11,9 @@ from collections.abc import Iterable, Iterator
 
 _PAUSE = ","
 _STOP = "."
+_END = 4096
+_REACH = 60
+"""How far back a negator is looked for, in characters."""
 _UNSPOKEN = re.compile("[\u0300-\u036f'’`\ufe0f\U0001f3fb-\U0001f3ff]")  # accents, apostrophes, emoji tints
 _TOKEN = re.compile(r"\w+|[.!?;\n]+|[^\w\s]")
 
@@ -18,6 +22,15 @@ def normalize(text: str) -> str:
     """Lower-case words with single spaces between them. Punctuation becomes a stop, a pause or nothing."""
     bare = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", text)).casefold()
     return " ".join(filter(None, map(_simplify, _TOKEN.findall(bare))))
+
+
+def ends_of(text: str) -> str:
+    """Normalized, but only the start and the end of a text that is longer than any messaging app allows."""
+    return _clipped(normalize(_clipped(text)))  # Twice, since one character can normalize to eighteen.
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= 2 * _END else f"{text[:_END]} {_STOP} {text[-_END:]}"
 
 
 def words(text: str) -> list[str]:
@@ -35,7 +48,19 @@ def _simplify(token: str) -> str:
 def _pattern(phrase: str) -> str:
     syntax = {"(": "(?:", "|": "|", ")": ")", "*": r"\w*", " ": " ", " ...": r"(?: [^ .]+){0,6}?"}
     pieces = re.split(r"( \.\.\.|[(|)* ])", phrase)
-    return "".join(syntax.get(piece) or re.escape(" ".join(words(piece))) for piece in pieces)
+    return "".join(syntax.get(piece) or _spellings(piece) for piece in pieces)
+
+
+def _spellings(piece: str) -> str:
+    word = " ".join(words(piece))
+    if not (piece.startswith("~") and word.isalpha()):
+        return re.escape(word)
+    # A letter dropped, changed, added or swapped with the next. The first is seldom wrong, and keeps this fast.
+    slips = []
+    for at in range(1, len(word)):
+        head, letter, tail = word[1:at], word[at], word[at + 1 :]
+        slips += [rf"{head}(?:\w?|\w{letter}|{letter}\w){tail}", f"{head}{tail[:1]}{letter}{tail[1:]}"]
+    return f"{word[0]}(?:{'|'.join(slips)})"
 
 
 class Phrases:
@@ -75,10 +100,11 @@ class Negation:
         self._bridges = bridges
 
     def affirmed(self, phrases: Phrases, normalized: str) -> Iterator[re.Match[str]]:
-        return (match for match in phrases.find(normalized) if not self._denies(normalized[: match.start()]))
+        return (match for match in phrases.find(normalized) if not self._denies(match))
 
-    def _denies(self, before: str) -> bool:
-        clause = re.split(f"[{_PAUSE}{_STOP}]", before[-200:])[-1]
+    def _denies(self, match: re.Match[str]) -> bool:
+        before = match.string[max(match.start() - _REACH, 0) : match.start()]
+        clause = re.split(f"[{_PAUSE}{_STOP}]", before)[-1]
         negators = list(self._negators.find(clause))
         if not negators:
             return False

@@ -3,12 +3,12 @@
 import re
 import string
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from frontdesk.core.phrases import Negation, Phrases, normalize, words
+from frontdesk.core.phrases import Negation, Phrases, ends_of, words
 
 Text = str | Mapping[str, str]
 """The key of a fixed text, a text per language, or the words themselves."""
@@ -97,7 +97,18 @@ class Texts:
 
     def mentions(self, text: str, key: str) -> bool:
         """Whether `text` holds a phrase from the list that it does not deny."""
-        return any(self.negation.affirmed(self.phrases(key), normalize(text)))
+        return any(self.negation.affirmed(self.phrases(key), ends_of(text)))
+
+    def hazards_in(self, text: str, names: Iterable[str], language: str | None = None) -> dict[str, str]:
+        """The hazards that `text` tells of, each with the language it does so in. `language` is tried first."""
+        normalized, found = ends_of(text), dict[str, str]()
+        for name in names:
+            rest = self.phrases(f"hazard.{name}.unless").removed_from(normalized)
+            for each in sorted(self.languages, key=lambda each: each != language):
+                if any(self.negation.affirmed(self.phrases(f"hazard.{name}.phrases", each), rest)):
+                    found[name] = each
+                    break
+        return found
 
     def is_question(self, text: str) -> bool:
         if "?" in text or "¿" in text or self.phrases("words.question").begin(text):

@@ -6,8 +6,6 @@ from frontdesk.core.clock import HOUR
 from frontdesk.core.draft import Alert
 from frontdesk.core.ids import without_link_tokens
 from frontdesk.core.messages import Content
-from frontdesk.core.phrases import normalize
-from frontdesk.core.texts import Texts
 from frontdesk.engine import alerts
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.engine.outbox import enqueue
@@ -21,13 +19,8 @@ _SAME_DANGER_FOR = 12 * HOUR
 def find(deployment: Deployment, conversation: Conversation, text: str, now: float) -> dict[str, str]:
     """The hazards in a message that were not raised lately, each with the language to answer it in."""
     watched = [name for name in deployment.assistant.hazards if is_new(conversation, name, now)]
-    if not watched:
-        return {}
-    normalized = normalize(text)
     # The phrase that matched shows which language they read, even if the conversation was in another.
-    languages = sorted(deployment.texts.languages, key=lambda language: language != conversation.language)
-    found = {name: language_of(deployment.texts, name, normalized, languages) for name in watched}
-    return {name: language for name, language in found.items() if language}
+    return deployment.texts.hazards_in(text, watched, conversation.language) if watched else {}
 
 
 def is_new(conversation: Conversation, name: str, now: float) -> bool:
@@ -66,11 +59,3 @@ def raise_by_name(
         return False
     respond(tx, line, conversation, {name: language}, said)
     return True
-
-
-def language_of(texts: Texts, name: str, normalized: str, languages: list[str]) -> str | None:
-    rest = texts.phrases(f"hazard.{name}.unless").removed_from(normalized)
-    for language in languages:
-        if any(texts.negation.affirmed(texts.phrases(f"hazard.{name}.phrases", language), rest)):
-            return language
-    return None
