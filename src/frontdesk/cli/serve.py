@@ -90,7 +90,7 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
                 lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
             print("\n".join(lines), flush=True)
             _collect_less_garbage()
-            await Server(desk).serve([listener])
+            await Server(desk, demo=demo).serve([listener])
 
 
 def _collect_less_garbage() -> None:

@@ -44,6 +44,9 @@ class Sample:
     name: str
     messages: Sequence[str] = ()
     records: Sequence[Record] = ()
+    staff_note: str = ""
+    staff_reply: str = ""
+    """What the demo's account writes afterwards, in private and to them."""
     signed_in: bool = False
     """They are the demo's own account, so whoever follows its sign-in link has these records."""
 

@@ -1,11 +1,14 @@
 """The demo: every installed assistant on a web chat, with some made-up customers."""
 
+from itertools import zip_longest
+
 from frontdesk.config import AssistantConfig, ChannelConfig, Config
 from frontdesk.core.assistant import Sample
+from frontdesk.core.clock import MINUTE, Clock
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.staging import Records
-from frontdesk.engine import inbox
+from frontdesk.engine import inbox, staff, triage
 from frontdesk.engine.deployment import Line, installed_assistants
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat
@@ -15,6 +18,7 @@ from frontdesk.store.transaction import Transaction
 
 # No mail reaches this domain, so the address is nobody's real account.
 _EMAIL = "demo@frontdesk.example"
+_SPACING = 2 * MINUTE
 
 
 def demo_config(base: Config) -> Config:
@@ -39,13 +43,31 @@ async def add_samples(config: Config) -> None:
         name: each.model_copy(update={"model": ["guided"], "alerts": []})
         for name, each in config.assistants.items()
     }
-    async with Desk(config.model_copy(update={"assistants": quiet})) as desk:
-        for line in desk.lines.values():
-            done, samples = f"samples:{line.deployment.name}", line.deployment.assistant.hooks.samples
-            if samples and not await desk.store.read(facts.get, done):
-                await desk.store.write(facts.put, done, True)
-                for sample in samples(line.deployment.local_time(desk.clock.now()).date()):
-                    await _add(desk, line, sample)
+    clock = _Past()
+    async with Desk(config.model_copy(update={"assistants": quiet}), clock=clock) as desk:
+        lists = [
+            [(line, sample) for sample in await _new_samples(desk, line)] for line in desk.lines.values()
+        ]
+        mixed = [each for group in zip_longest(*lists) for each in group if each]
+        # Spread over the last hours, and the first that each assistant lists is its latest.
+        for place, (line, sample) in reversed(list(enumerate(mixed))):
+            clock.seconds_ago = (place + 1) ** 2 * _SPACING
+            await _add(desk, line, sample)
+
+
+class _Past(Clock):
+    seconds_ago = 0
+
+    def now(self) -> float:
+        return super().now() - self.seconds_ago
+
+
+async def _new_samples(desk: Desk, line: Line) -> list[Sample]:
+    done, samples = f"samples:{line.deployment.name}", line.deployment.assistant.hooks.samples
+    if not samples or await desk.store.read(facts.get, done):
+        return []
+    await desk.store.write(facts.put, done, True)
+    return list(samples(line.deployment.local_time(desk.clock.now()).date()))
 
 
 async def _add(desk: Desk, line: Line, sample: Sample) -> None:
@@ -66,3 +88,7 @@ async def _add(desk: Desk, line: Line, sample: Sample) -> None:
     for text in sample.messages:
         await chat.send(Content(text=text))
         await chat.answered(conversation.id)
+    if sample.staff_note:
+        await desk.store.write(triage.add_note, conversation.id, sample.staff_note, _EMAIL)
+    if sample.staff_reply:
+        await desk.store.write(staff.reply, line, conversation.id, sample.staff_reply, _EMAIL)

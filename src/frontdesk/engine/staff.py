@@ -15,7 +15,7 @@ from frontdesk.store.transaction import Transaction
 
 def take_over(tx: Transaction, conversation_id: str, by: str | None = None) -> Conversation:
     """Silence the assistant: its turn will not commit, and what it had queued is not sent."""
-    conversation = _locked(tx, conversation_id)
+    conversation = locked(tx, conversation_id)
     claimed_by = by or conversation.claimed_by
     conversations.forget_question(tx, conversation, status="takeover", unread=0, claimed_by=claimed_by)
     for delivery in outbox.unsent(tx, conversation_id):
@@ -53,26 +53,30 @@ def send_template(
 
 def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> None:
     """Let the assistant answer the customer's next message. It will know what staff said."""
-    _locked(tx, conversation_id)
+    locked(tx, conversation_id)
     status = "closed" if close else "bot"
     conversations.interrupt(
-        tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0
+        tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0, urgent=False
     )
     jobs.cancel(tx, conversation_id, "reminder")
 
 
 def retry(tx: Transaction, conversation_id: str, message_id: int) -> None:
     """Send a message that failed, was never confirmed, or is waiting out a channel fault."""
-    _locked(tx, conversation_id)
+    conversation = locked(tx, conversation_id)
     delivery = outbox.get(tx, conversation_id, message_id)
     if delivery is None or delivery.message.status not in ("failed", "unconfirmed", "queued"):
         raise FrontdeskError("That message has nothing to retry.")
-    messages.change(tx, message_id, status="queued", due_at=tx.now, attempts=0, error=None)
+    if conversation.status == "takeover" and delivery.message.role == "assistant" and not delivery.urgent:
+        raise FrontdeskError("The assistant is paused here. Write it yourself, or hand back first.")
+    # One that is waiting keeps its count: its success is what shows that a channel's fault is over.
+    afresh = {} if delivery.message.status == "queued" else {"attempts": 0, "error": None}
+    messages.change(tx, message_id, status="queued", due_at=tx.now, **afresh)
     tx.wake("send", conversation_id)
     tx.changed.add(conversation_id)
 
 
-def _locked(tx: Transaction, conversation_id: str) -> Conversation:
+def locked(tx: Transaction, conversation_id: str) -> Conversation:
     if (conversation := conversations.get(tx, conversation_id, lock=True)) is None:
         raise FrontdeskError("There is no such conversation.")
     return conversation

@@ -48,6 +48,8 @@ class Conversation:
     window_opened_at: float | None
     created_at: float
     updated_at: float
+    urgent: bool
+    """A danger was raised, and staff have not closed the conversation or handed it back since."""
 
     @property
     def route(self) -> Route:

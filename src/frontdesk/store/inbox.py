@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, case, exists, func, literal_column, 
 
 from frontdesk.core.messages import Message, Person
 from frontdesk.store import messages as transcripts
-from frontdesk.store.conversations import Status
+from frontdesk.store.conversations import Route, Status
 from frontdesk.store.schema import ATTENDED, conversations, jobs, messages, people
 from frontdesk.store.transaction import Transaction
 
@@ -96,6 +96,15 @@ def count(tx: Transaction, filter: Filter) -> int:
 
 def count_waiting(tx: Transaction, workspace: str) -> int:
     return count(tx, Filter(workspace, "", "waiting"))
+
+
+def held(tx: Transaction, route: Route) -> list[tuple[str, int]]:
+    """The conversation and id of each message that waits to be tried again."""
+    chosen = (
+        select(_m.conversation_id, _m.id).join(conversations, _OWN).where(_UNDELIVERED, _m.status == "queued")
+    )
+    ours = chosen.where(_in(route.workspace), _c.assistant == route.assistant, _c.channel == route.channel)
+    return [(row[0], row[1]) for row in tx.run(ours.order_by(_m.conversation_id))]
 
 
 def of_person(tx: Transaction, workspace: str, person_id: str) -> list[Summary]:

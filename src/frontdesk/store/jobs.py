@@ -28,7 +28,8 @@ class Job:
 
 _j = jobs.c
 _THIS = _j.id == bindparam("job")
-_GET = select(*(_j[field.name] for field in fields(Job))).where(_THIS)
+_ALL = select(*(_j[field.name] for field in fields(Job)))
+_GET = _ALL.where(_THIS)
 
 
 def add(
@@ -43,6 +44,11 @@ def add(
 def get(tx: Transaction, id: str) -> Job | None:
     row = tx.run(_GET, job=id).first()
     return Job(*row) if row else None
+
+
+def given_up(tx: Transaction, conversation_id: str) -> list[Job]:
+    chosen = _ALL.where(_j.conversation_id == conversation_id, _j.due_at.is_(None))
+    return [Job(*row) for row in tx.run(chosen.order_by(_j.created_at))]
 
 
 def postpone(tx: Transaction, job: Job, due_at: float | None, error: str) -> None:

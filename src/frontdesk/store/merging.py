@@ -1,4 +1,4 @@
-"""Two people turn out to be one, when a provider names their ids together."""
+"""Two people turn out to be one, when a provider names their ids together or staff link them."""
 
 from sqlalchemy import delete, func, select, update
 
@@ -46,10 +46,11 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
         summary_through=min(kept.summary_through, moved.summary_through),
         window_opened_at=newer.window_opened_at,
         status=staffed.status,
-        handoff_reason=staffed.handoff_reason,
+        handoff_reason=staffed.handoff_reason or kept.handoff_reason or moved.handoff_reason,
         claimed_by=staffed.claimed_by,
         opted_out=kept.opted_out or moved.opted_out,
         unread=kept.unread + moved.unread,
+        urgent=kept.urgent or moved.urgent,
     )
     tx.changed.add(moved.id)
     tx.wake("turn", kept.id)

@@ -31,6 +31,7 @@ class Trace:
 
 
 _FIELDS = [each.name for each in fields(Trace)]
+_ALL = select(*(turns.c[name] for name in _FIELDS))
 _ADD_TURN = insert(turns)
 _ADD_WEBHOOK = insert(webhooks)
 _SEE = text(
@@ -53,9 +54,19 @@ def add(tx: Transaction, trace: Trace) -> None:
     tx.run(_ADD_TURN, **{name: getattr(trace, name) for name in _FIELDS})
 
 
+def get(tx: Transaction, id: str) -> Trace | None:
+    row = tx.run(_ALL.where(turns.c.id == id)).first()
+    return Trace(*row) if row else None
+
+
 def of_conversation(tx: Transaction, conversation_id: str) -> list[Trace]:
-    chosen = select(*(turns.c[name] for name in _FIELDS)).where(turns.c.conversation_id == conversation_id)
+    chosen = _ALL.where(turns.c.conversation_id == conversation_id)
     return [Trace(*row) for row in tx.run(chosen.order_by(turns.c.started_at))]
+
+
+def latest(tx: Transaction, conversation_id: str, limit: int, offset: int) -> list[Trace]:
+    chosen = _ALL.where(turns.c.conversation_id == conversation_id).order_by(turns.c.started_at.desc())
+    return [Trace(*row) for row in tx.run(chosen.limit(limit).offset(offset))]
 
 
 def webhooks_of(tx: Transaction, trace: Trace) -> list[str]:

@@ -10,33 +10,29 @@ from fastapi.staticfiles import StaticFiles
 from frontdesk.engine.desk import Desk
 from frontdesk.store import facts
 from frontdesk.store.database import StoreError
-from frontdesk.web import chat, record_page
+from frontdesk.web import chat, home, record_page, widget
 from frontdesk.web.accounts import pages as account_pages
 from frontdesk.web.console import routes as console
-from frontdesk.web.pages import DeskOf, render
+from frontdesk.web.pages import DeskOf
 from frontdesk.web.webhooks import webhook
 
 log = structlog.get_logger()
 
 
-def create_app(desk: Desk) -> FastAPI:
+def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
     app = FastAPI(openapi_url=None, exception_handlers={StoreError: _unavailable})
-    app.state.desk = desk
+    app.state.desk, app.state.demo = desk, demo
     # A plain route, and the first: it is the busiest, and needs none of FastAPI's parameter handling.
     app.add_route("/webhooks/{name}", webhook, methods=["GET", "POST"])
-    app.add_api_route("/", _home)
     app.add_api_route("/healthz", _health)
+    app.include_router(home.router)
     app.include_router(chat.router)
+    app.include_router(widget.router)
     app.include_router(record_page.router)
     app.include_router(account_pages.router)
     console.install(app)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
-
-
-async def _home(desk: DeskOf) -> Response:
-    chats = [line for line in desk.lines.values() if chat.serves(line)]
-    return render("home.html", chats=chats, language="en")
 
 
 async def _health(desk: DeskOf) -> Response:

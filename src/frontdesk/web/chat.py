@@ -19,7 +19,7 @@ from frontdesk.engine.cited.labels import address, caption
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.live import Activity
 from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
-from frontdesk.store import media
+from frontdesk.store import conversations, media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
 from frontdesk.web.bodies import capped
@@ -128,7 +128,10 @@ async def _stream(chat: LocalChat, conversation_id: str, after: int) -> AsyncGen
         while not live.closing:
             if listener.changed or not stirred:
                 listener.changed.clear()
-                for message in await chat.since(conversation_id, after):
+                news = await chat.since(conversation_id, after)
+                if not news and await chat.desk.store.read(conversations.get, conversation_id) is None:
+                    return  # Staff have joined it to another, which the page finds when it reconnects.
+                for message in news:
                     after = message.id
                     yield _event("message", await _as_json(chat, conversation_id, message))
             yield _event("activity", _activity(listener.activity))

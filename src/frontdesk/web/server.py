@@ -14,10 +14,10 @@ from frontdesk.web.app import create_app
 
 
 class Server(uvicorn.Server):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, *, demo: bool = False) -> None:
         # No access log: paths hold link tokens, and queries hold Meta's verify token.
         config = uvicorn.Config(
-            create_app(desk),
+            create_app(desk, demo=demo),
             access_log=False,
             log_config=None,
             server_header=False,

@@ -30,7 +30,10 @@ def samples(today: date) -> list[Sample]:
                 "me and my brother",
                 "We copy every booking by hand",
                 "One calendar for all bookings",
+                "Can I talk to a person?",
             ],
+            staff_note="Two instructors, and bookings by hand. Show the calendar first.",
+            staff_reply="Hi Eli, I can show you the shared calendar. Does tomorrow at 10 suit you?",
         ),
         Sample(
             "Putu Contoh",

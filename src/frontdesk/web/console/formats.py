@@ -45,6 +45,19 @@ def markdown(text: str) -> Markup:
     return Markup(render_html(text))  # Raw HTML is switched off in the renderer.
 
 
+def plain(value: object) -> str:
+    """A JSON value on one line, for people."""
+    match value:
+        case bool():
+            return "Yes" if value else "No"
+        case list():
+            return ", ".join(map(plain, value))
+        case dict():
+            return "; ".join(f"{label(str(key))}: {plain(item)}" for key, item in value.items())
+        case _:
+            return "" if value is None else str(value)
+
+
 def indented(value: object) -> str:
     """JSON for reading. Text that is not JSON stays as it is."""
     if isinstance(value, str):
@@ -53,4 +66,4 @@ def indented(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-FILTERS = {each.__name__: each for each in (moment, span, initials, hue, label, markdown, indented)}
+FILTERS = {each.__name__: each for each in (moment, span, initials, hue, label, markdown, plain, indented)}

@@ -7,12 +7,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.channels.markup import render_markdown
+from frontdesk.engine import triage
 from frontdesk.engine.outbox import fault_name
 from frontdesk.store import facts, inbox, messages, search
 from frontdesk.store.inbox import Filter, Summary, View
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.paging import Listing
-from frontdesk.web.console.visit import Entry, Staff, Visit
+from frontdesk.web.console.visit import Entry, Staff, Visit, found
 
 PATH = "/console/conversations"
 VIEWS: dict[View, str] = {
@@ -52,6 +53,13 @@ def entries(visit: Visit) -> list[Entry]:
     return [Entry("Inbox", PATH, "inbox")] if visit.account.is_staff else []
 
 
+@router.post("/console/channels/{name}/retry")
+async def retry_channel(visit: Staff, name: str) -> Response:
+    line = found(visit.lines.get(name))
+    held = await visit.act(lambda tx: triage.retry_channel(tx, line), "retried the channel", name)
+    return visit.done("Trying the held replies again." if held else "No replies are being held.")
+
+
 @router.get("/console")
 async def home(visit: Staff) -> Response:
     return RedirectResponse(PATH, 303)
@@ -67,18 +75,18 @@ def load(tx: Transaction, visit: Visit) -> Inbox:
     filter = Filter(
         visit.workspace, visit.account.email, view, visit.query("assistant"), visit.query("channel")
     )
-    found = search.Found({}, complete=True)
+    hits = search.Found({}, complete=True)
     if query := visit.query("q"):
-        found = search.conversations_with(tx, visit.workspace, query)
-        filter = replace(filter, among=list(found.matches), view="all" if view == "open" else view)
+        hits = search.conversations_with(tx, visit.workspace, query)
+        filter = replace(filter, among=list(hits.matches), view="all" if view == "open" else view)
     paging = visit.paging(_PAGE_SIZE)
     summaries = inbox.find(tx, filter, paging.limit, paging.offset)
     faults = {name: facts.get(tx, fault_name(line)) for name, line in visit.lines.items()}
     return Inbox(
         view,
-        paging.of([row(tx, each, found.matches.get(each.id)) for each in summaries]),
+        paging.of([row(tx, each, hits.matches.get(each.id)) for each in summaries]),
         {each: inbox.count(tx, replace(filter, view=each)) for each in _COUNTED},
-        found.complete,
+        hits.complete,
         {name: fault for name, fault in faults.items() if fault},
     )
 

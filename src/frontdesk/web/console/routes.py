@@ -4,11 +4,23 @@ from fastapi import FastAPI
 from starlette.exceptions import HTTPException
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.web.console import access, errors, events, formats, inbox, media
+from frontdesk.web.console import (
+    access,
+    actions,
+    conversation,
+    errors,
+    events,
+    formats,
+    inbox,
+    media,
+    turns,
+    widget,
+)
 from frontdesk.web.pages import templates
 
 PAGES = (
     inbox,
+    widget,
     access,
 )
 """In the order of the navigation."""
@@ -17,7 +29,7 @@ PAGES = (
 def install(app: FastAPI) -> None:
     templates.filters.update(formats.FILTERS)
     app.state.console_pages = PAGES
-    for module in (*PAGES, events, media):
+    for module in (*PAGES, conversation, actions, turns, events, media):
         app.include_router(module.router)
     app.add_exception_handler(HTTPException, errors.show)
     app.add_exception_handler(FrontdeskError, errors.show)

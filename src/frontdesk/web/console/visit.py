@@ -65,6 +65,10 @@ class Visit:
         }
 
     @property
+    def entries(self) -> list[Entry]:
+        return [entry for page in self.request.app.state.console_pages for entry in page.entries(self)]
+
+    @property
     def scripted(self) -> bool:
         """Whether our own script asks, and stays on its page."""
         return self.request.headers.get("x-requested-with") == "fetch"
@@ -104,7 +108,7 @@ class Visit:
 
     async def render(self, template: str, *, status: int = 200, **values: object) -> Response:
         """A template under `templates/console`, which extends `console/layout.html`."""
-        entries = [entry for page in self.request.app.state.console_pages for entry in page.entries(self)]
+        entries = self.entries
         here = [each for each in entries if f"{self.request.url.path}/".startswith(f"{each.path}/")]
         flash = "" if self.scripted else unquote(read_cookie(self.request, "flash"))
         waiting = (
@@ -141,6 +145,11 @@ def found(value: T | None) -> T:
     if value is None:
         raise HTTPException(404, "There is nothing here. It may have been removed.")
     return value
+
+
+def whole_number(text: str) -> int | None:
+    """None unless it is one that a database can hold."""
+    return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
 async def _any_account(desk: pages.DeskOf, request: Request, session: SignedIn, form: Posted) -> Visit:

@@ -1,0 +1,119 @@
+"""One conversation, with the list at one side and the person at the other."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from frontdesk.core.records import Query, Record
+from frontdesk.engine.cited.labels import address
+from frontdesk.engine.deployment import Line
+from frontdesk.engine.local_chat import MAX_TEXT
+from frontdesk.store import conversations, jobs, media, records, search, transcripts
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries
+from frontdesk.store.jobs import Job
+from frontdesk.store.media import Media
+from frontdesk.store.transaction import Transaction
+from frontdesk.store.transcripts import Excerpt
+from frontdesk.web.console import inbox
+from frontdesk.web.console.visit import Staff, Visit, found, whole_number
+
+_MESSAGES = 60
+_RECORDS = 5
+_CANDIDATES = 20
+
+router = APIRouter(prefix=inbox.PATH + "/{id}")
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A person's latest records of one type."""
+
+    assistant: str
+    records: list[Record]
+    total: int
+
+
+@dataclass(frozen=True)
+class Thread:
+    summary: Summary
+    conversation: Conversation
+    line: Line | None
+    """None if its channel is not one that this server runs."""
+    excerpt: Excerpt
+    files: dict[str, Media]
+    failed_jobs: list[Job]
+    kept: list[Kept]
+    elsewhere: list[Summary]
+    """The person's other conversations."""
+
+    @property
+    def window_closes(self) -> float | None:
+        return self.line.window_closes(self.conversation) if self.line else None
+
+
+def summary_of(tx: Transaction, visit: Visit, id: str) -> Summary:
+    """Raises a 404 unless it is in the visitor's workspace."""
+    return found(next(iter(summaries(tx, visit.workspace, [id])), None))
+
+
+@router.get("")
+async def show(visit: Staff, id: str) -> Response:
+    thread = await visit.desk.store.read(_load, visit, id)
+    listed = await visit.desk.store.read(inbox.load, visit)
+    return await visit.render(
+        "conversation.html",
+        thread=thread,
+        inbox=listed,
+        views=inbox.VIEWS,
+        max_text=MAX_TEXT,
+        address=address,
+    )
+
+
+@router.get("/link")
+async def choose_whom_to_link(visit: Staff, id: str) -> Response:
+    def load(tx: Transaction) -> tuple[Summary, list[inbox.Row]]:
+        summary, query = summary_of(tx, visit, id), visit.query("q")
+        matches = search.conversations_with(tx, visit.workspace, query).matches
+        others = find(
+            tx, Filter(visit.workspace, "", "all", among=list(matches) if query else None), _CANDIDATES
+        )
+        return summary, [
+            inbox.row(tx, each, matches.get(each.id)) for each in others if each.person != summary.person
+        ]
+
+    summary, rows = await visit.desk.store.read(load)
+    return await visit.render("link.html", summary=summary, rows=rows)
+
+
+def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
+    summary, conversation = summary_of(tx, visit, id), found(conversations.get(tx, id))
+    excerpt = transcripts.excerpt(tx, id, _MESSAGES, whole_number(visit.query("at")))
+    attached = [each.media_id for said in excerpt.said for each in said.message.attachments if each.media_id]
+    return Thread(
+        summary,
+        conversation,
+        visit.desk.routes.get(conversation.route),
+        excerpt,
+        media.get_all(tx, attached),
+        jobs.given_up(tx, id),
+        _kept(tx, visit, conversation),
+        [
+            each
+            for each in of_person(tx, visit.workspace, conversation.person_id)
+            if each.id != id and each.last
+        ],
+    )
+
+
+def _kept(tx: Transaction, visit: Visit, conversation: Conversation) -> list[Kept]:
+    kept = []
+    for deployment in sorted(
+        visit.deployments.values(), key=lambda each: each.name != conversation.assistant
+    ):
+        scope = deployment.scope(conversation.person_id)
+        for type in deployment.assistant.record_types.values():
+            if latest := records.find(tx, scope, Query(type, limit=_RECORDS)):
+                kept.append(Kept(deployment.name, latest[::-1], records.count(tx, scope, Query(type))))
+    return kept
