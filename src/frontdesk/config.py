@@ -49,6 +49,8 @@ class AssistantConfig(Section):
     model_settings: dict[str, Any] = {}
     """Passed to pydantic-ai, such as `thinking = "low"`."""
     model_timeout_seconds: float = Field(30, gt=0)
+    model_concurrency: int = Field(400, gt=0)
+    """Requests that one process has open at once. The rest wait their turn."""
     history_tokens: int = Field(8000, gt=0)
     daily_budget: Budget = Budget()
     knowledge: str | None = None
@@ -100,6 +102,29 @@ class WebSearchConfig(Section):
     cache_minutes: float = Field(60, ge=0)
 
 
+class Retention(Section):
+    """In days. None is for ever."""
+
+    webhooks_days: float = Field(30, ge=0)
+    traces_days: float = Field(90, ge=0)
+    messages_days: float | None = Field(None, ge=1)
+    people_days: float | None = Field(None, ge=1)
+    """Someone whose conversations and records have not changed for this long is forgotten."""
+    audit_days: float | None = Field(None, ge=1)
+
+
+class Limits(Section):
+    enabled: bool = True
+    """False lifts the limits on each person and address, for a benchmark."""
+    messages_per_minute: int = Field(300, gt=0)
+    replies_per_hour: int = Field(300, gt=0)
+    replies_per_day: int = Field(1000, gt=0)
+    repeats: int = Field(30, gt=0)
+    """Turns in a row in which a person says only what they have just said."""
+    requests_per_minute: int = Field(6000, gt=0)
+    """From one address, which a whole shelter may share."""
+
+
 class Config(Section):
     site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
     alerts: Annotated[list[SecretStr], _one_or_more] = []
@@ -112,6 +137,9 @@ class Config(Section):
     assistants: dict[str, AssistantConfig] = {}
     channels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], ChannelConfig] = {}
     web_search: WebSearchConfig = WebSearchConfig()
+    retention: Retention = Retention()
+    limits: Limits = Limits()
+    metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
     folder: Path = Path()
     """Where the file is: paths and modules that it names are found from there."""
 

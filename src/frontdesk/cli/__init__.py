@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import account, chat, export, knowledge, serve
+from frontdesk.cli import account, chat, data, export, knowledge, serve
 
 app = typer.Typer(
     help="Assistants that talk to customers.",
@@ -18,6 +18,9 @@ app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(chat.chat)
 app.command()(export.export)
+app.command()(data.backup)
+app.command()(data.restore)
+app.command()(data.forget)
 app.add_typer(account.app, name="account")
 app.add_typer(knowledge.app, name="knowledge")
 

@@ -53,6 +53,8 @@ def commit(tx: Transaction, run: Run) -> None:
 def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
     """Keep only what the attempt cost, and start again."""
     conversation = snapshot.conversation
+    if conversations.get(tx, conversation.id, lock=True) is None:
+        trace = replace(trace, steps=[])  # They may have been forgotten meanwhile.
     conversations.note(tx, conversation.id, restarts=conversation.restarts + 1)
     merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
     trace = replace(trace, outcome="discarded", conversation_id=(merged_into or conversation).id)

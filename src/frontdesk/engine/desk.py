@@ -22,6 +22,7 @@ from frontdesk.engine.live import Live
 from frontdesk.engine.outbox import run_sends
 from frontdesk.engine.polling import Poller
 from frontdesk.engine.turns import run_turn
+from frontdesk.engine.upkeep import keep_pruning
 from frontdesk.store import backlog, facts, records
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
@@ -70,6 +71,8 @@ class Desk:
             self.store.before_commit, self.store.on_commit = self.dispatcher.committing, self._committed
             await cleanup.enter_async_context(self.dispatcher.running(self._run))
             cleanup.push_async_callback(_cancel, asyncio.create_task(self._keep_sweeping()))
+            pruning = keep_pruning(self.store, self.config.retention)
+            cleanup.push_async_callback(_cancel, asyncio.create_task(pruning))
             for poller in self.pollers.values():
                 cleanup.push_async_callback(_cancel, asyncio.create_task(poller.run()))
             cleanup.callback(self.live.close)

@@ -10,7 +10,7 @@ from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
 from frontdesk.engine import hazards, outbox, receipts, staff
 from frontdesk.engine.deployment import Line
-from frontdesk.store import conversations, jobs, media, messages, people, traces
+from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
@@ -18,8 +18,9 @@ _QUOTE_LENGTH = 300
 
 
 def accept(tx: Transaction, line: Line, events: Sequence[Event], body: str | None) -> None:
-    delivery = _Delivery(tx, line, body)
-    for event in events:
+    kept = [event for event in events if not _is_forgotten(tx, line, event)]
+    delivery = _Delivery(tx, line, body if len(kept) == len(events) else None)
+    for event in kept:
         match event:
             case Incoming():
                 delivery.incoming(event)
@@ -48,6 +49,18 @@ def known_conversation(
 ) -> Conversation | None:
     person = people.find(tx, line.route.workspace, sender.aliases)
     return conversations.find(tx, line.route, person.id, lock=lock) if person else None
+
+
+def _is_forgotten(tx: Transaction, line: Line, event: Event) -> bool:
+    """Whether it dates from before its sender was forgotten. They are free to write again."""
+    if isinstance(event, Receipt | IdChange):  # These do nothing for a stranger.
+        return False
+    if not (through := forgotten.through(tx, line.route.workspace, event.sender.aliases)):
+        return False
+    if isinstance(event, Edit):
+        conversation = known_conversation(tx, line, event.sender)
+        return not (conversation and messages.by_external_id(tx, conversation.id, event.message_id))
+    return ((event.opens_window_at or 0) if isinstance(event, Presence) else event.at) <= through
 
 
 class _Delivery:

@@ -86,10 +86,12 @@ async def _download(desk: "Desk", line: Line, job: Job) -> None:
             raise
         log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
         content_type = None
-    await desk.store.write(_settle_download, job, content_type)
+    if not await desk.store.write(_settle_download, job, content_type):
+        await asyncio.to_thread(media.remove, desk.store.data_dir, [job.data["media"]])
 
 
-def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> None:
+def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> bool:
+    """False if its sender was forgotten meanwhile."""
     media_id = job.data["media"]
     conversation = conversations.holding(tx, job.data["message"])
     id = conversation.id if conversation else job.conversation_id
@@ -102,3 +104,4 @@ def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> Non
         messages.rewrite(tx, message, attachments=tuple(left))
     tx.changed.add(id)
     tx.wake("turn", id)
+    return bool(media.get_all(tx, [media_id]))

@@ -1,7 +1,7 @@
 """Our copies of the files that customers send: a row for each, and its bytes in the data folder."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -52,3 +52,12 @@ def write(data_dir: Path, id: str, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def remove(data_dir: Path, ids: Iterable[str]) -> None:
+    for id in ids:
+        path(data_dir, id).unlink(missing_ok=True)
+
+
+def on_disk(data_dir: Path) -> set[str]:
+    return {file.name for file in data_dir.glob("media/*/*")}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Engine, inspect, text
+from sqlalchemy import Connection, Engine, inspect, text
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.store.connections import lock_schema
@@ -10,13 +10,17 @@ from frontdesk.store.connections import lock_schema
 _FOLDER = Path(__file__).with_name("migrations")
 
 
-def migrate(engine: Engine) -> None:
+def revision_of(connection: Connection) -> str | None:
+    stamped = inspect(connection).has_table("alembic_version")
+    return connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
+
+
+def migrate(engine: Engine, to: str = "head") -> None:
     # A revision's file is named after it, so an up-to-date database need not wait for Alembic's import.
     known = sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
     with engine.begin() as connection:
         lock_schema(connection)
-        stamped = inspect(connection).has_table("alembic_version")
-        current = connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
+        current = revision_of(connection)
         if current == known[-1]:
             return
         if current and current not in known:
@@ -29,4 +33,4 @@ def migrate(engine: Engine) -> None:
 
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, to)

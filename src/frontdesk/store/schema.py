@@ -66,6 +66,11 @@ aliases = Table(
 ATTENDED = "urgent OR status = 'takeover' OR handoff_reason IS NOT NULL OR claimed_by IS NOT NULL"
 """The few conversations that concern staff. A query has to repeat this to use their index."""
 
+# What a provider says that one of these people wrote up to that time is not stored again.
+forgotten = Table(
+    "forgotten", metadata, Column("alias_hash", Text, primary_key=True), required("through", Double)
+)
+
 conversations = Table(
     "conversations",
     metadata,

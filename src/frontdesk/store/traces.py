@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from sqlalchemy import insert, select, text
 
-from frontdesk.core.ids import new_id
+from frontdesk.core.ids import digest, new_id
 from frontdesk.store.schema import messages, turns, webhooks
 from frontdesk.store.transaction import Transaction
 
@@ -30,6 +30,9 @@ class Trace:
         self.steps.append({"step": step, **details})
 
 
+BROUGHT = (messages.c.webhook_id == webhooks.c.id) & (messages.c.created_at == webhooks.c.created_at)
+"""Joins a message to its raw webhook. SQLite gives a deleted body's id to the next one."""
+
 _FIELDS = [each.name for each in fields(Trace)]
 _ALL = select(*(turns.c[name] for name in _FIELDS))
 _ADD_TURN = insert(turns)
@@ -40,8 +43,8 @@ _SEE = text(
 
 
 def first_sight(tx: Transaction, channel: str, key: str) -> bool:
-    """False if the channel has delivered this before."""
-    return tx.run(_SEE, channel=channel, key=key, now=tx.now).rowcount == 1
+    """False if the channel has delivered this before. Only a hash is kept: WhatsApp's ids spell the sender's number."""
+    return tx.run(_SEE, channel=channel, key=digest(key)[:32], now=tx.now).rowcount == 1
 
 
 def add_webhook(tx: Transaction, channel: str, body: str) -> int:
@@ -72,7 +75,7 @@ def latest(tx: Transaction, conversation_id: str, limit: int, offset: int) -> li
 def webhooks_of(tx: Transaction, trace: Trace) -> list[str]:
     """The bodies that brought a turn's messages."""
     answered = (messages.c.conversation_id == trace.conversation_id) & (messages.c.turn_id == trace.id)
-    ids = select(messages.c.webhook_id).where(answered)
+    ids = select(messages.c.webhook_id).where(answered, BROUGHT).correlate(None)
     return list(
         tx.run(select(webhooks.c.body).where(webhooks.c.id.in_(ids)).order_by(webhooks.c.id)).scalars()
     )

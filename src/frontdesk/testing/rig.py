@@ -30,7 +30,7 @@ class Rig:
 
     `channel` is the type that customers write on: any but Messenger adds a channel named after it. `options`
     are keys of the `[assistants.NAME]` table, and `channels` gives more channel tables, or more keys for these.
-    The default is guided mode: with a `model`, set `rig.sim.model.script`.
+    `site` gives top-level keys. The default is guided mode: with a `model`, set `rig.sim.model.script`.
     """
 
     def __init__(
@@ -43,12 +43,13 @@ class Rig:
         quiet_seconds: float = 0,
         channel: str = "messenger",
         channels: Callable[[Simulator], Mapping[str, Mapping[str, Any]]] = lambda sim: {},
+        site: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         self.clock = MovableClock(start)
         self.sim = Simulator(now=self.clock.now)
         self._assistant = {"use": use, "model": "guided", **options}
-        self._storage = {"data_dir": data_dir, "database_url": database_url}
+        self._site = {"data_dir": data_dir, "database_url": database_url, **(site or {})}
         self._quiet_seconds = quiet_seconds
         self._channel = channel
         self._channels = channels
@@ -159,9 +160,7 @@ class Rig:
                 "assistants": {NAME: self._assistant},
             }
             channels = {name: {**shared, **table} for name, table in tables.items()}
-            self.desk = Desk(
-                validate(Config, {**site, **self._storage, "channels": channels}), clock=self.clock
-            )
+            self.desk = Desk(validate(Config, {**site, **self._site, "channels": channels}), clock=self.clock)
             for type, provider in self.sim.providers.items():
                 if _name(type) in tables:
                     provider.webhook_url = f"{self.url}/webhooks/{_name(type)}"

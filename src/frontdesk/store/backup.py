@@ -1,0 +1,189 @@
+"""Backups: a zip of one SQLite file and the media, whichever database they came from or go to."""
+
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, Engine, MetaData, Table, delete, func, insert, select
+from sqlalchemy.exc import DBAPIError
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.store import media, schema
+from frontdesk.store.connections import connect, describe, lock_schema
+from frontdesk.store.migrate import migrate, revision_of
+
+DERIVED = ("alembic_", "procrastinate_", "search_")
+"""How the names begin of the tables that a database builds for itself, and a restore need not fill."""
+
+_DATABASE = "frontdesk.db"
+_MEDIA_FILE = re.compile(r"media/(\w+)", re.ASCII)
+_BATCH = 1000
+# What a server writes by merely starting.
+_NOT_DATA = (schema.facts, schema.counters)
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    rows: dict[str, int]
+    missing_files: int
+    """Those that the database names and the data folder lacks."""
+
+
+def back_up(engine: Engine, data_dir: Path, archive: Path) -> Contents:
+    """Writers are not held up. The archive appears only once it is whole."""
+    if archive.exists():
+        raise FrontdeskError(f"{archive} already exists. Choose another name.")
+    if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
+        raise FrontdeskError(f"There is no database at {engine.url.database}.")
+    with _explained(f"Cannot back up to {archive}"), _workplace(archive.parent) as (folder, copy):
+        _snapshot(engine, copy)
+        partial = folder / "archive"
+        partial.touch(0o600)
+        with partial.open("wb") as output:
+            with zipfile.ZipFile(output, "w", strict_timestamps=False) as zipped:
+                files = [id for id in _ready_media(copy) if _add_file(zipped, data_dir, id)]
+                contents = _contents(copy, files)
+                copy.dispose()  # Closing it folds its write-ahead log into the file.
+                zipped.write(folder / _DATABASE, _DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
+            output.flush()
+            os.fsync(output.fileno())
+        partial.rename(archive)
+    return contents
+
+
+def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = False) -> Contents:
+    """All or nothing: the whole archive is unpacked and checked before the database is touched."""
+    with _explained(f"Cannot restore {archive}"):
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _workplace(data_dir) as (folder, copy):
+            files = _unpack(archive, folder, copy)
+            migrate(engine)
+            with copy.connect() as source, engine.begin() as target:
+                lock_schema(target)
+                _empty(target, replace=replace)
+                _copy(source, target, schema.metadata.sorted_tables)
+                _continue_serials(target)
+                for id in files:
+                    media.write(data_dir, id, (folder / "media" / id).read_bytes())
+            if replace:
+                media.remove(data_dir, media.on_disk(data_dir) - set(_ready_media(copy)))
+            return _contents(copy, files)
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FrontdeskError(f"{failure}: {error.strerror}.") from error
+    except DBAPIError as error:
+        raise FrontdeskError(f"{failure}: {describe(error)}") from error
+
+
+@contextmanager
+def _workplace(within: Path) -> Iterator[tuple[Path, Engine]]:
+    """A private folder, and the SQLite file in it."""
+    with TemporaryDirectory(prefix=".frontdesk-", dir=within) as folder:
+        copy = connect(f"sqlite:///{Path(folder) / _DATABASE}")
+        try:
+            yield Path(folder), copy
+        finally:
+            copy.dispose()
+
+
+def _snapshot(engine: Engine, copy: Engine) -> None:
+    """At the schema that the database has: the server that uses it may be older than this code."""
+    with engine.connect() as source:
+        if engine.dialect.name == "postgresql":
+            source.execution_options(isolation_level="REPEATABLE READ")
+        if (revision := revision_of(source)) is None:
+            raise FrontdeskError(f"{engine.url} holds no Frontdesk data.")
+        if engine.dialect.name == "sqlite":
+            source.exec_driver_sql("VACUUM INTO ?", (copy.url.database,))
+            return
+        migrate(copy, to=revision)
+        then = MetaData()
+        then.reflect(copy, only=lambda name, _: not name.startswith(DERIVED))
+        with copy.begin() as target:
+            lock_schema(target)
+            _copy(source, target, then.sorted_tables)
+
+
+def _add_file(zipped: zipfile.ZipFile, data_dir: Path, id: str) -> bool:
+    try:
+        zipped.write(media.path(data_dir, id), f"media/{id}")
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _unpack(archive: Path, folder: Path, copy: Engine) -> list[str]:
+    """Leaves the database at today's schema. Returns the ids of the media files."""
+    damaged = f"{archive} is damaged, or is not a Frontdesk backup. Nothing was changed."
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            if sum(member.file_size for member in zipped.infolist()) > shutil.disk_usage(folder).free:
+                raise FrontdeskError(f"{archive} unpacks to more than is free in {folder.parent}.")
+            if not all(name == _DATABASE or _MEDIA_FILE.fullmatch(name) for name in zipped.namelist()):
+                raise FrontdeskError(damaged)
+            zipped.extractall(folder)
+            files = [found[1] for found in map(_MEDIA_FILE.fullmatch, zipped.namelist()) if found]
+        with copy.connect() as connection:
+            if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok" or not revision_of(
+                connection
+            ):
+                raise FrontdeskError(damaged)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, DBAPIError) as error:
+        raise FrontdeskError(damaged) from error
+    migrate(copy)
+    return files
+
+
+def _empty(target: Connection, *, replace: bool) -> None:
+    for table in schema.metadata.sorted_tables:
+        if not replace and table not in _NOT_DATA and target.execute(select(table).limit(1)).first():
+            raise FrontdeskError(
+                f"{target.engine.url} already holds data ({table.name}). "
+                "Restore into an empty database, or discard what it holds with --replace."
+            )
+        target.execute(delete(table))
+
+
+def _copy(source: Connection, target: Connection, tables: Sequence[Table]) -> None:
+    for table in tables:
+        rows = source.execute(select(table).execution_options(yield_per=_BATCH))
+        for batch in rows.mappings().partitions():
+            target.execute(insert(table), [{name: _portable(row[name]) for name in row} for row in batch])
+
+
+def _portable(value: object) -> object:
+    return value.replace("\0", "") if isinstance(value, str) else value  # Only SQLite can hold NUL.
+
+
+def _continue_serials(target: Connection) -> None:
+    if target.dialect.name == "postgresql":
+        for table in schema.metadata.sorted_tables:
+            if (id := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, id.name)
+                target.execute(select(func.setval(sequence, func.max(id))))
+
+
+def _ready_media(copy: Engine) -> Sequence[str]:
+    with copy.connect() as connection:
+        return connection.scalars(select(schema.media.c.id).where(schema.media.c.status == "ready")).all()
+
+
+def _contents(copy: Engine, files: Sequence[str]) -> Contents:
+    with copy.connect() as connection:
+        rows = {
+            table.name: connection.execute(select(func.count()).select_from(table)).scalar_one()
+            for table in (schema.conversations, schema.messages, schema.records)
+        }
+    return Contents({**rows, "media": len(files)}, len(set(_ready_media(copy)) - set(files)))
