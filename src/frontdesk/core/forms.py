@@ -33,6 +33,10 @@ class Ask:
     """Buttons for a field that also takes typed answers."""
     parse: Callable[["Turn", str], object] | None = None
     """Turns a typed answer into a value for validation. Raises `ValueError` to ask again."""
+    doubt: Callable[["Turn", str], bool] | None = None
+    """Whether typed words may not be meant as the answer. They are then stored only if the person says so."""
+    own_words: bool = False
+    """The person's own account. It is kept even if it tells of a hazard, and later answers add to it."""
     dates: Literal["past", "future"] = "future"
     """Which way to read a date without a year, or a weekday."""
     attachment: AttachmentKind | None = None

@@ -171,11 +171,7 @@ class _Delivery:
         opens_window: bool = True,
     ) -> None:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
-        found = (
-            hazards.find(self.line.deployment, conversation, content.text, tx.now)
-            if not content.picked
-            else {}
-        )
+        found = hazards.find(self.line.deployment, conversation, content.text, tx.now)
         content = replace(content, hazards=tuple(found)) if found else content
         self._store(conversation, "customer", "waiting", content, at, external_id, due_at=due_at)
         conversations.count_arrival(

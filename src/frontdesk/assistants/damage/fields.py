@@ -20,7 +20,14 @@ _IMMIGRATION = re.compile(
     re.IGNORECASE,
 )
 _REMOVED = "[removed]"
-_DEPTH = re.compile(r"(\d+(?:\.\d+)?)\s*(ft|feet|foot|pies?|'|cm|)", re.IGNORECASE)
+_DEPTH = re.compile(r"""(\d*\.?\d+)\s*([^\W\d]+|['’"”]|)""")
+_PART = re.compile(r"\b(?:half|quarter|medi[oa]|cuarto)\b")
+_INCHES_IN = {
+    **dict.fromkeys(("", '"', "”", "in", "ins", "inch", "inches", "pulg", "pulgada", "pulgadas"), 1.0),
+    **dict.fromkeys(("'", "’", "ft", "foot", "feet", "pie", "pies"), 12.0),
+    **dict.fromkeys(("cm", "centimeters", "centimetros", "centímetros"), 1 / 2.54),
+    **dict.fromkeys(("m", "meter", "meters", "metro", "metros"), 100 / 2.54),
+}
 
 
 def without_private_details(text: str) -> str:
@@ -62,8 +69,10 @@ def phone(text: str) -> str:
 
 
 def inches(turn: Turn, text: str) -> float:
-    """One number, in inches unless it says feet or centimetres."""
-    if len(depths := _DEPTH.findall(text)) != 1:
+    """One number, in inches unless it has another unit. "3 steps" and "2 and a half feet" are refused."""
+    text = text[:200].lower()
+    depths = _DEPTH.findall(text)
+    if len(depths) != 1 or depths[0][1] not in _INCHES_IN or _PART.search(text):
         raise ValueError("give one depth")
     number, unit = depths[0]
-    return round(float(number) * {"": 1, "cm": 1 / 2.54}.get(unit.lower(), 12), 1)
+    return round(float(number) * _INCHES_IN[unit], 1)

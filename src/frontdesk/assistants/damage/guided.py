@@ -1,7 +1,7 @@
 """Sara without a model: the same tools, behind a form and a menu."""
 
-from frontdesk import Intake, Tool, Turn
-from frontdesk.assistants.damage import loose_ends, tools
+from frontdesk import Intake, Tool, ToolError, Turn
+from frontdesk.assistants.damage import doubts, loose_ends, tools
 from frontdesk.assistants.damage.report import Report
 
 
@@ -12,7 +12,30 @@ class ReportIntake(Intake[Report]):
         turn.say("guided.hint")
         return report
 
+    def prompt(self, turn: Turn, form: Report, name: str) -> str:
+        if name == "address" and form.latitude is not None:
+            return "form.address.ask_with_pin"
+        return form.questions()[name].prompt(turn)
+
+    async def answer(self, turn: Turn, question: str) -> bool:
+        """With no report in hand, a statement is stored nowhere, and the person has to know that."""
+        texts = turn.texts
+        if any(texts.is_question(each.text) for each in turn.inputs) or texts.mentions(
+            question, "cited.enquiry"
+        ):
+            return False
+        if not any(texts.says(question, key) for key in ("words.yes", "words.no", "cited.courtesy")):
+            filed = any(report.is_open() for report in await turn.records.find(Report))
+            turn.say("guided.not_added" if filed else "guided.not_reported")
+        return True
+
     async def save(self, turn: Turn, form: Report, **answers: object) -> Report:
+        for field in {"name", "county"} & answers.keys():
+            answers[field] = doubts.without_lead_in(turn, str(answers[field]))
+        if turn.texts.says(str(answers.get("address")), "form.address.pin"):
+            if form.latitude is None:
+                raise ToolError("There is no pin.")
+            answers["address"] = f"GPS {form.latitude:.5f}, {form.longitude:.5f}"
         return tools.save(turn, form, **answers)
 
     async def attach(self, turn: Turn, form: Report) -> Report:

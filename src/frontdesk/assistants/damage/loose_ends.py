@@ -4,6 +4,8 @@ from frontdesk import Turn
 from frontdesk.assistants.damage.fields import without_private_details
 from frontdesk.assistants.damage.report import Report
 
+_MOST_NOTES = 20
+
 
 async def collect(turn: Turn) -> None:
     if photos := turn.files("image"):
@@ -39,11 +41,12 @@ async def _attach_to_the_pending_report(turn: Turn) -> None:
 
 
 async def _note_hazards(turn: Turn) -> None:
-    if not turn.hazards:
+    # Advice goes out once, but the coordinator needs a second mention too: the first may have been a false alarm.
+    hazards = [*turn.hazards, *turn.texts.hazards_in(turn.text, turn.assistant.hazards)]
+    if not hazards:
         return
-    turn.memory.setdefault("hazards", {}).update(
-        dict.fromkeys(turn.hazards, without_private_details(turn.text[:2000]))
-    )
+    said = without_private_details(turn.text[:2000])
+    turn.memory.setdefault("hazards", {}).update(dict.fromkeys(hazards, said))
     reports = [report for report in await turn.records.find(Report) if report.is_open()]
     if reports:
         _attach_hazards(turn, max(reports, key=lambda report: report.updated_at))
@@ -54,5 +57,7 @@ def _attach_hazards(turn: Turn, report: Report) -> Report:
     return turn.records.update(
         report,
         hazards=tuple(dict.fromkeys([*report.hazards, *said])),
-        safety_notes=tuple(dict.fromkeys([*report.safety_notes, *filter(None, said.values())])),
+        safety_notes=tuple(dict.fromkeys([*report.safety_notes, *filter(None, said.values())]))[
+            -_MOST_NOTES:
+        ],
     )

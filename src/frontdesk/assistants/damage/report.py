@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, computed_field
 
 from frontdesk import Ask, Form, readable_id
-from frontdesk.assistants.damage import fields
+from frontdesk.assistants.damage import doubts, fields
 from frontdesk.assistants.damage.levels import INDOOR_WATER, Extent, Level, Water, suggest_level
 
 HAZARDS = ("gas", "power_line", "carbon_monoxide", "injury", "rising_water", "medical_power", "suicide")
@@ -47,15 +47,19 @@ class Report(Form):
     status: Literal["pending", "completed", "resolved"] = "pending"
     event: str = ""
 
-    name: Annotated[Annotated[Line, AfterValidator(fields.name)] | None, Ask(required=True)] = None
+    name: Annotated[
+        Annotated[Line, AfterValidator(fields.name)] | None, Ask(required=True, doubt=doubts.name)
+    ] = None
     """Who lives at, or runs, the damaged place."""
-    address: Annotated[Annotated[Line, AfterValidator(fields.address)] | None, Ask(required=True)] = None
+    address: Annotated[
+        Annotated[Line, AfterValidator(fields.address)] | None, Ask(required=True, doubt=doubts.address)
+    ] = None
     """With the unit or lot, and the city or ZIP. Directions will do for a rural place."""
     residence_type: Annotated[
         Literal["house", "apartment", "mobile_home", "business"] | None, Ask(required=True)
     ] = None
-    description: Annotated[Story | None, Ask(required=True)] = None
-    """What happened, in their own words. When they add to it, give the whole."""
+    description: Annotated[Story | None, Ask(required=True, own_words=True, doubt=doubts.account)] = None
+    """What happened, in their own words."""
     photos: Annotated[tuple[str, ...], Ask(attachment="image")] = ()
     phone: Annotated[Annotated[str, AfterValidator(fields.phone)] | None, Ask()] = None
     extent: Annotated[Extent | None, Ask()] = None
@@ -72,21 +76,21 @@ class Report(Form):
     )
     livable: Annotated[bool | None, Ask(when=_is_home)] = None
     residents: Annotated[tuple[Resident, ...], Ask(when=_is_home)] = ()
-    urgent_needs: Annotated[Story | None, Ask()] = None
+    urgent_needs: Annotated[Story | None, Ask(own_words=True, doubt=doubts.account)] = None
     conditions: Annotated[tuple[Condition, ...], Ask()] = ()
     tenure: Annotated[Literal["owner", "renter"] | None, Ask()] = None
     main_home: Annotated[bool | None, Ask(when=_is_home)] = None
     home_insurance: Annotated[bool | None, Ask()] = None
     flood_insurance: Annotated[bool | None, Ask()] = None
     damaged_on: Annotated[date | None, Ask(dates="past")] = None
-    county: Annotated[Line | None, Ask()] = None
+    county: Annotated[Line | None, Ask(doubt=doubts.name)] = None
     wants_crew: Annotated[bool | None, Ask()] = None
-    work_wanted: Annotated[Story | None, Ask(when=_wants_crew)] = None
+    work_wanted: Annotated[Story | None, Ask(when=_wants_crew, own_words=True, doubt=doubts.account)] = None
     work_without_resident: Annotated[bool | None, Ask(when=_wants_crew)] = None
-    cross_street: Annotated[Line | None, Ask(when=_wants_crew)] = None
-    best_time_to_call: Annotated[Line | None, Ask(when=lambda report: report.wants_crew and report.phone)] = (
-        None
-    )
+    cross_street: Annotated[Line | None, Ask(when=_wants_crew, doubt=doubts.note)] = None
+    best_time_to_call: Annotated[
+        Line | None, Ask(when=lambda report: report.wants_crew and report.phone, doubt=doubts.note)
+    ] = None
 
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Field(ge=-180, le=180)] | None = None

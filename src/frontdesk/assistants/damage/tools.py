@@ -130,7 +130,11 @@ async def delete_report(turn: Turn, report: Report) -> None:
 
 def save(turn: Turn, report: Report, **changes: object) -> Report:
     _must_be_open(turn, report)
+    asked = {question.name for question in report.applicable()}
     report = turn.records.update(report, **changes)
+    # After "no flooding", a depth given before it would still raise the level.
+    if void := asked - {question.name for question in report.applicable()} - changes.keys():
+        report = turn.records.update(report, **{name: Report.model_fields[name].default for name in void})
     if report.damaged_on and report.damaged_on > turn.now.date():
         raise ToolError("damaged_on is in the future.")
     return report

@@ -5,16 +5,18 @@ from datetime import date
 
 from frontdesk.core.forms import Form, Question
 from frontdesk.core.messages import Choice
-from frontdesk.core.phrases import normalize
+from frontdesk.core.phrases import ends_of
 from frontdesk.core.turn import Turn
-from frontdesk.engine.guided.buttons import ANSWER, FINISH, SKIP, button
+from frontdesk.engine.guided.buttons import ANSWER, FINISH, REPLACE, SKIP, button
 
 
 def choices(turn: Turn, form: Form, question: Question) -> list[Choice]:
     taken = getattr(form, question.name) if question.several else ()
     values = [value for value in (*question.fixed_choices, *question.ask.choices) if value not in taken]
     buttons = [Choice(f"{ANSWER}:{question.name}:{value}", question.show(turn, value)) for value in values]
-    if taken:
+    if question.ask.own_words and form.has(question.name):
+        buttons += [button(turn, SKIP, "guided.that_is_all"), button(turn, REPLACE)]
+    elif taken:
         buttons.append(button(turn, SKIP, "guided.that_is_all"))
     elif not question.ask.required:
         buttons.append(button(turn, SKIP))
@@ -74,11 +76,13 @@ def _yes_or_no(turn: Turn, text: str) -> bool:
 
 def _named_choices(turn: Turn, question: Question, text: str) -> list[object]:
     """The choices whose listed words occur. "Mobile home" names one, though "home" is listed for another."""
-    normalized, negation = normalize(text), turn.texts.negation
+    normalized, negation = ends_of(text), turn.texts.negation
     spans = [
         (match.span(), value)
         for value in question.fixed_choices
         for match in negation.affirmed(turn.texts.phrases(question.key("words", value)), normalized)
+        # "No" may name a choice, but not in "no idea".
+        if not turn.texts.says(match[0], "words.negator") or turn.texts.says(text, "words.no")
     ]
     outermost = (
         value

@@ -13,6 +13,8 @@ REVIEW = "guided:review"
 CHANGE = "guided:change"
 MENU = "guided:menu"
 PERSON = "guided:person"
+KEEP = "guided:keep"
+REPLACE = "guided:replace"
 
 # These take arguments after a colon.
 ANSWER = "answer"

@@ -63,17 +63,19 @@ class _Guide:
         elif turn.files("image") and (note := turn.texts.get("guided.photos_wait", turn.language)):
             turn.say(note)
 
+        waiting = self.filling.waiting(self.step) if self.filling else None
+        heard = listen(self.run, self.step, waiting)
         if turn.hazards:
+            step = await self.filling.pause(waiting, heard, self.step) if self.filling else Step("paused")
             turn.say("guided.safety_first")
             turn.offer([buttons.button(turn, buttons.CARRY_ON), buttons.button(turn, buttons.PERSON)])
-            return Step("paused", self.filling.form.id if self.filling else None)
+            return step
         if declined and self.step.kind == "read_back":
             return await self._obey(buttons.CHANGE)
         if declined:
             turn.say("declined")
             return await self._obey(None)
-        waiting = self.filling.waiting(self.step) if self.filling else None
-        return await self._act(listen(self.run, self.step, waiting), waiting)
+        return await self._act(heard, waiting)
 
     async def _find_form(self) -> None:
         if self.intake is None:
@@ -93,7 +95,7 @@ class _Guide:
             raise Ended
         if self.step.kind == "entry" and command is None and (heard.statement or question):
             return await self._run_entry(self.step.name or "", turn.text)
-        if self.filling and waiting and await self.filling.take_answer(waiting, heard):
+        if self.filling and waiting and await self.filling.take_answer(waiting, heard, self.step):
             waiting = None
         elif waiting is None and command is None and heard.statement:
             command = self._implied_by(heard.statement)
@@ -101,7 +103,9 @@ class _Guide:
                 question = f"{question} {heard.statement}".strip()
 
         answered = not question or await unless_it_ends(turn, self._answer(question), may_speak=True)
-        step = await self._obey(command, waiting)
+        step = await self._obey(
+            command, waiting or (self.filling.unpause(self.step) if self.filling else None)
+        )
         if not answered and all(each.id != buttons.PERSON for each in turn.draft.choices):
             turn.offer([buttons.button(turn, buttons.PERSON)])
         return step

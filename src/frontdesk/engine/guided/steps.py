@@ -17,6 +17,10 @@ class Step:
     form: str | None = None
     name: str | None = None
     """Of the field, or of the menu entry."""
+    held: str | None = None
+    """Words that may answer the field, and wait for the person to say so."""
+    afresh: bool = False
+    """Whether the answer replaces an account instead of adding to it."""
 
 
 class Ended(BaseException):
