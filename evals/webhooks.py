@@ -4,7 +4,8 @@ Each body has a channel and a simulated provider to itself. Two things in it are
 to now, for the 24-hour window, and its media URLs point at a loopback stranger, who must never be called.
 
 Outcomes come from the samples' `expected.json` and, for the rest, from `webhook_outcomes/`. Those have the same
-form, but give a text by its place in the body (`text_at`), and may expect a `takeover`.
+form, but give a text by its place in the body (`text_at`), and may expect a `takeover`, or a `reply` other than
+the model's. They may add these keys to a labelled sample.
 """
 
 import asyncio
@@ -30,12 +31,15 @@ from frontdesk.testing.simulator import Simulator
 from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.messenger import Messenger
 from frontdesk.testing.simulator.webhooks import WebhookService
+from frontdesk.testing.simulator.whatsapp import Kapso, WhatsApp
 from frontdesk.web.webhooks import MAX_WEBHOOK_BYTES
 
 PAYLOADS = REFERENCE / "payloads"
 OUTCOMES = Path(__file__).with_name("webhook_outcomes")
 MEDIA_HOST = b"https://media.example.invalid"
 TIMES = re.compile(rb'("(?:timestamp|time|watermark|date)":\s*"?)(\d{10})')
+MEDIA_IDS = re.compile(r'"id":\s*"(7\d{14})"')
+PICTURE = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
 assistant = Assistant(instructions="Repeat what you are told.")
 
@@ -48,7 +52,25 @@ class Provider:
     post: Callable[["Sample"], Awaitable[int]] = lambda sample: sample.service.post(sample.body)
 
 
-PROVIDERS = [Provider("messenger", Messenger)]
+def post_with_media(sample):
+    """WhatsApp names a file by an id, which its API must know."""
+    sample.service.media |= dict.fromkeys(MEDIA_IDS.findall(sample.body.decode()), (PICTURE, "image/gif"))
+    return sample.service.post(sample.body)
+
+
+def post_as_kapso(sample):
+    """Kapso names the event in a header: the label gives it, or else the file's name does."""
+    event, named, _ = sample.path.name.partition("__")
+    by_name = {"X-Webhook-Event": f"whatsapp.{event}"} if named and event != "meta" else {}
+    sample.service.headers = sample.expected.get("headers", by_name)
+    return post_with_media(sample)
+
+
+PROVIDERS = [
+    Provider("messenger", Messenger),
+    Provider("whatsapp_cloud", WhatsApp, post_with_media),
+    Provider("kapso", Kapso, post_as_kapso),
+]
 
 
 @dataclass
@@ -121,25 +143,30 @@ async def run(folder):
 def labelled(provider):
     """Each sample with its outcome. One that has none is an error, so that none is passed over."""
     theirs = PAYLOADS / "labelled" / provider.folder
-    for folder, labels in (
-        (PAYLOADS / provider.folder, OUTCOMES / f"{provider.folder}.json"),
-        (theirs, theirs / "expected.json"),
-    ):
+    ours = OUTCOMES / f"{provider.folder}.json"
+    added = json.loads(ours.read_bytes()).get("labelled", {})
+    for folder, labels in ((PAYLOADS / provider.folder, ours), (theirs, theirs / "expected.json")):
         outcomes = json.loads(labels.read_bytes())["files"]
+        outcomes = {name: outcome | added.get(name, {}) for name, outcome in outcomes.items()}
         yield from ((path, outcomes[path.name]) for path in sorted(folder.glob("*.json")) if path != labels)
 
 
 def as_of_now(body):
-    """Times are seconds or milliseconds, so only their first ten digits move."""
-    shift = int(time.time()) - max((int(match[2]) for match in TIMES.finditer(body)), default=0)
-    return TIMES.sub(lambda match: b"%s%d" % (match[1], int(match[2]) + shift), body)
+    """Times are seconds or milliseconds, so only their first ten digits move. None is left over an hour old."""
+    now = int(time.time())
+    shift = now - max((int(match[2]) for match in TIMES.finditer(body)), default=0)
+    return TIMES.sub(lambda match: b"%s%d" % (match[1], max(int(match[2]) + shift, now - 3600)), body)
 
 
 def configuration(samples):
-    shared = {"assistant": "parrot", "quiet_seconds": 0}
+    """The samples reuse numbers and ids for different people, so each has a workspace to itself."""
+    parrot = {"use": "evals.webhooks:assistant", "model": "openai:gpt-6.1-terra"}
     return {
-        "assistants": {"parrot": {"use": "evals.webhooks:assistant", "model": "openai:gpt-6.1-terra"}},
-        "channels": {sample.channel: {**sample.service.settings, **shared} for sample in samples},
+        "assistants": {each.channel: {**parrot, "workspace": each.channel} for each in samples},
+        "channels": {
+            each.channel: {**each.service.settings, "assistant": each.channel, "quiet_seconds": 0}
+            for each in samples
+        },
     }
 
 
@@ -186,7 +213,7 @@ def judge(tx, sample):
     problems += unless(heard or not sent, "something was sent")
     for (conversation, message), label in zip(heard, wanted, strict=True):
         replies = " ".join(each.text for each in sent if each.recipient == conversation.address)
-        problems += unless(replies.startswith("Heard:"), "the model's reply was not delivered")
+        problems += unless(replies.startswith(expected.get("reply", "Heard:")), f"the reply is {replies!r}")
         problems += differences(conversation, message, label, json.loads(sample.body))
     return problems + sample.service.sim.rejections
 
@@ -198,6 +225,10 @@ def differences(conversation, message, label, payload):
         "message_id": message.external_id,
         "choice_id": message.picked,
         "attachments": len(message.attachments),
+        "copied": any(each.media_id for each in message.attachments),
+        "latitude": next((each.latitude for each in message.attachments), None),
+        "longitude": next((each.longitude for each in message.attachments), None),
+        "referral": (message.referral or {}).get("source_id"),
     }
     wrong = [f"{key} is {value!r}" for key, value in seen.items() if label.get(key) not in (None, value)]
     text = at(payload, label["text_at"]) if "text_at" in label else label.get("text")
@@ -222,5 +253,6 @@ def busy(tx):
 
 
 def row_counts(tx):
-    tables = schema.metadata.tables
+    """Not `facts`, where a channel that polls keeps its place whatever is posted."""
+    tables = {name: table for name, table in schema.metadata.tables.items() if name != "facts"}
     return {name: tx.run(select(func.count()).select_from(table)).scalar() for name, table in tables.items()}

@@ -27,6 +27,11 @@ def number_given_up(old: str | None, new: str | None) -> tuple[str, ...]:
     return (_phone_alias(before),) if before and after and _phone_alias(before) != _phone_alias(after) else ()
 
 
+def replacement_of(user_id: str) -> str:
+    """Names the event, which two kinds of notice announce. An id is replaced only once."""
+    return f"{user_id}:replaced"
+
+
 def addressed_to(address: str) -> dict[str, str]:
     # Without the plus, Meta may put our own country's code in front.
     return {"recipient": address} if is_user_id(address) else {"to": f"+{address}"}

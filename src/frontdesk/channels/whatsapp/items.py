@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from frontdesk.channels.payloads import Payload, each
 from frontdesk.channels.whatsapp.content import content_of
 from frontdesk.channels.whatsapp.errors import classify
-from frontdesk.channels.whatsapp.identity import number_given_up, sender_of
+from frontdesk.channels.whatsapp.identity import number_given_up, replacement_of, sender_of
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 
 _STATUSES: dict[str, Literal["sent", "delivered", "read", "failed"]] = {
@@ -138,4 +138,5 @@ def _id_change(item: Item, notice: _Notice) -> IdChange | None:
     sender = sender_of(number, notice.user_id, item.from_ if number else None, item.from_user_id, previous)
     if sender is None:
         return None
-    return IdChange(sender=sender, id=item.id, given_up=number_given_up(item.from_, number))
+    id = replacement_of(previous) if previous and not number else item.id
+    return IdChange(sender=sender, id=id, given_up=number_given_up(item.from_, number))

@@ -5,7 +5,7 @@ from typing import Any
 
 from frontdesk.channels.meta import entries
 from frontdesk.channels.payloads import Payload, each
-from frontdesk.channels.whatsapp.identity import sender_of
+from frontdesk.channels.whatsapp.identity import replacement_of, sender_of
 from frontdesk.channels.whatsapp.items import Item, Status, from_customer, from_staff, receipt
 from frontdesk.core.events import Event, IdChange, Sender
 
@@ -77,7 +77,7 @@ def _events(change: _Change) -> Iterator[Event | None]:
     for update in each(_IdUpdate, value.user_id_update):
         old, new = update.user_id.previous, update.user_id.current
         if sender := sender_of(update.wa_id, new, old):
-            yield IdChange(sender=sender, id=f"{old}:{new}")
+            yield IdChange(sender=sender, id=replacement_of(old))
     for item in each(Item, value.messages):
         yield from_customer(item, contacts.named(item.from_, item.from_user_id), answer=ours)
     for item in each(Item, value.message_echoes if ours else None):

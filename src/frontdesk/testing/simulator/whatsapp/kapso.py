@@ -38,6 +38,8 @@ class Kapso(Number):
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
         self.base_url = f"{self.url}/meta/whatsapp/v24.0"
+        self.headers: dict[str, str] = {}
+        """Sent with each webhook, over those that its body implies."""
         self._listed: dict[str, tuple[float, Json]] = {}
         self._calls: Counter[int] = Counter()
         self._in_flight: set[str] = set()
@@ -66,7 +68,11 @@ class Kapso(Number):
 
     def sign(self, body: bytes) -> dict[str, str]:
         digest = hmac.new(self.webhook_secret.encode(), body, "sha256").hexdigest()
-        return {"Content-Type": "application/json", "X-Webhook-Signature": digest, **_describe(body)}
+        return {
+            "Content-Type": "application/json",
+            "X-Webhook-Signature": digest,
+            **_describe(body),
+        } | self.headers
 
     def error_body(self, fail: Fail) -> Json:
         own = fail.code is None and fail.status in (401, 409, 429)
