@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from frontdesk import Assistant, Choice, Markdown, Record, Turn
 
 BUDI = "6281200000001"
@@ -9,6 +11,9 @@ SITI = "6281200000002"
 BUDI_ID = "ID.1000000000000001"
 ADVICE = "Get out now."
 TEXTS = {"en": {"hazard": {"fire": {"phrases": ["on fire"], "advice": ADVICE}}}}
+
+on_both = pytest.mark.parametrize("channel", ["whatsapp", "kapso"])
+"""For what passes through a provider's own code. The rest is shared, and runs on Meta's."""
 
 
 class Note(Record):

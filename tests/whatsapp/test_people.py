@@ -8,7 +8,7 @@ from frontdesk.store import people, schema
 from frontdesk.testing.script import Call, Script
 from frontdesk.testing.simulator import AcceptThenHang
 from tests.fixtures import OPENAI
-from tests.whatsapp.shop import BUDI, BUDI_ID, SITI, Note, shop
+from tests.whatsapp.shop import BUDI, BUDI_ID, SITI, Note, on_both, shop
 
 
 async def count(rig, table):
@@ -22,6 +22,7 @@ async def link(rig):
     assert await number.post(number.message(BUDI, "reaction", {"emoji": "👍"})) == 200
 
 
+@on_both
 async def test_someone_with_no_number_is_answered_and_keeps_their_history_when_one_appears(rig):
     hidden, budi = rig.customer(BUDI_ID), rig.customer(BUDI)
     assert await hidden.say("note a") == "Notes: a"
@@ -34,7 +35,6 @@ async def test_someone_with_no_number_is_answered_and_keeps_their_history_when_o
 
 
 @pytest.mark.parametrize("forms", [("5215512345678", "525512345678"), ("551187654321", "5511987654321")])
-@pytest.mark.parametrize("channel", ["whatsapp"])
 async def test_both_forms_of_a_mexican_or_brazilian_number_are_one_conversation(rig, forms):
     await rig.customer(forms[0]).say("note a")
 
@@ -50,7 +50,6 @@ async def test_a_number_is_one_person_on_both_channel_types(open_rig):
     assert await rig.customer(SITI, on="kapso").say("note c") == "Notes: c"
 
 
-@pytest.mark.parametrize("channel", ["whatsapp"])
 async def test_a_shared_parent_id_merges_nobody(rig):
     for sender in (BUDI, SITI):
         event = rig.sim.whatsapp.text(sender, f"note {sender}", from_parent_user_id="ID.ENT.9")
@@ -71,7 +70,6 @@ async def test_a_new_number_keeps_everything_and_the_old_ones_next_owner_gets_no
     assert await moved.say("note b") == "Notes: a, b"
 
 
-@pytest.mark.parametrize("channel", ["whatsapp"])
 async def test_a_new_id_is_learnt_from_either_notice(rig):
     number = rig.sim.whatsapp
     await rig.customer("ID.1").say("note a")

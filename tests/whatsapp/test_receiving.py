@@ -7,7 +7,7 @@ from frontdesk.store import media
 from frontdesk.testing.script import Fail, Script
 from frontdesk.testing.simulator.whatsapp.events import id_of, item_of
 from tests.fixtures import GEMINI, OPENAI, photo
-from tests.whatsapp.shop import ADVICE, BUDI, SITI, listener, shop
+from tests.whatsapp.shop import ADVICE, BUDI, SITI, listener, on_both, shop
 
 OPUS = b"OggS a voice note"
 TYPE_IT = "I can't listen to voice notes. Could you type it?"
@@ -17,6 +17,7 @@ async def stored_file(rig, message):
     return media.path(rig.desk.store.data_dir, message.attachments[0].media_id).read_bytes()
 
 
+@on_both
 async def test_only_the_providers_signature_is_taken(rig):
     number = rig.customer().page
     body = number.body(number.text(BUDI, "hi"))
@@ -37,6 +38,7 @@ async def test_metas_handshake_needs_the_verify_token(open_rig):
             assert (response.status, await response.text() == "42") == (status, status == 200)
 
 
+@on_both
 async def test_every_type_of_message_reaches_the_assistant(rig):
     budi = rig.customer(BUDI)
     file = budi.page.file(b"%PDF", "application/pdf")
@@ -76,6 +78,7 @@ async def test_a_stop_button_on_a_template_opts_out(rig):
     assert (await rig.conversation(BUDI)).opted_out
 
 
+@on_both
 async def test_one_body_with_several_senders_and_a_broken_item(rig):
     number = rig.customer().page
     events = [number.text(BUDI, "one"), number.text(BUDI, "lost"), number.text(SITI, "two")]
@@ -86,6 +89,7 @@ async def test_one_body_with_several_senders_and_a_broken_item(rig):
     assert {each.recipient: each.text for each in number.sent} == {BUDI: "Heard: one", SITI: "Heard: two"}
 
 
+@on_both
 async def test_a_body_for_another_number_is_passed_over(rig):
     number = rig.customer().page
     body = number.body(number.text(BUDI, "hi")).replace(number.phone_number_id.encode(), b"999")
@@ -94,7 +98,6 @@ async def test_a_body_for_another_number_is_passed_over(rig):
 
 
 @pytest.mark.parametrize("field", ["history", "smb_app_state_sync", "standby"])
-@pytest.mark.parametrize("channel", ["whatsapp"])
 async def test_imported_chats_and_another_senders_chats_are_never_answered(rig, field):
     budi = rig.customer(BUDI)
 
@@ -102,6 +105,7 @@ async def test_imported_chats_and_another_senders_chats_are_never_answered(rig, 
     assert await budi.say("new") == "Heard: new"
 
 
+@on_both
 async def test_a_quoted_message_and_an_ad_are_kept(rig):
     budi = rig.customer(BUDI)
     await budi.send(
@@ -126,6 +130,7 @@ async def test_edits_and_deletions(rig):
     assert (await rig.transcript(BUDI))[0].status == "retracted"
 
 
+@on_both
 async def test_a_reply_from_the_business_app_is_a_takeover(rig):
     budi, number = rig.customer(BUDI), rig.customer().page
     await budi.say("follow 2")
@@ -153,6 +158,7 @@ async def test_an_echo_of_our_own_message_is_no_takeover(rig):
     assert (await rig.conversation(BUDI)).status == "bot"
 
 
+@on_both
 async def test_six_photos_are_copied_and_get_one_reply(rig):
     budi = rig.customer(BUDI)
     rig.sim.whatsapp.expired_addresses = 1
@@ -198,6 +204,7 @@ async def test_a_transcript_answers_a_guided_question(open_rig):
     assert "Denise Carter" in await denise.say("review")
 
 
+@on_both
 async def test_a_voice_note_goes_to_the_model_in_the_chain_that_can_hear(open_rig, channel):
     rig = await open_rig(listener, channel=channel, model=[OPENAI, GEMINI])
     rig.sim.model.script = Script("I hear you.", then=Fail(400))

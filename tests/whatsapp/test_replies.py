@@ -8,9 +8,10 @@ from frontdesk.channels.whatsapp.render import render
 from frontdesk.core.texts import escape
 from frontdesk.testing.simulator.whatsapp.events import id_of
 from frontdesk.testing.simulator.whatsapp.rules import as_shown
-from tests.whatsapp.shop import BUDI, shop
+from tests.whatsapp.shop import BUDI, on_both, shop
 
 
+@on_both
 async def test_a_guided_form_is_driven_by_the_same_calls_as_on_messenger(open_rig, channel):
     rig = await open_rig("damage", channel=channel)
     denise = rig.customer(BUDI)
@@ -71,6 +72,7 @@ async def test_the_next_part_waits_a_while_to_hear_that_the_last_arrived(rig):
     assert len(budi.received) == 3
 
 
+@on_both
 async def test_a_message_is_marked_read_while_the_reply_is_written(open_rig, channel):
     rig = await open_rig(shop, channel=channel, quiet_seconds=0.5)
     budi = rig.customer(BUDI)

@@ -8,7 +8,7 @@ from frontdesk import ConfigError, FrontdeskError
 from frontdesk.channels import Pacer, Rate
 from frontdesk.engine import staff
 from frontdesk.testing.simulator import AcceptThenDrop, Fail
-from tests.whatsapp.shop import ADVICE, BUDI, SITI, shop
+from tests.whatsapp.shop import ADVICE, BUDI, SITI, on_both, shop
 
 NOON = datetime(2027, 3, 1, 12, 0, 5, tzinfo=UTC).timestamp()
 
@@ -31,6 +31,7 @@ async def with_templates(open_rig, channel):
     return await open_rig(shop, channel=channel, channels=tables, start=NOON)
 
 
+@on_both
 async def test_statuses_only_move_forward(rig):
     budi = rig.customer(BUDI)
     budi.page.statuses = ()
@@ -43,6 +44,7 @@ async def test_statuses_only_move_forward(rig):
     assert seen == ["sent"] + ["read"] * 5
 
 
+@on_both
 async def test_a_send_that_got_no_answer_is_settled_by_its_status(rig):
     budi = rig.customer(BUDI)
     budi.page.faults.add(AcceptThenDrop())
@@ -53,6 +55,7 @@ async def test_a_send_that_got_no_answer_is_settled_by_its_status(rig):
     assert (len(budi.received), (await last(rig)).status) == (1, "delivered")
 
 
+@on_both
 async def test_errors_are_classed_by_their_code(rig):
     budi = rig.customer(BUDI)
     for fault, status in (
@@ -93,6 +96,7 @@ async def test_a_bad_token_holds_replies_and_tells_staff_once(rig):
     assert len(budi.received) == len(siti.received) == 1
 
 
+@on_both
 async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
     budi, number = rig.customer(BUDI), rig.customer().page
     number.statuses = ()
@@ -129,6 +133,7 @@ async def test_the_window_is_checked_again_when_sending(rig):
     assert (budi.received, (await last(rig)).status) == ([], "failed")
 
 
+@on_both
 async def test_at_hour_25_staff_can_send_only_a_template(with_templates, channel):
     rig = with_templates
     budi, line, write = rig.customer(BUDI), rig.desk.lines[channel], rig.desk.store.write
@@ -238,6 +243,15 @@ async def test_kapsos_allowance_is_learnt_and_its_last_calls_are_kept_for_safety
     assert await rig.customer(SITI).say("on fire") == ADVICE
     await rig.wait(60)
     assert len(kapso.sent) == 18
+
+
+def test_places_that_come_due_together_after_a_stall_are_spread_out_again():
+    pacer = Pacer(overall=Rate(0.1, 2))
+    waiting = [address for address in map(str, range(50)) if pacer.admit(address, 1000, urgent=False)]
+
+    let_through = [address for address in waiting if not pacer.admit(address, 1010, urgent=False)]
+
+    assert (len(waiting), len(let_through)) == (48, 4)
 
 
 @given(st.lists(st.tuples(st.floats(0, 0.3), st.sampled_from("abcdefgh")), max_size=80))

@@ -29,6 +29,8 @@ class Pacer:
         self.share_with(1)
         self._lock = threading.Lock()
         self._rested_at = 0.0
+        """Counting the places given out, where `_sent_rested_at` counts the sends."""
+        self._sent_rested_at = 0.0
         self._customers_rested_at: OrderedDict[str, float] = OrderedDict()
         self._places: dict[str, float] = {}
         self._quota: int | None = None
@@ -51,9 +53,12 @@ class Pacer:
                     return (self._minute + 1) * 60 + _CLOCK_SKEW
             # Each keeps its place in the line, so that a crowd does not all ask again at the same moment.
             at = self._places.pop(address, 0) or self._take_place(now)
+            if at <= now < self._crowded_until():  # We were late, and many places have come due at once.
+                at = max(self._take_place(now), self._crowded_until())
             if at > now and not urgent:
                 self._places[address] = at
                 return at
+            self._sent_rested_at = max(self._sent_rested_at, now) + self._overall.interval
             self._left -= 1
             self._count_for(address, max(rested_at, now) + self._per_customer.interval, now)
             return None
@@ -72,6 +77,11 @@ class Pacer:
             self._turn_the_minute(asked_at)
             if _minute_of(asked_at) == self._minute:
                 self._left = min(self._left, left)
+
+    def _crowded_until(self) -> float:
+        """A second burst is allowed, so that being a little late costs nobody their place."""
+        overall = self._overall
+        return overall.next_at(self._sent_rested_at) - overall.burst * overall.interval
 
     def _has_over(self, share: float) -> bool:
         return self._quota is None or self._left > self._quota * share

@@ -37,10 +37,10 @@ class Number(Channel):
     def __init__(self, name: str, settings: NumberSettings, http: Http, clock: Clock) -> None:
         super().__init__(name, settings, http, clock)
         self.templates = settings.templates
-        # A burst and a second at the steady rate come to 95% of the limit.
+        # Two bursts and a second at the steady rate come to under 95% of the limit.
         limit = settings.messages_per_second
         self.pacer = Pacer(
-            overall=Rate(1 / (0.8 * limit), max(1, int(0.15 * limit))), per_customer=_PER_CUSTOMER
+            overall=Rate(1 / (0.8 * limit), max(1, int(0.07 * limit))), per_customer=_PER_CUSTOMER
         )
 
     def credentials(self) -> Mapping[str, str]:
