@@ -56,6 +56,7 @@ class Hooks:
     before_turn: list[Hook] = field(default_factory=list)
     context: list[Callable[[Turn], Awaitable[str | None]]] = field(default_factory=list)
     look_ahead: Callable[[Turn], Awaitable[Lookup]] | None = None
+    on_question: Callable[[Turn, str], Awaitable[bool | None]] | None = None
     on_output: list[Callable[[Turn, Any], Awaitable[None]]] = field(default_factory=list)
     on_opt_out: list[Hook] = field(default_factory=list)
     on_handoff: Callable[[Turn, str], Awaitable[str]] | None = None
@@ -184,6 +185,12 @@ class Assistant:
     def look_ahead(self, function: Function) -> Function:
         """Given a turn, return the `Lookup` that says what to fetch before the model runs."""
         self.hooks.look_ahead = function
+        return function
+
+    def on_question(self, function: Function) -> Function:
+        """Given a turn and a question in guided mode, return True after saying the answer, False if there is
+        none to find, or None to have the closest passages quoted."""
+        self.hooks.on_question = function
         return function
 
     def on_output(self, function: Function) -> Function:

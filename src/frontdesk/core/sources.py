@@ -37,6 +37,8 @@ class Knowledge:
     """How many further passages guided mode lists after the one that it quotes."""
     redact: Callable[[str], str] | None = None
     """Rewrites each passage before the model or the person sees it."""
+    reword: Callable[[str], str] | None = None
+    """Changes a question before it is searched for, as to put the sources' words for those of the trade."""
 
 
 @dataclass(frozen=True)

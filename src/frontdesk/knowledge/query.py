@@ -25,7 +25,7 @@ _ASPECTS = frozenset(
     )
 )
 _NAME = re.compile(r"\b[A-Z]+-\d\w*|\b[A-Z]{2,}\b|(?<=[a-z,] )[A-Z][a-z]+\b")
-_CALENDAR = frozenset([*calendar.month_name, *calendar.day_name])
+_NOT_NAMES = frozenset([*calendar.month_name, *calendar.day_name, "OK", "ASAP", "FYI", "BTW"])
 _SECTION = re.compile(
     r"(?P<marker>(?:§|\b(?:cfr|usc|c\.f\.r\.|u\.s\.c\.|section|sec\.|rule|article|art[ií]culo|pasal))\s*)?"
     r"(?<![\d$€£.,])(?P<number>\d+[a-z]?(?:\.\d+[a-z]?)*(?:-\d+)?)(?P<path>(?: ?\(\w{1,5}\))*)",
@@ -63,7 +63,7 @@ def names(query: str) -> list[str]:
     """The names and codes that a question is about. Those in its other sentences are only background."""
     sentences = re.split(r"(?<=[.!?])\s+", query)
     asked = [sentence for sentence in sentences if sentence.endswith("?")] or sentences[-1:]
-    found = [name for sentence in asked for name in _NAME.findall(sentence) if name not in _CALENDAR]
+    found = [name for sentence in asked for name in _NAME.findall(sentence) if name not in _NOT_NAMES]
     shouted = sum(map(len, found)) > len(query) / 2
     return [] if shouted else found
 

@@ -61,7 +61,7 @@ class TurnFinder:
             library = await run.desk.shelf.library_for(run.deployment)
             hits = await library.search(
                 self._knowledge.namespace,
-                query,
+                self._knowledge.reword(query) if self._knowledge.reword else query,
                 context=[each.text for each in run.snapshot.history if each.role == "customer" and each.text],
                 limit=_HITS,
                 workspace=run.deployment.config.workspace,

@@ -1,6 +1,7 @@
 """What guided mode does with a question that is not part of the form: it quotes, and never paraphrases."""
 
 import re
+from collections import Counter
 
 from frontdesk.core.texts import Markdown
 from frontdesk.engine.cited.lookup import question_in
@@ -15,6 +16,9 @@ _LONGEST_PAIR = 1200
 async def answer_question(run: Run, question: str) -> bool:
     """Say something about it. False if that was only that we cannot answer."""
     turn, knowledge = run.turn, run.deployment.knowledge
+    hook = turn.assistant.hooks.on_question
+    if answered := await hook(turn, question) if hook else None:
+        return True
     if not (knowledge and run.finder and run.snapshot.has_knowledge):
         turn.say("guided.cannot_answer")
         return False
@@ -29,12 +33,12 @@ async def answer_question(run: Run, question: str) -> bool:
         hit for part in run.finder.parts(question) for hit in fitting(await run.finder.hits(part))[:1]
     ]
     quoted = list({hit.passage.id: hit for hit in each_best}.values()) or _closest(fitting(hits))
-    if not quoted:
+    if not quoted or answered is False:
         run.unanswered = asked
         turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
         return False
 
-    further = [hit for hit in hits if all(hit.passage != each.passage for each in quoted)][
+    further = [hit for hit in _varied(hits) if all(hit.passage != each.passage for each in quoted)][
         : max(knowledge.see_also + 1 - len(quoted), 0)
     ]
     turn.draft.sources = [run.evidence.from_passage(hit.passage) for hit in (*quoted, *further)]
@@ -45,6 +49,19 @@ async def answer_question(run: Run, question: str) -> bool:
         marks = " ".join(f"[{number}]" for number in range(len(quoted) + 1, len(turn.draft.sources) + 1))
         turn.say("cited.see_also", marks=Markdown(marks))
     return True
+
+
+def _varied(hits: list[Hit]) -> list[Hit]:
+    """With a third passage from one numbered section put after those from other sections."""
+    seen: Counter[str] = Counter()
+
+    def crowded(hit: Hit) -> bool:
+        passage = hit.passage
+        section = (passage.section or passage.metadata.get("explains") or passage.id).partition("(")[0]
+        seen[section] += 1
+        return seen[section] > 2
+
+    return sorted(hits, key=crowded)
 
 
 def _closest(hits: list[Hit]) -> list[Hit]:
