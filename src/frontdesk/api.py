@@ -1,6 +1,7 @@
 """The public API, as `from frontdesk import ...` gives it."""
 
 from frontdesk.cli.owner import Owner, open_owner
+from frontdesk.cli.sources import Sources, open_sources
 from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
@@ -8,7 +9,7 @@ from frontdesk.core.ids import readable_id
 from frontdesk.core.intake import Intake, read_back
 from frontdesk.core.messages import Attachment, Choice, Message, Person
 from frontdesk.core.pages import Page
-from frontdesk.core.phrases import words
+from frontdesk.core.phrases import Phrases, words
 from frontdesk.core.records import Between, Containing, Record
 from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
@@ -35,18 +36,21 @@ __all__ = [
     "Owner",
     "Page",
     "Person",
+    "Phrases",
     "Record",
     "Records",
     "Sample",
     "Settings",
     "Sheet",
     "Source",
+    "Sources",
     "TableError",
     "Tool",
     "ToolError",
     "Turn",
     "decode",
     "open_owner",
+    "open_sources",
     "read_back",
     "read_sheets",
     "readable_id",

@@ -32,7 +32,7 @@ def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
             structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(log_level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),  # Whatever that is by then.
     )
     if sys.platform == "win32":
         return asyncio.run(main)

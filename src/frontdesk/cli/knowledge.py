@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from rich.console import Console
@@ -155,6 +155,8 @@ def search(
 
     async def work() -> None:
         async with _library(config) as library:
+            if guide := _guide(namespace):
+                await library.add(namespace, [guide], mirror=True, workspace=workspace)
             if not await library.sources(namespace, workspace=workspace):
                 _warn(f"{namespace} has no sources. Add some with: frontdesk knowledge add {namespace} PATH")
             with _progress() as progress:
@@ -174,6 +176,16 @@ def search(
 
 app.command()(check)
 app.command()(unanswered)
+
+
+def _guide(namespace: str) -> Path | None:
+    """The guide that an installed assistant of this name keeps in the namespace. A search is a first use too."""
+    from importlib.metadata import entry_points
+
+    for point in entry_points(group="frontdesk.assistants", name=namespace):
+        if (knowledge := point.load().knowledge) and knowledge.namespace == namespace:
+            return cast(Path | None, knowledge.guide)
+    return None
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """For an assistant's own commands: the records behind `--owner EMAIL`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +10,7 @@ from typing import Any
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Person
-from frontdesk.core.staging import Records
+from frontdesk.core.staging import Change, Records
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,17 @@ class Owner:
 
 
 @asynccontextmanager
-async def open_owner(assistant: str, email: str, config: Path | None = None) -> AsyncIterator[Owner]:
+async def open_owner(
+    assistant: str,
+    email: str,
+    config: Path | None = None,
+    *,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> AsyncIterator[Owner]:
     """An account's records with an assistant. What the block stages is stored at its end, all or nothing.
 
-    `assistant` is a name in the configuration file, or what one of them has as its `use`.
+    `assistant` is a name in the configuration file, or what one of them has as its `use`. `progress` is told
+    how many of how many changes have been prepared.
     """
     from frontdesk.cli.common import only_assistant
     from frontdesk.engine.deployment import Deployment
@@ -49,12 +56,18 @@ async def open_owner(assistant: str, email: str, config: Path | None = None) -> 
         records.check_unchanged(tx, [staged.seen[id] for id in staged.changes.keys() & staged.seen.keys()])
         records.write(tx, rows, COMMAND_LINE)
 
+    def counted(changes: list[Change]) -> Iterator[Change]:
+        for done, change in enumerate(changes, 1):
+            yield change
+            if done % 500 == 0 or done == len(changes):
+                progress(done, len(changes))
+
     async with Store(site.data_dir, site.database_url) as store:
         person = await store.write(identify)
         scope, now = deployment.scope(person.id), deployment.local_time(store.clock.now())
         staged = Records(records.Reader(store, scope), person.id, now)
         yield Owner(person, staged, deployment.settings, now)
-        rows = await asyncio.to_thread(records.prepare, scope, staged.changes.values())
+        rows = await asyncio.to_thread(records.prepare, scope, counted(list(staged.changes.values())))
         try:
             await store.write(commit, staged, rows)
         except Conflict:
