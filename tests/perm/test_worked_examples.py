@@ -131,6 +131,16 @@ def test_a_result_says_what_it_rests_on():
     assert "Day 180 is April 13, 2027" in petition.note
 
 
+def test_a_sunday_ad_is_not_told_to_run_on_a_business_day():
+    assert rules(BASE, sundayAdSecondDate=None)["second_ad_by"].warning == ""
+
+
+def test_a_step_that_is_still_running_may_already_be_too_late():
+    late = rules(BASE, jobOrderStartDate="07-02", jobOrderEndDate=None)
+    assert "must run through July 31, 2026, but had to end by July 30, 2026" in problems(late)
+    assert problems(rules(BASE, jobOrderStartDate="07-01", jobOrderEndDate=None)) == ""
+
+
 def test_the_cautious_opening_is_shown_only_when_it_is_later():
     long_posting = professional(OWN_SITE, step("job_website_ad", "03-09", "04-17"), RADIO)
     assert rules(long_posting)["cautious_opening"].date == day("05-17")

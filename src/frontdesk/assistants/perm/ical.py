@@ -1,14 +1,32 @@
 """Upcoming deadlines as an iCalendar file."""
 
-from collections.abc import Iterable
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from uuid import NAMESPACE_URL, uuid5
 
-from .case import case_title
+from frontdesk import Between, Records
+
+from .case import Case, case_title
 from .rules import Facts, label, timeline
 from .rules.days import written
 
 REMINDER_DAYS = (7, 1)
+
+
+async def upcoming(records: Records, now: datetime) -> bytes:
+    """The calendar of one member's cases."""
+    cases = await records.find(Case, deadlines=Between(now.date()), order_by="deadlines")
+    return await asyncio.to_thread(calendar, [(case.id, case) for case in cases], now)
+
+
+def keyed(cases: Iterable[Facts]) -> Iterator[tuple[str, Facts]]:
+    """For cases that are not stored, and so have no id."""
+    seen: Counter[str] = Counter()
+    for case in cases:
+        seen[title := case_title(case)] += 1
+        yield f"{title}/{seen[title]}", case
 
 
 def calendar(cases: Iterable[tuple[str, Facts]], now: datetime) -> bytes:

@@ -66,7 +66,7 @@ def apply(planned: Preview, records: Records) -> None:
 def _plan(row: Row, stored: Case | None, result: Preview, clear_blanks: bool) -> None:
     given = _given(row, stored)
     if stored is None:
-        result.added.append(case := Case.model_validate(given))
+        result.added.append(case := _following_dates(Case.model_validate(given)))
     else:
         blanks = {target.field for target in row.columns} & stored.model_fields_set - given.keys()
         blanks = {name for name in blanks if getattr(stored, name) != Facts.model_fields[name].default}
@@ -77,12 +77,24 @@ def _plan(row: Row, stored: Case | None, result: Preview, clear_blanks: bool) ->
         elif blanks:
             names = ", ".join(map(label, sorted(blanks)))
             result.warnings.append(row.remark(f"Blank in the file, so kept as stored: {names}."))
-        if not (changes := {name: value for name, value in given.items() if getattr(stored, name) != value}):
+        case = _following_dates(stored.changed(**given))
+        changes = {
+            name: getattr(case, name) for name in given if getattr(case, name) != getattr(stored, name)
+        }
+        if not changes:
             result.unchanged += 1
             return
-        case = stored.changed(**changes)
         result.updated.append((stored, changes))
     result.warnings += map(row.remark, case.concerns)
+
+
+def _following_dates(case: Case) -> Case:
+    """A status that the dates already show is not stored, so that it moves on with them."""
+    for field_name, shown in (("case_status", "status"), ("progress_status", "progress")):
+        if stated := getattr(case, field_name):
+            unstated = case.model_copy(update={field_name: None})
+            case = unstated if getattr(unstated, shown) == stated else case
+    return case
 
 
 def _given(row: Row, stored: Case | None, *, clear: bool = False) -> dict[str, Any]:

@@ -1,20 +1,55 @@
 """A case's timeline as JSON."""
 
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any, get_args
 
 from pydantic.alias_generators import to_camel
 
-from .case import IDENTIFIERS, REQUIRED
+from .case import IDENTIFIERS, REQUIRED, Case
 from .rules import Deadline, Facts, Timeline
+from .rules import timeline as apply_rules
 from .rules.facts import Method
+from .sheets import Reading
+from .sheets.columns import LISTS
 
 
-def case_report(case: Facts, timeline: Timeline, today: date) -> dict[str, Any]:
+def file_report(reading: Reading, today: date) -> list[dict[str, Any]]:
+    """An object for each row. One that could not be read has its faults as problems, and no dates."""
+    reports = {(row.sheet, row.number): case_report(row.facts, today) for row in reading.rows}
+    for fault in (fault for fault in reading.faults if fault.row):
+        unread = dict.fromkeys(case_report(Facts(), today)) | {"canFile": False, "canFileToday": False}
+        report = reports.setdefault(
+            (fault.sheet, fault.row), unread | {"missing": [], "problems": [], "deadlines": []}
+        )
+        report["problems"].append({"message": str(fault), "fields": [], "authority": None})
+    sheets = list(dict.fromkeys(column.sheet for column in reading.columns))
+    ordered = sorted(reports.items(), key=lambda item: (sheets.index(item[0][0]), item[0][1]))
+    return [{**({"sheet": sheet} if sheet else {}), "row": row, **report} for (sheet, row), report in ordered]
+
+
+def export_rows(cases: Sequence[Case]) -> Iterator[dict[str, object]]:
+    """Flat rows that can be imported again. The lists of steps and requests become numbered columns."""
+    for case in cases:
+        row: dict[str, object] = {"id": case.id}
+        for name, value in case.model_dump(mode="json", include=set(Facts.model_fields)).items():
+            if name not in map(to_camel, LISTS):
+                row[name] = value
+                continue
+            for number, entry in enumerate(value, 1):
+                row |= {f"{name}.{number}.{part}": cell for part, cell in entry.items()}
+        yield row | _computed(case, case.timeline)
+
+
+def case_report(case: Facts, today: date) -> dict[str, Any]:
+    timeline = apply_rules(case)
+    window, coming = timeline.window, timeline.next(today)
     names = (*REQUIRED, "beneficiary_identifier", *IDENTIFIERS)
     return {
         **{to_camel(name): getattr(case, name) for name in names},
-        **computed(case, timeline, today),
+        **_computed(case, timeline),
+        "canFileToday": window.includes(today) and window.closes.live,
+        "nextDeadline": _deadline(coming) if coming else None,
         "problems": [
             {
                 "message": each.message,
@@ -27,9 +62,9 @@ def case_report(case: Facts, timeline: Timeline, today: date) -> dict[str, Any]:
     }
 
 
-def computed(case: Facts, timeline: Timeline, today: date) -> dict[str, Any]:
+def _computed(case: Facts, timeline: Timeline) -> dict[str, Any]:
     """What follows from the facts, in brief."""
-    window, coming = timeline.window, timeline.next(today)
+    window = timeline.window
     lacking = (window.opens, window.closes, *timeline.undated)
     return {
         "caseStatus": case.status,
@@ -38,9 +73,6 @@ def computed(case: Facts, timeline: Timeline, today: date) -> dict[str, Any]:
         "filingWindowCloses": _iso(window.closes.date),
         "cautiousOpening": _iso(window.cautious_opening.date) if window.cautious_opening else None,
         "canFile": window.can_file,
-        "canFileToday": window.includes(today) and window.closes.live,
-        "nextDeadline": coming and coming.title,
-        "nextDeadlineOn": _iso(coming.date) if coming else None,
         "missing": list(dict.fromkeys(_name(name) for each in lacking for name in each.missing)),
     }
 

@@ -30,6 +30,12 @@ _SEQUENCES = (
     "eta9089_certification_date revocation_notice_received_date revocation_rebuttal_date",
     "i140_filing_date i140_denial_date",
 )
+_STEPS_TAKEN = (
+    "eta9089_filing_date",
+    "audit_response_date",
+    "reconsideration_request_date",
+    "i140_filing_date",
+)
 _PAIRS = tuple(dict.fromkeys(pair for names in _SEQUENCES for pair in combinations(names.split(), 2)))
 
 
@@ -62,6 +68,13 @@ def order_problems(case: Facts) -> Iterator[Problem]:
 
 def _reversed(first: str, early: date, second: str, late: date, *fields: str) -> Problem:
     return Problem(f"The {second} ({written(late)}) is before the {first} ({written(early)}).", fields)
+
+
+def future_steps(case: Facts, today: date) -> Iterator[str]:
+    """A planned date, entered as if the step were done, would end the step's deadline."""
+    for name in _STEPS_TAKEN:
+        if (day := getattr(case, name)) and day > today:
+            yield f"The {label(name)} ({written(day)}) is in the future. Its deadline will count as met."
 
 
 def wage_problems(case: Facts) -> Iterator[Problem]:

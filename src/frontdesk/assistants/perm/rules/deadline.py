@@ -38,7 +38,8 @@ class Deadline:
 
     @property
     def warning(self) -> str:
-        if self.pending and self.date and (reason := day_off(self.date)):
+        # An ad has to run on its Sunday.
+        if self.pending and self.date and not self.name.endswith("_ad_by") and (reason := day_off(self.date)):
             return f"It falls on {reason} and does not move: act by the business day before."
         return ""
 

@@ -1,6 +1,6 @@
 """Every rule applied to one case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,7 +10,7 @@ from .deadline import Deadline, Problem
 from .facts import Facts, label
 from .recruitment import plan, step_dates
 from .responses import response_problems, responses
-from .window import Window, filing_window
+from .window import RECRUITMENT, Window, filing_window
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +58,7 @@ def timeline(case: Facts) -> Timeline:
         *wage_problems(case),
         *window.problems,
         *_filing_problems(case, window),
+        *_planning_problems(before),
         *response_problems(case, later),
     )
     closed = case.case_status == "closed"
@@ -78,6 +79,16 @@ def _before_filing(case: Facts, window: Window) -> Iterator[Deadline]:
     yield from step_dates(case)
     if window.closes.date and not case.filed:
         yield from plan(case, window.closes.date)
+
+
+def _planning_problems(deadlines: Sequence[Deadline]) -> Iterator[Problem]:
+    """A step that is still running may already be too late."""
+    dates = {deadline.name: deadline.date for deadline in deadlines if deadline.live}
+    for step, name in (("job_order", "job order"), ("notice", "notice of filing")):
+        earliest, last = dates.get(f"{step}_earliest_end"), dates.get(f"{step}_ends_by")
+        if earliest and last and earliest > last:
+            message = f"The {name} must run through {written(earliest)}, but had to end by {written(last)}"
+            yield Problem(f"{message} to file before the window closes.", (), RECRUITMENT)
 
 
 def _filing_problems(case: Facts, window: Window) -> Iterator[Problem]:

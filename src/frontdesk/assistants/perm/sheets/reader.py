@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +11,7 @@ from pydantic.alias_generators import to_snake
 
 from frontdesk import TableError
 
+from ..rules.checks import future_steps
 from ..rules.facts import Facts, label
 from .cells import cell_reader, tidy
 from .columns import Target
@@ -46,6 +48,7 @@ def read_cases(
     required: Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     date_order: Order | None = None,
+    today: date | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Reading:
     """Read CSV, XLSX or JSON. A file that holds no table of cases raises `TableError`.
@@ -54,6 +57,7 @@ def read_cases(
         required: The fields that every row must give.
         columns: Headings mapped by hand to names in `FIELDS`, or to "" to leave the column out.
         date_order: How to read 03/04/2026, if not as in the US.
+        today: Given, a filing or a response that is dated later is warned of.
     """
     if len(data) > MAX_BYTES:
         raise TableError(f"The file is larger than {MAX_BYTES // 2**20} MB. Split it.")
@@ -72,6 +76,7 @@ def read_cases(
     for done, (reader, number, cells) in enumerate(parsed, 1):
         if row := reader.row(number, cells, required, date_order, shown):
             reading.rows.append(row)
+            reading.warnings += map(row.remark, future_steps(row.facts, today or date.max))
         if done % 500 == 0 or done == len(parsed):
             progress(done, len(parsed))
     if any(reader.assumed for reader in readers) and "month-first" not in shown and not date_order:
