@@ -22,7 +22,8 @@ _DUE: list[Select[str, str, float, str]] = [
     for table, lane, id in _SOURCES
 ]
 _ALL = union_all(*_DUE).subquery()
-_BACKLOG = select(_ALL, _c.workspace, _c.assistant, _c.channel).join(
+# An outer join, or after an ANALYZE SQLite would start from every conversation.
+_BACKLOG = select(_ALL, _c.workspace, _c.assistant, _c.channel).outerjoin(
     conversations, _c.id == _ALL.c.conversation_id
 )
 
