@@ -29,6 +29,16 @@ async def chat_with(open_rig, open_page, script, **options):
     return rig, await open_page(f"{rig.url}/chat/web")
 
 
+def once(event, answer):
+    """A step that waits for the test."""
+
+    async def step(request):
+        await event.wait()
+        return answer
+
+    return step
+
+
 async def drafts_shown(page):
     """Starts noting each provisional text, and returns a function that lists them."""
     await page.evaluate("""() => {
@@ -41,30 +51,23 @@ async def drafts_shown(page):
 
 
 async def test_streamed_text_is_provisional_and_the_commit_replaces_it(open_rig, open_page):
-    script = Script(
-        Break("We never close at all, on any day"), "We close at **ten** on every day of the week."
-    )
+    draft_seen = asyncio.Event()
+    script = Script(Break("We never close at all"), once(draft_seen, "We close at **ten**."))
     rig, page = await chat_with(open_rig, open_page, script)
-    rig.sim.model.chunk_pause = 0.04
-    drafts = await drafts_shown(page)
+    rig.sim.model.chunk_pause = 0.02
 
-    reply = await say(page, "When do you close?")
+    await write(page, "When do you close?")
+    await expect(page.locator("#activity")).to_contain_text("We never")
+    await expect(bubbles(page)).to_have_text(["When do you close?"])
+    draft_seen.set()
 
-    assert any(each.startswith("We never") for each in await drafts())
-    await expect(bubbles(page)).to_have_text(
-        ["When do you close?", "We close at ten on every day of the week."]
-    )
-    await expect(reply.locator("strong")).to_have_text("ten")
-    await expect(page.locator("#activity")).to_be_hidden()
+    await expect(page.locator(".bubble:visible")).to_have_text(["When do you close?", "We close at ten."])
+    await expect(bubbles(page).locator("strong")).to_have_text("ten")
 
 
 async def test_once_a_write_is_staged_only_progress_is_shown(open_rig, open_page):
     progress_seen = asyncio.Event()
-
-    async def confirm(request):
-        await progress_seen.wait()
-        return "Your table is booked, and we look forward to it."
-
+    confirm = once(progress_seen, "Your table is booked, and we look forward to it.")
     rig, page = await chat_with(open_rig, open_page, Script("Hello.", Call("book", name="Ana"), confirm))
     await say(page, "hi")
     rig.sim.model.chunk_pause = 0.02

@@ -6,7 +6,7 @@ const $ = (id) => document.getElementById(id);
 const texts = JSON.parse($("texts").textContent);
 let say = texts[document.documentElement.lang];
 let lastId = 0;
-let following = false;
+let following;
 let photos = [];
 let sending = Promise.resolve();
 
@@ -80,14 +80,18 @@ function showActivity(activity) {
   });
 }
 
+/** Resolves once the first try to connect is over, however it went. */
 function listen() {
-  if (following) return;
-  following = true;
-  follow((signal) => request(`/events?after=${lastId}`, { signal }), {
-    message: showMessage,
-    activity: showActivity,
-    connected: (yes) => ($("status").textContent = yes ? say.automated : say.offline),
-  });
+  return (following ??= new Promise((tried) => {
+    follow((signal) => request(`/events?after=${lastId}`, { signal }), {
+      message: showMessage,
+      activity: showActivity,
+      connected(yes) {
+        $("status").textContent = yes ? say.automated : say.offline;
+        tried();
+      },
+    });
+  }));
 }
 
 // Sending.
@@ -112,8 +116,9 @@ function send(text, picked, files = []) {
 /** One at a time, so that messages arrive as they were written. */
 function enqueue(form, bubble) {
   sending = sending.then(async () => {
+    await listen(); // A reply is streamed only to a page that was listening when its turn began.
     const response = await request("/messages", { method: "POST", body: form }).catch(() => null);
-    if (response?.ok) return listen();
+    if (response?.ok) return;
     if (response && response.status < 500 && response.status !== 429) return refused(form, bubble, response);
     const retry = element("button", { className: "retry" }, say.not_sent);
     retry.onclick = () => {
