@@ -39,19 +39,14 @@ class LanguageChooser:
         prose = _NOT_WORDS.sub(" ", text)
         tokens = words(prose)
         evidence = {language: len(own.intersection(tokens)) for language, own in self._function_words.items()}
-        if current is None:
-            return self._first(text, prose, evidence) or kept
-        if len(tokens) < 3 or _is_name(prose):
-            return kept
-        detected, confidence = _detector(self._languages).classify(prose)
-        if self._function_words[detected]:
-            return str(detected) if evidence[detected] >= max(2, evidence[kept] + 1) else kept
-        return str(detected) if len(tokens) > 4 and confidence > _SURE else kept
+        chosen = self._first(text, prose, evidence) if current is None else self._later(prose, evidence, kept)
+        return chosen or kept
 
     def _first(self, text: str, prose: str, evidence: dict[str, int]) -> str | None:
-        padding = self._texts.phrases("words.padding")
         for language in self._languages:
-            if self._texts.phrases("words.hello", language).make_up(text, padding=padding):
+            # With its own padding only: "hi kak" is not English.
+            hello, padding = (self._texts.phrases(key, language) for key in ("words.hello", "words.padding"))
+            if hello.make_up(text, padding=padding):
                 return language
         most = max(evidence.values())
         likely = [language for language, count in evidence.items() if count == most]
@@ -60,7 +55,20 @@ class LanguageChooser:
         if not most and (_is_name(prose) or text.lstrip()[:1].isdigit()):
             return None
         detected, confidence = _detector(self._languages).classify(prose)
-        return detected if detected in likely and (most or confidence > _SURE) else None
+        return detected if detected in likely and confidence > _SURE else None
+
+    def _later(self, prose: str, evidence: dict[str, int], kept: str) -> str | None:
+        texts, length = self._texts, len(words(prose))
+        # People say "thank you" in any language's chat.
+        if length < 2 or _is_name(prose) or texts.says(prose, "words.padding"):
+            return None
+        detected: str
+        detected, confidence = _detector(self._languages).classify(prose)
+        if not self._function_words[detected]:
+            return detected if length > 4 and confidence > _SURE else None
+        about_themselves = length > 2 and texts.phrases("words.first_person", detected).begin(prose)
+        enough = 1 if about_themselves or (length > 5 and confidence > _SURE) else 2
+        return detected if evidence[detected] >= max(enough, evidence[kept] + 1) else None
 
     @cached_property
     def _function_words(self) -> dict[str, set[str]]:
