@@ -6,13 +6,14 @@ from frontdesk import Turn, words
 
 _LONGEST_NAME = 5
 _DIGITS_AND_LETTERS = re.compile(r"(?<=\d)(?=[^\W\d])")
+_TEENS_AND_TENS = re.compile(r"(?<=[a-z]) (?=belas|puluh)", re.IGNORECASE)
 _RANGE = re.compile(r"\b(\d+)\s*(?:-|–|sampai|sampe|atau|to|or)\s*\d+\b")
 _CLAUSE_END = re.compile(r"[,!;\n]|(?<=\w{4})\.(?:\s|$)")
-_SPELLED = range(12)
+_SPELLED = range(21)
 
 
 def line(text: str) -> str:
-    if not any(map(str.isalnum, text)):
+    if not any(map(str.isalpha, text)):
         raise ValueError("there are no words in that")
     return " ".join(text.split())
 
@@ -22,7 +23,8 @@ def name(turn: Turn, text: str) -> str:
     if correction := re.search(r"\s\*(\w[^*]*)$", text):
         text = correction[1]
     for clause in _CLAUSE_END.split(text[:300]):
-        if found := _trimmed(turn, clause.split()):
+        found = _trimmed(turn, clause.split())
+        if found and not turn.texts.says(" ".join(found), "words.padding"):
             if len(found) > _LONGEST_NAME or not all(_could_be_a_name(turn, word) for word in found):
                 break
             return " ".join(found).title() if "".join(found).islower() else " ".join(found)
@@ -48,7 +50,7 @@ def team_size(turn: Turn, text: str) -> int:
     typed = _RANGE.sub(r"\1", _DIGITS_AND_LETTERS.sub(" ", text[:300]))
     if re.search(r"\d[.,]\d|(?<!\w)-\d", typed):
         raise ValueError("that is not a number of people")
-    tokens = words(typed)
+    tokens = words(_TEENS_AND_TENS.sub("", typed))
     counts = {
         count
         for token, following in zip(tokens, [*tokens[1:], ""], strict=False)
@@ -66,7 +68,7 @@ def team_size(turn: Turn, text: str) -> int:
         return counts.pop()
     elif texts.mentions(typed, "answers.alone"):
         return 1
-    elif texts.phrases("answers.nobody").occur_in(typed):
+    elif texts.phrases("answers.none").occur_in(typed):
         return 0
     raise ValueError("give one number")
 
@@ -84,8 +86,12 @@ def _is(turn: Turn, word: str, key: str) -> bool:
 def _trimmed(turn: Turn, tokens: list[str]) -> list[str]:
     """Without the words before a name, and from the first word that cannot be part of one."""
     tokens = [bare for token in tokens if (bare := re.sub(r"^\W+|[^\w.]+$", "", token))]
-    while tokens and _is(turn, tokens[0], "answers.before_name"):
-        tokens = tokens[1:]
+    # The longest lead-in, not word by word: "I am" is one, and the "I" of the Balinese "I Made" is not.
+    lead_in = turn.texts.phrases("answers.before_name")
+    left = (
+        words(lead_in.removed_from(" ".join(words(" ".join(tokens[:at]))))) for at in range(len(tokens) + 1)
+    )
+    tokens = tokens[max(at for at, rest in enumerate(left) if not rest) :]
     end = next((at for at, token in enumerate(tokens) if _is(turn, token, "answers.after_name")), len(tokens))
     return [token.rstrip(".") if at == end - 1 else token for at, token in enumerate(tokens[:end])]
 

@@ -17,7 +17,7 @@ def urgency(turn: Turn, pain: str, *, unlisted: Urgency = "low") -> Urgency:
         if texts.mentions(pain, f"urgency.{level}"):
             return level
     denied = any(texts.phrases(f"urgency.{level}").occur_in(pain) for level in (*_LEVELS, "none"))
-    return "none" if denied or not pain else unlisted
+    return "none" if denied or not pain or texts.says(pain, "answers.none") else unlisted
 
 
 def signals(turn: Turn[LeadSettings], lead: Lead) -> Signals:

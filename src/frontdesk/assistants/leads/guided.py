@@ -3,9 +3,10 @@
 from frontdesk import Choice, Intake, Markdown, Tool
 from frontdesk.assistants.leads import answers, cues, wording
 from frontdesk.assistants.leads.lead import COMMON_GOALS, COMMON_PAINS, Lead
+from frontdesk.assistants.leads.prices import without_prices
 from frontdesk.assistants.leads.turns import LeadTurn, lead_of, move_on
 
-_STOCK_ANSWERS = ("price", "bot")
+_STOCK_ANSWERS = ("about", "price", "bot")
 
 
 class LeadIntake(Intake[Lead]):
@@ -36,6 +37,8 @@ class LeadIntake(Intake[Lead]):
 
     async def answer(self, turn: LeadTurn, question: str) -> bool:
         topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
+        if "about" in topics and turn.settings.about:
+            turn.say("{about}", about=without_prices(turn.settings.about))
         for topic in topics:
             turn.say(f"stock.{topic}.text")
         return bool(topics)
@@ -48,6 +51,9 @@ class LeadIntake(Intake[Lead]):
             if answers.get(name) in buttons:
                 answers[name] = form.questions()[name].show(turn, answers[name])
         answers.setdefault("skipped", tuple(name for name in form.skipped if name not in answers))
+        for name in answers.keys() & {"business_type", "goals"}:
+            if turn.texts.says(str(answers[name]), "answers.none"):  # It would earn points as an answer.
+                answers = {name: None, "skipped": tuple(dict.fromkeys([*form.skipped, name]))}
         return move_on(turn, turn.records.update(form, **answers), cues.signals(turn, form))
 
     async def finish(self, turn: LeadTurn, form: Lead) -> None:

@@ -31,13 +31,11 @@ def advance(lead: Lead, signals: Signals | None, settings: LeadSettings, now: da
         lead = lead.changed(asked_question=True)
     lead = scored(lead, settings)
     stage, reason = _after_message(lead, signals, settings) if signals else _after_time(lead, settings, now)
+    if stage == "handoff" and (lead.stage != "handoff" or (signals and signals.hand_off)):
+        lead = lead.changed(handed_off_at=now)
     if stage != lead.stage:
         lead = lead.changed(stage=stage, stage_began_at=now, stage_began_on_turn=lead.turns)
-    return lead.changed(
-        reason=reason,
-        status="pending" if lead.is_open else "completed",
-        handed_off_at=now if stage == "handoff" else lead.handed_off_at,
-    )
+    return lead.changed(reason=reason, status="pending" if lead.is_open else "completed")
 
 
 def deadline(lead: Lead, settings: LeadSettings) -> datetime | None:
@@ -57,8 +55,8 @@ def _after_message(lead: Lead, signals: Signals, settings: LeadSettings) -> Move
         return "handoff", signals.hand_off
     if signals.close:
         return "completed", signals.close
-    if _staff_know_the_score(lead):
-        return "completed", "handed_back"
+    if lead.stage == "handoff" and (lead.reason in ("hot_lead", "warm_lead") or not lead.missing()):
+        return lead.stage, lead.reason  # They are back with us, and their score would be no news to staff.
     if lead.tier == "hot" and not (lead.missing() and settings.timing.hot_wait_minutes):
         return "handoff", "hot_lead"
     if lead.missing():
@@ -69,13 +67,6 @@ def _after_message(lead: Lead, signals: Signals, settings: LeadSettings) -> Move
     if further and (further >= settings.warm_messages or not signals.asked_question):
         return "handoff", "warm_lead"
     return "scoring", None
-
-
-def _staff_know_the_score(lead: Lead) -> bool:
-    """Such a lead is served when they write again, but not qualified and handed off a second time."""
-    if lead.is_open or not lead.handed_off_at:
-        return False
-    return lead.reason in ("hot_lead", "warm_lead", "handed_back") or not lead.missing()
 
 
 def _after_time(lead: Lead, settings: LeadSettings, now: datetime) -> Move:

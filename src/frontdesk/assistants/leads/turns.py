@@ -44,7 +44,7 @@ async def note_message(turn: LeadTurn) -> None:
 def move_on(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
     """Advance the lead. If that hands it off or closes it, fixed text becomes the reply."""
     moved = _store(turn, lead, signals)
-    if moved.stage == "handoff":
+    if moved.handed_off_at != lead.handed_off_at:
         notice = wording.handoff_notice(turn) if signals or _may_write_first(turn, moved) else None
         turn.hand_off(moved.reason or "", details=views.for_consultant(turn, moved), notice=notice)
     elif moved.reason in _PARTING and (lead.is_open or moved.reason != lead.reason):

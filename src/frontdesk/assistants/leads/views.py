@@ -1,6 +1,7 @@
 """A lead as the consultant and the owner see it."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from frontdesk import Turn
 from frontdesk.assistants.leads.lead import Lead
@@ -41,7 +42,11 @@ def export_rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
             "declined": lead.skipped,
             "points": {part: lead.breakdown.get(part, 0) for part in PARTS},
             **lead.model_dump(include={"opted_out", "profile_name", "channel", "language", "first_message"}),
-            **{name: getattr(lead, name) for name in ("created_at", "last_heard_at", "handed_off_at", "id")},
+            **{
+                name: _local(lead, getattr(lead, name))
+                for name in ("created_at", "last_heard_at", "handed_off_at")
+            },
+            "id": lead.id,
             "referral": lead.referral or {},
         }
 
@@ -50,6 +55,11 @@ def _answer(lead: Lead, name: str) -> str:
     if lead.has(name):
         return str(getattr(lead, name))
     return "(declined)" if name in lead.skipped else "(not given)"
+
+
+def _local(lead: Lead, at: datetime | None) -> str | None:
+    """In the business's time zone and with no offset, which is how a spreadsheet knows it for a time."""
+    return f"{at.astimezone((lead.last_heard_at or at).tzinfo):%Y-%m-%d %H:%M:%S}" if at else None
 
 
 def _source(lead: Lead) -> str:

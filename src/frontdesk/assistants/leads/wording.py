@@ -17,14 +17,16 @@ def fixed(turn: Turn[LeadSettings], key: str, lead: Lead | None = None, **values
     return turn.translate(key, you=name if titled else f"{honorific} {name}".strip(), name=name, **values)
 
 
-def salutation(turn: Turn[LeadSettings]) -> Markdown:
-    return turn.translate(f"salutation.{_part_of_the_day(turn.now)}")
+def _salutation(turn: Turn[LeadSettings]) -> Markdown:
+    """The salam has its own answer, whatever the hour."""
+    salam = turn.texts.mentions(turn.text, "signals.salam")
+    return turn.translate(f"salutation.{'salam' if salam else _part_of_the_day(turn.now)}")
 
 
 def greeting(turn: Turn[LeadSettings]) -> Markdown:
     business = turn.settings.business_name
     key = "introduction_for" if business else "introduction"
-    return fixed(turn, key, salutation=salutation(turn), title=turn.title, business=business)
+    return fixed(turn, key, salutation=_salutation(turn), title=turn.title, business=business)
 
 
 def question(turn: Turn[LeadSettings], name: str) -> Markdown:

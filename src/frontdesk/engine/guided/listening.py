@@ -21,7 +21,9 @@ def listen(run: Run, step: Step, waiting: Question | None) -> Heard:
     """`waiting` is the form's question that was last asked, if any."""
     turn, prompt = run.turn, run.last_said
     # Where a number could be the answer itself, it does not stand for a button.
-    numbered = step.kind != "entry" and (waiting is None or bool(waiting.fixed_choices))
+    numbered = step.kind != "entry" and (
+        waiting is None or bool(waiting.fixed_choices or (waiting.ask.choices and waiting.type is str))
+    )
     commands, questions, statements = [], [], []
     for message in turn.inputs:
         if message.edited or not (message.text or message.picked):
