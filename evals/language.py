@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+from structlog.testing import capture_logs
+
 from evals import read_lines
 from frontdesk.config import AssistantConfig, ChannelConfig, Config
 from frontdesk.core.events import Sender
@@ -25,7 +27,7 @@ NO_SWITCH = [
 
 
 def main(quick):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, capture_logs():
         return asyncio.run(_evaluate(Path(folder), quick))
 
 

@@ -19,7 +19,8 @@ class LeadIntake(Intake[Lead]):
         return wording.greeting(turn)
 
     def prompt(self, turn: LeadTurn, form: Lead, name: str) -> Markdown:
-        question = wording.question(turn, name)
+        hint = turn.texts.get(f"form.{name}.hint", turn.language) or ""
+        question = Markdown(f"{wording.question(turn, name)} {hint}".strip())
         before = turn.records.seen.get(form.id)
         if form.name and not (isinstance(before, Lead) and before.name == form.name):
             return Markdown(f"{wording.fixed(turn, 'nice_to_meet', form)} {question}")
