@@ -3,8 +3,10 @@
 from datetime import timedelta
 
 from frontdesk import Assistant
+from frontdesk.channels import SendError
 from frontdesk.engine import staff
 from frontdesk.testing.script import Call, Fail, Say, Script
+from frontdesk.testing.simulator import Drop
 from tests.engine import rosa
 from tests.engine.rosa import BOOK, Booking, Gate, echo
 from tests.fixtures import OPENAI
@@ -27,6 +29,29 @@ async def test_a_staff_echo_ends_the_turn_under_way_and_what_was_queued(rig, ana
     assert ana.received == []
     assert await rig.records(Booking) == []
     assert [each.status for each in await rig.transcript("ana") if each.role == "assistant"] == ["cancelled"]
+
+
+async def test_a_send_in_doubt_at_a_takeover_is_not_tried_again_after_the_hand_back(rig, ana):
+    ana.page.faults.add(Drop())
+    await ana.say("one")
+    await ana.send(ana.page.staff_reply("ana", "Rosa here"))
+    await rig.desk.store.write(staff.hand_back, (await rig.conversation("ana")).id)
+    await rig.wait(60)
+
+    assert ana.received == []
+
+
+async def test_a_send_refused_during_a_takeover_does_not_hold_up_staff(rig, ana, monkeypatch):
+    line = rig.desk.lines["page"]
+
+    async def refuse_once_staff_have_replied(*_):
+        monkeypatch.undo()
+        await rig.desk.store.write(staff.reply, line, (await rig.conversation("ana")).id, "Rosa here", "rosa")
+        raise SendError("retry", "Too many calls", wait=600)
+
+    monkeypatch.setattr(line.channel, "send", refuse_once_staff_have_replied)
+
+    assert await ana.say("one") == "Rosa here"
 
 
 async def test_after_a_hand_back_the_assistant_knows_what_staff_said(rig, ana):

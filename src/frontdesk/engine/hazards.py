@@ -9,7 +9,7 @@ from frontdesk.core.messages import Content
 from frontdesk.engine import alerts
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.engine.outbox import enqueue
-from frontdesk.store import conversations
+from frontdesk.store import conversations, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
@@ -46,8 +46,21 @@ def respond(
             Content(text=advice, language=language, hazards=(name,)),
             urgent=True,
         )
-        alert = Alert(f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}")
-        alerts.queue(tx, line, conversation, alert)
+        alerts.queue(tx, line, conversation, _alert(name, said))
+
+
+def alert_only(tx: Transaction, line: Line, conversation: Conversation, said: str) -> None:
+    """For words that are not ours to answer. The advice is still owed if the conversation comes back to us."""
+    for name in find(line.deployment, conversation, said, tx.now):
+        if traces.first_sight(
+            tx, line.channel.name, f"{conversation.id}:{name}:{tx.now // _SAME_DANGER_FOR}"
+        ):
+            conversations.note(tx, conversation.id, urgent=True)
+            alerts.queue(tx, line, conversation, _alert(name, said))
+
+
+def _alert(name: str, said: str) -> Alert:
+    return Alert(f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}")
 
 
 def raise_by_name(

@@ -90,6 +90,7 @@ class _Delivery:
             self._queue(conversation, event.sender, content, event.at, event.id)
         else:
             self._store(conversation, "customer", "answered", content, event.at, event.id)
+            hazards.alert_only(self.tx, self.line, conversation, content.text)
 
     def edit(self, event: Edit) -> None:
         tx = self.tx
@@ -104,6 +105,7 @@ class _Delivery:
                 self._store(
                     conversation, "customer", "answered", Content(text=event.text, edited=True), tx.now, None
                 )
+                hazards.alert_only(tx, self.line, conversation, event.text)
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)

@@ -1,6 +1,7 @@
 """The job lane: what a commit left to be done outside the database. Each job runs at least once."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from frontdesk.engine.desk import Desk
 
 log = structlog.get_logger()
+
+# Turns need the loop's own few threads, and a stalled alert service would take them all.
+_ALERT_THREADS = ThreadPoolExecutor(32, thread_name_prefix="alert")
 
 
 class _Undelivered(Exception):
@@ -62,7 +66,7 @@ async def _alert(desk: "Desk", line: Line, job: Job) -> None:
         return
     url = urls[min(job.data["target"], len(urls) - 1)].get_secret_value()
     body = f"{job.data['body']}\n{desk.site_url}/console/conversations/{job.conversation_id}"
-    if not await asyncio.to_thread(alerts.notify, url, job.data["title"], body):
+    if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, job.data["title"], body)):
         raise _Undelivered
 
 

@@ -85,7 +85,7 @@ async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
         tool = next((each for each in brief.tools if each.name == call.name), None)
         if tool is None:
             raise ToolError("There is no such tool.")
-        if turn.draft.consent or turn.draft.handoff:
+        if (turn.draft.consent or turn.draft.handoff) and tool.name != "raise_emergency":
             raise ToolError("Not run: the turn has already ended.")
         async with asyncio.timeout(_TOOL_SECONDS):
             returned = await tool.call(turn, await tool.bind(turn, call.arguments))

@@ -181,7 +181,7 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
             return None
         if message.status == "sending":
             _doubt(tx, first, "The server stopped during the send")
-        elif due_at > tx.now:
+        elif due_at > tx.now and not (silenced and message.status == "queued"):
             tx.wake("send", conversation_id, due_at)
             return None
         elif message.status == "unknown":

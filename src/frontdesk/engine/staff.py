@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from frontdesk.channels import Template
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.core.messages import Content
+from frontdesk.core.messages import Content, Status
 from frontdesk.engine import window
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.outbox import enqueue
@@ -18,13 +18,7 @@ def take_over(tx: Transaction, conversation_id: str, by: str | None = None) -> C
     conversation = locked(tx, conversation_id)
     claimed_by = by or conversation.claimed_by
     conversations.forget_question(tx, conversation, status="takeover", unread=0, claimed_by=claimed_by)
-    for delivery in outbox.unsent(tx, conversation_id):
-        if (
-            delivery.message.role == "assistant"
-            and delivery.message.status == "queued"
-            and not delivery.urgent
-        ):
-            messages.change(tx, delivery.message.id, status="cancelled", due_at=None)
+    _drop_replies(tx, conversation_id, {"queued": "cancelled"})
     timers.cancel_follow_ups(tx, conversation_id)
     jobs.cancel(tx, conversation_id, "reminder")
     return conversation
@@ -53,7 +47,9 @@ def send_template(
 
 def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> None:
     """Let the assistant answer the customer's next message. It will know what staff said."""
-    locked(tx, conversation_id)
+    if locked(tx, conversation_id).status == "takeover":  # What was under way then must not go out now.
+        _drop_replies(tx, conversation_id, {"queued": "cancelled", "unknown": "unconfirmed"})
+        tx.wake("send", conversation_id)
     status = "closed" if close else "bot"
     conversations.interrupt(
         tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0, urgent=False
@@ -80,3 +76,11 @@ def locked(tx: Transaction, conversation_id: str) -> Conversation:
     if (conversation := conversations.get(tx, conversation_id, lock=True)) is None:
         raise FrontdeskError("There is no such conversation.")
     return conversation
+
+
+def _drop_replies(tx: Transaction, conversation_id: str, endings: Mapping[str, Status]) -> None:
+    """End the assistant's unsent replies, safety texts apart. `endings` gives the new status for the old."""
+    for delivery in outbox.unsent(tx, conversation_id):
+        message = delivery.message
+        if message.role == "assistant" and message.status in endings and not delivery.urgent:
+            messages.change(tx, message.id, status=endings[message.status], due_at=None)
