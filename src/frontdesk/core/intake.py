@@ -41,10 +41,6 @@ class Intake(Generic[F]):
         """Look at the messages before they are taken as an answer. It can end the turn as `save` can."""
         return form
 
-    async def answer(self, turn: Turn, question: str) -> bool:
-        """Say a stock answer to the person's question, and return True. Otherwise knowledge is searched."""
-        return False
-
     async def save(self, turn: Turn, form: F, **answers: object) -> F:
         """Store answers. If this hands off or says something, guided mode asks no further."""
         return turn.records.update(form, **answers)

@@ -25,6 +25,7 @@ assistant = Assistant(
 assistant.before_turn(turns.note_message)
 assistant.context(prompt.profile)
 assistant.on_output(reading.act_on)
+assistant.on_question(guided.stock_answer)
 assistant.on_handoff(turns.note_handoff)
 assistant.on_opt_out(turns.note_opt_out)
 

@@ -36,14 +36,6 @@ class LeadIntake(Intake[Lead]):
             return form
         return move_on(turn, form, signals)
 
-    async def answer(self, turn: LeadTurn, question: str) -> bool:
-        topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
-        if "about" in topics and turn.settings.about:
-            turn.say("{about}", about=without_prices(turn.settings.about))
-        for topic in topics:
-            turn.say(f"stock.{topic}.text")
-        return bool(topics)
-
     async def save(self, turn: LeadTurn, form: Lead, **answers: object) -> Lead:
         if isinstance(pain := answers.get("pain_points"), str):
             unlisted = form.urgency if form.urgency != "none" and not form.pain_points else "low"
@@ -70,3 +62,13 @@ class LeadIntake(Intake[Lead]):
 
     def tools(self) -> list[Tool]:
         return []
+
+
+async def stock_answer(turn: LeadTurn, question: str) -> bool | None:
+    """What she says of herself and of prices. Any other question goes to the FAQ."""
+    topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
+    if "about" in topics and turn.settings.about:
+        turn.say("{about}", about=without_prices(turn.settings.about))
+    for topic in topics:
+        turn.say(f"stock.{topic}.text")
+    return bool(topics) or None

@@ -102,17 +102,15 @@ class _Guide:
             if command is None and self.filling is None and (self.run.last_said or self.intake is None):
                 question = f"{question} {heard.statement}".strip()
 
-        answered = not question or await unless_it_ends(turn, self._answer(question), may_speak=True)
+        answered = not question or await unless_it_ends(
+            turn, answer_question(self.run, question), may_speak=True
+        )
         step = await self._obey(
             command, waiting or (self.filling.unpause(self.step) if self.filling else None)
         )
         if not answered and all(each.id != buttons.PERSON for each in turn.draft.choices):
             turn.offer([buttons.button(turn, buttons.PERSON)])
         return step
-
-    async def _answer(self, question: str) -> bool:
-        stock = self.intake is not None and await self.intake.answer(self.turn, question)
-        return stock or await answer_question(self.run, question)
 
     def _implied_by(self, statement: str) -> str | None:
         """What words mean when no question of the form is waiting for them."""
