@@ -4,8 +4,8 @@ import pkgutil
 import sys
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
-from importlib.metadata import entry_points
+from functools import cache, cached_property
+from importlib.metadata import EntryPoints, entry_points
 from typing import TYPE_CHECKING
 
 from frontdesk.channels import Channel, Http
@@ -103,7 +103,7 @@ class Line:
 
 
 def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: Clock) -> Line:
-    types = entry_points(group="frontdesk.channels")
+    types = _installed("channels")
     if config.type == "terminal":
         channel_type: type[Channel] = Terminal
     elif config.type in types.names:
@@ -118,7 +118,12 @@ def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: 
 
 
 def installed_assistants() -> list[str]:
-    return sorted(entry_points(group="frontdesk.assistants").names)
+    return sorted(_installed("assistants").names)
+
+
+@cache
+def _installed(kind: str) -> EntryPoints:
+    return entry_points(group=f"frontdesk.{kind}")
 
 
 def _load_assistant(name: str, site: Config) -> Assistant:
@@ -126,7 +131,7 @@ def _load_assistant(name: str, site: Config) -> Assistant:
     if isinstance(use, Assistant):
         return use
     if use in installed_assistants():
-        found = entry_points(group="frontdesk.assistants")[use].load()
+        found = _installed("assistants")[use].load()
     elif ":" in use:
         if (folder := str(site.folder.resolve())) not in sys.path:
             sys.path.insert(0, folder)
