@@ -118,6 +118,26 @@ async def test_the_tools_refuse_what_the_rules_forbid(open_rig):
     assert [report.version for report in await rig.records(Report)] == [theirs.version, 1]
 
 
+async def test_what_the_model_adds_does_not_wipe_out_what_it_was_not_shown(open_rig):
+    rig = await open_rig("damage", model=OPENAI)
+    denise = rig.customer()
+    await started(rig, denise, description="Roof leaks", conditions=["no_power"])
+
+    async def update(**arguments):
+        rig.sim.model.script = Script(on_report("update_damage_report_section", **arguments), Say("Saved."))
+        await denise.say("one more thing")
+        [report] = await rig.records(Report)
+        return report.description, report.conditions
+
+    more = {"description": "Fence is down", "conditions": ["mold"]}
+    assert await update(details=more) == ("Roof leaks\nFence is down", ("no_power", "mold"))
+    assert await update(details=more, clear=list(more)) == ("Fence is down", ("mold",))
+
+    await started(rig, denise)
+    assert "has that address" in rig.sim.model.requests[-1].results["start_damage_report"]["error"]
+    assert len(await rig.records(Report)) == 1
+
+
 async def test_only_a_pending_report_is_deleted_and_only_on_its_own_yes(open_rig):
     rig = await open_rig("damage", model=OPENAI)
     kim = rig.customer()

@@ -24,8 +24,17 @@ class _Lean(GenerateJsonSchema):
         return {"type": "string"}
 
 
-def _schema(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema(schema_generator=_Lean)
+class _LeanArguments(_Lean):
+    """An argument that defaults to null is simply optional, in half the tokens. Strict output needs its nulls."""
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        if schema.get("default", ...) is None and schema["schema"]["type"] == "nullable":
+            return self.generate_inner(schema["schema"]["schema"])
+        return super().default_schema(schema)
+
+
+def _schema(model: type[BaseModel], generator: type[_Lean] = _Lean) -> dict[str, Any]:
+    schema = model.model_json_schema(schema_generator=generator)
     schema.pop("title", None)
     return schema
 
@@ -33,7 +42,9 @@ def _schema(model: type[BaseModel]) -> dict[str, Any]:
 def request_parameters(model: Model, brief: Brief) -> ModelRequestParameters:
     tools = [
         ToolDefinition(
-            name=tool.name, description=tool.description, parameters_json_schema=_schema(tool.parameters)
+            name=tool.name,
+            description=tool.description,
+            parameters_json_schema=_schema(tool.parameters, _LeanArguments),
         )
         for tool in brief.tools
     ]

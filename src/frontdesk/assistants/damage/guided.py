@@ -7,7 +7,7 @@ from frontdesk.assistants.damage.report import Report
 
 class ReportIntake(Intake[Report]):
     async def start(self, turn: Turn) -> Report:
-        report = await tools.start_damage_report(turn)
+        report = await tools.open_report(turn)
         turn.say("report.started")
         turn.say("guided.hint")
         return report

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from frontdesk import ToolError, Turn, read_back
+from frontdesk import ToolError, Turn, read_back, words
 from frontdesk.assistants.damage import loose_ends
 from frontdesk.assistants.damage.report import Report
 from frontdesk.assistants.damage.settings import DamageSettings
@@ -14,17 +14,18 @@ if TYPE_CHECKING:
 else:
     Details = Report.answers_model()
 
+Progress = dict[str, object]
+
 _MOST_OPEN_REPORTS = 25
 
 
-async def start_damage_report(turn: Turn[DamageSettings], details: Details | None = None) -> Report:
+async def start_damage_report(turn: Turn[DamageSettings], details: Details | None = None) -> Progress:
     """Open a report once the person wants one, with everything they have said so far. One per property."""
-    reports = [report for report in await turn.records.find(Report) if report.is_open()]
-    blank = next((report for report in reports if not any(map(report.has, Report.questions()))), None)
-    if blank is None and len(reports) >= _MOST_OPEN_REPORTS:
-        raise ToolError(turn.translate("report.too_many"))
-    report = loose_ends.attach(turn, blank or turn.records.add(Report(event=turn.settings.event)))
-    return save(turn, report, **details.model_dump(exclude_none=True)) if details else report
+    given = details.model_dump(exclude_none=True) if details else {}
+    for other in await turn.records.find(Report):
+        if other.is_open() and other.address and words(other.address) == words(given.get("address", "")):
+            raise ToolError(f"Report {other.id} has that address. Update it, or give this one's unit.")
+    return _progress(save(turn, await open_report(turn), **given))
 
 
 async def update_damage_report_section(
@@ -32,22 +33,26 @@ async def update_damage_report_section(
     report: Report,
     details: Details | None = None,
     skipped: Annotated[tuple[str, ...], Field(description="Details they declined or do not know.")] = (),
-    clear: Annotated[tuple[str, ...], Field(description="Details they took back.")] = (),
-) -> Report:
-    """Save new or corrected details, as soon as they are given."""
-    questions = Report.questions()
-    if wrong := [
-        name for name in (*skipped, *clear) if name not in questions or questions[name].ask.required
-    ]:
+    clear: Annotated[tuple[str, ...], Field(description="Details to empty first.")] = (),
+) -> Progress:
+    """Save new or corrected details at once. description, urgent_needs, work_wanted and lists are added to: \
+to replace one, also name it in `clear`."""
+    questions, given = Report.questions(), details.model_dump(exclude_none=True) if details else {}
+    left_empty = [name for name in (*skipped, *clear) if name not in given]
+    if wrong := [name for name in left_empty if name not in questions or questions[name].ask.required]:
         raise ToolError(f"These are required, or are not details of a report: {', '.join(wrong)}")
     changes = {name: Report.model_fields[name].default for name in clear}
-    changes |= details.model_dump(exclude_none=True) if details else {}
-    return save(turn, report, **changes, skipped=tuple(dict.fromkeys([*report.skipped, *skipped, *clear])))
+    changes |= {
+        name: value if name in clear else _added(report, name, value) for name, value in given.items()
+    }
+    return _progress(
+        save(turn, report, **changes, skipped=tuple(dict.fromkeys([*report.skipped, *left_empty])))
+    )
 
 
-async def update_report_address(turn: Turn, report: Report, address: str) -> Report:
+async def update_report_address(turn: Turn, report: Report, address: str) -> Progress:
     """Correct a report's address. Give the whole address. A pin that is waiting is attached too."""
-    return save(turn, report, address=address, **turn.memory.pop("pin", {}))
+    return _progress(save(turn, report, address=address, **turn.memory.pop("pin", {})))
 
 
 async def update_report_photos(
@@ -57,7 +62,7 @@ async def update_report_photos(
         tuple[str, ...], Field(description="Ids of waiting photos, or of another report's to move.")
     ] = (),
     remove: tuple[str, ...] = (),
-) -> Report:
+) -> Progress:
     """Attach or remove photos. With no ids, attaches all that are waiting."""
     waiting = loose_ends.waiting_photos(turn)
     adding = add or (() if remove else tuple(waiting))
@@ -68,11 +73,8 @@ async def update_report_photos(
     for other in others:
         turn.records.update(other, photos=tuple(photo for photo in other.photos if photo not in adding))
     turn.memory["photos"] = [photo for photo in waiting if photo not in (*adding, *remove)]
-    return save(
-        turn,
-        report,
-        photos=tuple(each for each in dict.fromkeys((*report.photos, *adding)) if each not in remove),
-    )
+    photos = tuple(each for each in dict.fromkeys((*report.photos, *adding)) if each not in remove)
+    return _progress(save(turn, report, photos=photos))
 
 
 async def get_report_details(turn: Turn, report: Report) -> Report:
@@ -128,6 +130,14 @@ async def delete_report(turn: Turn, report: Report) -> None:
     turn.say("report.deleted")
 
 
+async def open_report(turn: Turn[DamageSettings]) -> Report:
+    reports = [report for report in await turn.records.find(Report) if report.is_open()]
+    blank = next((report for report in reports if not any(map(report.has, Report.questions()))), None)
+    if blank is None and len(reports) >= _MOST_OPEN_REPORTS:
+        raise ToolError(turn.translate("report.too_many"))
+    return loose_ends.attach(turn, blank or turn.records.add(Report(event=turn.settings.event)))
+
+
 def save(turn: Turn, report: Report, **changes: object) -> Report:
     _must_be_open(turn, report)
     asked = {question.name for question in report.applicable()}
@@ -138,6 +148,22 @@ def save(turn: Turn, report: Report, **changes: object) -> Report:
     if report.damaged_on and report.damaged_on > turn.now.date():
         raise ToolError("damaged_on is in the future.")
     return report
+
+
+def _added(report: Report, name: str, value: Any) -> object:
+    """The model is not shown what a report holds, so what it gives must not wipe that out."""
+    question, earlier = Report.questions()[name], getattr(report, name)
+    if question.several:
+        return tuple(dict.fromkeys([*earlier, *value]))
+    if not (question.ask.own_words and earlier) or earlier in value:
+        return value
+    return earlier if value in earlier else f"{earlier}\n{value}"
+
+
+def _progress(report: Report) -> Progress:
+    """What the model needs after a save. It wrote the rest itself."""
+    missing = [question.name for question in report.missing()] if report.is_pending() else []
+    return {"saved": report.id, "ask_next": missing[:3]}
 
 
 def _must_be_open(turn: Turn, report: Report) -> None:
