@@ -29,7 +29,13 @@ CASES = [
 
 async def measure(name, namespace, message, reply):
     with tempfile.TemporaryDirectory() as folder:
-        async with Rig("damage", Path(folder), model="openai:gpt-6.1-terra", knowledge=namespace) as rig:
+        async with Rig(
+            "damage",
+            Path(folder),
+            model="openai:gpt-6.1-terra",
+            knowledge=namespace,
+            site={"limits": {"enabled": False}},
+        ) as rig:
             rig.sim.model.script = Script(then=reply)
             await rig.customer("1").say(message)
             calls, started = rig.sim.model.count, time.process_time()

@@ -132,7 +132,7 @@ async def serving(stack, folder, load):
         "MODEL_IN_PROCESS": "1" if stack.in_process else "",
         "AGNO_TELEMETRY": "false",
     }
-    config = {"assistants": {"shop": assistant}, "channels": {"page": channel}}
+    config = {"assistants": {"shop": assistant}, "channels": {"page": channel}, "limits": {"enabled": False}}
     server = ServerProcess(folder, config, environment=environment)
     if stack.peer:
         server.program = [str(AGNO), "-m", "benchmarks.peers.agno_server"]

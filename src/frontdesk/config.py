@@ -116,10 +116,10 @@ class Retention(Section):
 class Limits(Section):
     enabled: bool = True
     """False lifts the limits on each person and address, for a benchmark."""
-    messages_per_minute: int = Field(300, gt=0)
-    replies_per_hour: int = Field(300, gt=0)
-    replies_per_day: int = Field(1000, gt=0)
-    repeats: int = Field(30, gt=0)
+    messages_per_minute: int = Field(500, gt=0)
+    replies_per_hour: int = Field(500, gt=0)
+    replies_per_day: int = Field(1500, gt=0)
+    repeats: int = Field(60, gt=0)
     """Turns in a row in which a person says only what they have just said."""
     requests_per_minute: int = Field(6000, gt=0)
     """From one address, which a whole shelter may share."""

@@ -188,9 +188,9 @@ class TestOnSQLiteOnly:
                 url.replace("//", "//ann:secret@"),
                 *(str(site.make_url(page)) for page in ("/gone", "/huge")),
             ]
-            results = await library.add("shop", given)
+            results = await library.add("shop", given, private_ok=True)
             monkeypatch.setattr(gather, "FETCH_SECONDS", 0.05)
-            results += await library.add("shop", [str(site.make_url("/slow"))])
+            results += await library.add("shop", [str(site.make_url("/slow"))], private_ok=True)
         for result, reason in zip(results, ["", "HTTP 404", "larger than", "did not finish"], strict=True):
             assert reason in result.note
         [hit] = await library.search("shop", "deliver")

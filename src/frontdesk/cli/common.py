@@ -23,17 +23,9 @@ AssistantName = Annotated[
 
 
 def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
-    import structlog
+    from frontdesk.cli import logs
 
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
-        ],
-        wrapper_class=structlog.make_filtering_bound_logger(log_level),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),  # Whatever that is by then.
-    )
+    logs.configure(log_level)
     if sys.platform == "win32":
         return asyncio.run(main)
     import uvloop

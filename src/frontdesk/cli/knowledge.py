@@ -63,6 +63,7 @@ def add(
                     as_of=as_of.date() if as_of else None,
                     metadata=metadata,
                     mirror=mirror,
+                    private_ok=True,
                     progress=progress,
                     workspace=workspace,
                 )

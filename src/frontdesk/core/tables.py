@@ -3,20 +3,16 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, time, timedelta
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from frontdesk.core.confined import Declined, confined
 from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.workbooks import MAX_CELLS, TOO_MANY_CELLS, Rows, visible_sheets
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
-Cell = str | int | float | bool | date | time | timedelta
-
+MAX_LINES = 2_000_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 
@@ -29,7 +25,7 @@ class TableError(FrontdeskError, ValueError):
 class Sheet:
     name: str
     """Empty for delimited text."""
-    rows: Sequence[Sequence[Cell]]
+    rows: Rows
     """Title rows and empty rows are kept, so `rows[0]` is what a spreadsheet calls row 1."""
 
 
@@ -45,35 +41,25 @@ def decode(data: bytes) -> str:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise TableError("This is not a text file or a workbook. Save it as CSV (UTF-8) or XLSX.")
-    return str(match)
+    text = str(match)
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise TableError(f"The file has more than {MAX_LINES:,} lines. Split it.")
+    return text
 
 
 def _workbook(data: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    merges = b"opendocument" not in data[:100]  # The library cannot list those of an ODS file.
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [
-            Sheet(sheet.name, _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=merges)))
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
-    except CalamineError as error:
+        return [Sheet(*each) for each in confined(visible_sheets, data)]
+    except Declined as error:
+        raise TableError(f"The workbook cannot be read: {error}.") from error
+    except ValueError as error:
         raise TableError(f"The workbook is damaged or has a password ({error}).") from error
-
-
-def _cells(sheet: "CalamineSheet") -> Sequence[Sequence[Cell]]:
-    rows = sheet.to_python(skip_empty_area=False)
-    # A cell merged down several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
 
 
 def _delimited(text: str) -> list[list[str]]:
     separator = max(_SEPARATORS, key=lambda separator: _fit(text[:100_000], separator))
+    if text.count(separator) > MAX_CELLS:
+        raise TableError(f"The table cannot be read: {TOO_MANY_CELLS}.")
     rows: list[list[str]] = []
     try:
         # Strict, or a quote left open would swallow every row after it.

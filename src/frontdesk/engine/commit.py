@@ -57,7 +57,7 @@ def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
         trace = replace(trace, steps=[])  # They may have been forgotten meanwhile.
     conversations.note(tx, conversation.id, restarts=conversation.restarts + 1)
     merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
-    trace = replace(trace, outcome="discarded", conversation_id=(merged_into or conversation).id)
+    trace = replace(trace, conversation_id=(merged_into or conversation).id)
     budget.charge(tx, snapshot.line.deployment, trace)
     tx.wake("turn", conversation.id)
 
@@ -93,7 +93,8 @@ def _columns(run: Run, handoff: Handoff | None, reply: Content | None) -> dict[s
     if run.language_known:
         columns["language"] = turn.language
     if handoff:
-        columns |= {"status": "handoff", "handoff_reason": handoff.reason, "state": {"memory": turn.memory}}
+        lasting = {name: state[name] for name in ("memory", "pace") if name in state}
+        columns |= {"status": "handoff", "handoff_reason": handoff.reason, "state": lasting}
         columns["unread"] = max(run.conversation.unread, 1)
     return columns
 

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import structlog
 
@@ -27,6 +27,9 @@ from frontdesk.store import backlog, facts, records
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from frontdesk.engine.metrics import Metrics
 
 log = structlog.get_logger()
 
@@ -55,6 +58,7 @@ class Desk:
         self.live = Live()
         self.pollers = {name: Poller(self, line) for name, line in self.lines.items() if line.channel.polls}
         self.shelf = Shelf(self.store, config)
+        self.metrics = _metrics(self.store) if config.metrics_token else None
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
@@ -120,6 +124,12 @@ class Desk:
             await asyncio.sleep(_SWEEP_SECONDS)
 
 
+def _metrics(store: Store) -> "Metrics":
+    from frontdesk.engine.metrics import Metrics
+
+    return Metrics(store)
+
+
 async def _cancel(task: asyncio.Task[None]) -> None:
     task.cancel()
     await asyncio.wait([task])
@@ -131,5 +141,9 @@ def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> None:
 
         config = deployment.config
         deployment.chain = Chain(
-            deployment.model_names, config.model_timeout_seconds, config.model_settings, cleanup
+            deployment.model_names,
+            config.model_timeout_seconds,
+            config.model_settings,
+            config.model_concurrency,
+            cleanup,
         )

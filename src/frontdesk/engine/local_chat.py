@@ -9,7 +9,7 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.events import Incoming, Sender
 from frontdesk.core.ids import digest, new_id
 from frontdesk.core.messages import Attachment, Content, Message
-from frontdesk.engine import inbox
+from frontdesk.engine import hazards, inbox
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
 from frontdesk.store import images, media, messages
@@ -49,6 +49,14 @@ class LocalChat:
             content, attachments=(*content.attachments, *(Attachment("image", each) for each in files))
         )
         await self.desk.store.write(self._accept, key, content, files)
+
+    async def is_urgent(self, content: Content) -> bool:
+        """Whether sending it would raise a hazard. No limit stops such a message."""
+        store = self.desk.store
+        known = await store.read(inbox.known_conversation, self.line, self.sender)
+        conversation = known or await store.write(inbox.conversation_with, self.line, self.sender)
+        text = "" if content.picked else content.text[:MAX_TEXT]
+        return bool(hazards.find(self.line.deployment, conversation, text, self.desk.clock.now()))
 
     async def since(self, conversation_id: str, after: int) -> list[Message]:
         """What the customer may see after the message with that id."""

@@ -72,6 +72,10 @@ async def run_sends(desk: "Desk", conversation_id: str) -> None:
             outcome = SendError("unknown", f"The channel raised {type(error).__name__}")
         if isinstance(outcome, SendError):
             log.warning("send_failed", channel=send.line.channel.name, kind=outcome.kind, reason=str(outcome))
+        if desk.metrics:
+            desk.metrics.send(
+                send.line.channel.name, "accepted" if isinstance(outcome, str) else outcome.kind
+            )
         send = await desk.store.write(_record, desk, send, outcome)
 
 

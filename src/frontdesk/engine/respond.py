@@ -5,7 +5,7 @@ from dataclasses import replace
 import structlog
 
 from frontdesk.core.messages import Choice
-from frontdesk.engine import consent
+from frontdesk.engine import brake, consent
 from frontdesk.engine.guided.buttons import CARRY_ON, PERSON, button
 from frontdesk.engine.guided.flow import guide, offer_menu
 from frontdesk.engine.model_mode import converse
@@ -24,7 +24,8 @@ async def respond(run: Run) -> None:
     for hook in turn.assistant.hooks.before_turn:
         await hook(turn)
 
-    if not (_opts_in_or_out(run) or with_staff(run) or turn.draft.final):
+    held = _opts_in_or_out(run) or brake.is_on(run) or with_staff(run) or brake.trips(run)
+    if not (held or turn.draft.final):
         outcome = await consent.settle(run, pending)
         if outcome == "settled":
             if not run.snapshot.may_use_model:

@@ -45,9 +45,12 @@ async def run_turn(desk: "Desk", conversation_id: str) -> None:
             trace.add("error", **whereabouts(error))
             await desk.store.write(commit, _apology(Run(desk, snapshot, trace)))
     except (Conflict, Superseded):
+        trace.outcome = "discarded"
         await desk.store.write(discard, snapshot, trace)
     finally:
         desk.live.show(conversation_id, None)
+    if desk.metrics:
+        desk.metrics.turn(snapshot.line.deployment.name, trace)
 
 
 async def _attempt(run: Run) -> None:

@@ -2,21 +2,20 @@
 
 import io
 import re
-import threading
-import zipfile
 from dataclasses import replace
 
 from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
+from frontdesk.core.confined import Declined, confined
 from frontdesk.core.tables import TableError, decode
-from frontdesk.knowledge.document import MAX_BYTES, SUFFIXES, Block, Document, Unreadable
+from frontdesk.core.workbooks import check_unpacked_size
+from frontdesk.knowledge.document import SUFFIXES, Block, Document, Unreadable
+from frontdesk.knowledge.extract import ENCRYPTED, check_tags, docx_as_html, read_pdf
 from frontdesk.knowledge.markdown import blocks, read_markdown
 from frontdesk.knowledge.tables import read_json_lines, read_table
 
 _NOT_CONTENT = "head, script, style, noscript, template, nav, svg, img, iframe, select, [role=navigation]"
-_ENCRYPTED = "it is encrypted; save a copy without the password"
-_pdfium = threading.Lock()  # PDFium is not thread-safe
 
 
 def convert(data: bytes, suffix: str) -> list[Document]:
@@ -30,7 +29,7 @@ def convert(data: bytes, suffix: str) -> list[Document]:
             case ".pdf":
                 return _pdf(data)
             case ".docx":
-                return _docx(data)
+                return _html(confined(docx_as_html, _office(data)))
             case ".csv" | ".tsv" | ".xlsx":
                 return read_table(_office(data) if suffix == ".xlsx" else data)
             case ".jsonl":
@@ -38,8 +37,10 @@ def convert(data: bytes, suffix: str) -> list[Document]:
         raise Unreadable(f"its format is not one of {', '.join(SUFFIXES)}")
     except Unreadable:
         raise
-    except TableError as error:
+    except (TableError, Declined) as error:
         raise Unreadable(str(error)) from error
+    except RecursionError:
+        raise Unreadable("it is nested too deeply") from None
     except Exception as error:  # whatever a parser raises for one file must not stop the others
         raise Unreadable(f"it is damaged, or not really a {suffix} file ({error})") from error
 
@@ -52,6 +53,7 @@ def _text(data: bytes) -> str:
 
 
 def _html(markup: bytes | str) -> list[Document]:
+    check_tags(markup.count(b"<") if isinstance(markup, bytes) else markup.count("<"))
     page = BeautifulSoup(markup, "html.parser")
     title = page.title.get_text(" ", strip=True) if page.title else ""
     for element in page.select(f"title, {_NOT_CONTENT}"):
@@ -68,39 +70,13 @@ def _html(markup: bytes | str) -> list[Document]:
 
 def _office(data: bytes) -> bytes:
     if data.startswith(b"\xd0\xcf\x11\xe0") and "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unreadable(_ENCRYPTED)
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise Unreadable(f"it unpacks to more than {MAX_BYTES // 10**6} MB")
+        raise Unreadable(ENCRYPTED)
+    check_unpacked_size(data)
     return data
 
 
-def _docx(data: bytes) -> list[Document]:
-    import mammoth
-
-    styles = "p[style-name='Title'] => h1:fresh"
-    page = mammoth.convert_to_html(io.BytesIO(_office(data)), style_map=styles, convert_image=lambda _: [])
-    return _html(page.value)
-
-
 def _pdf(data: bytes) -> list[Document]:
-    import pypdfium2 as pdfium
-
-    with _pdfium:
-        try:
-            pdf = pdfium.PdfDocument(data)
-        except pdfium.PdfiumError as error:
-            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-                raise Unreadable(_ENCRYPTED) from error
-            raise
-        with pdf:
-            outline = {entry.get_title().strip(): min(entry.level + 1, 6) for entry in pdf.get_toc()}
-            texts, scanned = [], []
-            for number, page in enumerate(pdf, 1):
-                texts.append(page.get_textpage().get_text_range())
-                if not texts[-1].strip() and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
-                    scanned.append(number)
-                page.close()
+    texts, outline, scanned = confined(read_pdf, data)
     if scanned and not any(text.strip() for text in texts):
         raise Unreadable("it is a scan, with pictures of pages and no text; run it through OCR first")
     body = [

@@ -11,6 +11,7 @@ import aiohttp
 from yarl import URL
 
 from frontdesk.knowledge.document import MAX_BYTES, MAX_FETCHED_BYTES, TOO_LARGE, Unreadable
+from frontdesk.knowledge.public import public_connector
 
 FETCH_SECONDS = 30.0
 
@@ -31,10 +32,13 @@ class Found:
     url: URL | None = None
     folder: Path | None = None
     """The folder that was asked for, if it was found in one."""
+    private_ok: bool = False
 
     async def read(self) -> tuple[bytes, str]:
         """The content, and the suffix that tells its format. Raises `Unreadable`."""
-        return await _fetch(self.url) if self.url else await asyncio.to_thread(_read, Path(self.location))
+        if self.url:
+            return await _fetch(self.url, self.private_ok)
+        return await asyncio.to_thread(_read, Path(self.location))
 
 
 def is_url(given: object) -> bool:
@@ -82,11 +86,13 @@ def _read(path: Path) -> tuple[bytes, str]:
         raise Unreadable(str(error.strerror).lower()) from error
 
 
-async def _fetch(url: URL) -> tuple[bytes, str]:
+async def _fetch(url: URL, private_ok: bool) -> tuple[bytes, str]:
     body, timeout = bytearray(), aiohttp.ClientTimeout(FETCH_SECONDS)
+    connector = None if private_ok else public_connector()
     try:
         async with (
-            aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
+            # A proxy would look the name up for us, and we could not see where it led.
+            aiohttp.ClientSession(timeout=timeout, connector=connector, trust_env=private_ok) as session,
             session.get(url) as response,
         ):
             if not response.ok:

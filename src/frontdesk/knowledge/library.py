@@ -72,15 +72,18 @@ class Library:
         as_of: date | None = None,
         metadata: Mapping[str, str] | None = None,
         mirror: bool = False,
+        private_ok: bool = False,
         progress: Progress | None = None,
         workspace: str = "default",
     ) -> list[Added]:
         """Add or update files, folders and URLs. One that cannot be read is reported, and the rest go in.
 
         With `mirror`, a folder replaces whatever came from a folder of its name, as a shipped guide should.
+        `private_ok` lets URLs lead to private addresses. It is for those that the operator typed.
         """
         details = Details(as_of=as_of, metadata=dict(metadata or {}))
-        files = await asyncio.to_thread(gather, paths_or_urls)
+        gathered = await asyncio.to_thread(gather, paths_or_urls)
+        files = [replace(found, private_ok=private_ok) for found in gathered]
         scope = Namespace(workspace, namespace)
         async with self._changing[scope]:
             ingest = await self._ingest(scope, progress)

@@ -26,9 +26,16 @@ _UNSEEN = "[A file came with this message that you cannot see or hear. Do not gu
 
 class Chain:
     def __init__(
-        self, names: Sequence[str], timeout: float, settings: Mapping[str, Any], cleanup: AsyncExitStack
+        self,
+        names: Sequence[str],
+        timeout: float,
+        settings: Mapping[str, Any],
+        at_once: int,
+        cleanup: AsyncExitStack,
     ) -> None:
-        self.endpoints = [Endpoint(name, build_model(name, cleanup), timeout, settings) for name in names]
+        self.endpoints = [
+            Endpoint(name, build_model(name, cleanup), timeout, settings, at_once) for name in names
+        ]
 
     def exchange(self, brief: Brief, prompt: Prompt, on_usage: Callable[[Usage], None]) -> "Exchange":
         able = [

@@ -43,7 +43,9 @@ class Failure(Exception):
 
 
 class Endpoint:
-    def __init__(self, name: str, model: Model, timeout: float, settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, name: str, model: Model, timeout: float, settings: Mapping[str, Any], at_once: int
+    ) -> None:
         self.name = name
         self.model = model
         self._timeout = timeout
@@ -52,6 +54,7 @@ class Endpoint:
         if getattr(getattr(model, "client", None), "max_retries", None) != 0:
             self._settings.setdefault("max_retries", 0)
         self._parameters: dict[Brief, ModelRequestParameters] = {}
+        self._slots = asyncio.Semaphore(at_once)
         self._timeouts = 0
         self._rests_until = 0.0
 
@@ -76,6 +79,7 @@ class Endpoint:
         on_text: Callable[[str], None] | None,
     ) -> tuple[ModelResponse, Answer]:
         """Raises `Failure` unless the answer is whole and valid. Fills in `usage` either way."""
+        await self._wait_for_slot()
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):
@@ -88,10 +92,19 @@ class Endpoint:
         except Exception as error:  # The SDKs raise what they like on a body that makes no sense.
             raise _classify(error) from None
         finally:
+            self._slots.release()
             usage.seconds = time.monotonic() - started
         self._timeouts = 0
         _account(usage, response)
         return response, _judge(brief, response)
+
+    async def _wait_for_slot(self) -> None:
+        """First come, first served. A conversation asks one thing at a time, so nobody can crowd out the rest."""
+        try:
+            async with asyncio.timeout(self._timeout):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise Failure("too many requests waiting") from None
 
     async def _request(
         self, brief: Brief, messages: Sequence[ModelMessage], on_text: Callable[[str], None] | None

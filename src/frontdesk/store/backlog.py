@@ -1,10 +1,11 @@
 """Everything that is due, however it came to be: what a restart, or a lost wake, must not forget."""
 
 from collections.abc import Iterable
+from typing import get_args
 
-from sqlalchemy import Select, bindparam, case, literal, select, union_all
+from sqlalchemy import Select, bindparam, case, func, literal, select, union_all
 
-from frontdesk.core.work import Wake, Work
+from frontdesk.core.work import Lane, Wake, Work
 from frontdesk.store.conversations import Route
 from frontdesk.store.schema import conversations, jobs, messages, timers
 from frontdesk.store.transaction import Transaction
@@ -33,3 +34,10 @@ def due(tx: Transaction, routes: Iterable[Route], until: float) -> list[Wake]:
     served = set(routes)
     rows = tx.run(_BACKLOG, until=until)
     return [Wake(Work(lane, id), at) for lane, id, at, _, *route in rows if tuple(route) in served]
+
+
+def sizes(tx: Transaction) -> dict[str, tuple[int, float]]:
+    """For each lane, how much is due now and how many seconds the oldest has been."""
+    grouped = select(_ALL.c.lane, func.count(), func.min(_ALL.c.due_at)).group_by(_ALL.c.lane)
+    found = {lane: (count, tx.now - oldest) for lane, count, oldest in tx.run(grouped, until=tx.now)}
+    return {lane: found.get(lane, (0, 0)) for lane in get_args(Lane)}

@@ -4,6 +4,8 @@ import io
 from pathlib import Path
 
 MAX_PIXELS = 64_000_000
+MAX_PIXELS_UNLESS_JPEG = 25_000_000
+"""Only a JPEG can be decoded at a fraction of its size."""
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF")
 
 
@@ -17,12 +19,16 @@ def identify(content: bytes) -> str:
 
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
+            most = MAX_PIXELS if image.format in ("JPEG", "MPO") else MAX_PIXELS_UNLESS_JPEG
+            if image.width * image.height > most:
                 raise Image.DecompressionBombError
             image.thumbnail((64, 64))  # Decoding it finds a file that is cut short.
             return Image.MIME[image.format or ""]
     except Image.DecompressionBombError:
-        raise UnreadableImage(f"The photo has more than {MAX_PIXELS // 1_000_000} megapixels.") from None
+        raise UnreadableImage(
+            f"A photo can have at most {MAX_PIXELS_UNLESS_JPEG // 10**6} megapixels, "
+            f"or {MAX_PIXELS // 10**6} as a JPEG."
+        ) from None
     except (OSError, SyntaxError, ValueError):
         raise UnreadableImage(
             "The file is not a JPEG, PNG, WebP, GIF or AVIF photo, or it is damaged."

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated
 
@@ -26,6 +27,9 @@ from frontdesk.web.bodies import capped
 from frontdesk.web.pages import PRIVATE, DeskOf, photo, render
 
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+UPLOADS_IN_MEMORY = 2
+"""The others wait on disk."""
+_TEXT_ONLY_BYTES = 64 * 1024
 _KEEP_ALIVE_SECONDS = 15
 _FRAME_SECONDS = 0.04
 _PAGE_TEXTS = (
@@ -90,14 +94,21 @@ async def new_visitor(desk: DeskOf, line: LineOf) -> dict[str, str]:
 @router.post("/messages", status_code=204)
 async def post_message(chat: ChatOf, request: Request) -> None:
     """A form with `text`, and optionally `picked`, several `photo` files, and an `id` that makes retries safe."""
+    refusal = request.scope.get("refusal")
+    if refusal and int(request.headers.get("content-length", MAX_UPLOAD_BYTES)) > _TEXT_ONLY_BYTES:
+        raise refusal
     async with capped(request, MAX_UPLOAD_BYTES).form(max_files=MAX_PHOTOS, max_fields=10) as form:
         fields = {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
-        photos = [await each.read() for each in form.getlist("photo") if isinstance(each, UploadFile)]
-    content = Content(text=fields.get("text", "").strip(), picked=fields.get("picked", "")[:200] or None)
-    try:
-        await chat.send(content, photos=photos, id=re.sub(r"[^\w-]", "", fields.get("id", ""))[:64])
-    except Refused as error:
-        raise HTTPException(422, str(error)) from None
+        content = Content(text=fields.get("text", "").strip(), picked=fields.get("picked", "")[:200] or None)
+        if refusal and not await chat.is_urgent(content):
+            raise refusal
+        files = [each for each in form.getlist("photo") if isinstance(each, UploadFile)]
+        async with request.app.state.uploads if files else nullcontext():
+            photos = [await each.read() for each in files]
+            try:
+                await chat.send(content, photos=photos, id=re.sub(r"[^\w-]", "", fields.get("id", ""))[:64])
+            except Refused as error:
+                raise HTTPException(422, str(error)) from None
 
 
 @router.get("/events")

@@ -1,10 +1,14 @@
 """Providers' webhooks: verify, parse, commit, and only then answer 200."""
 
+import time
+
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from frontdesk.channels.payloads import decode
+from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
+from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped
 
 MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
@@ -14,6 +18,22 @@ MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
 async def webhook(request: Request) -> Response:
     desk: Desk = request.app.state.desk
     line = desk.lines.get(request.path_params["name"])
+    started, status = time.monotonic(), 503
+    try:
+        response = await _answer(desk, line, request)
+        status = response.status_code
+        return response
+    except HTTPException as error:
+        status = error.status_code
+        addresses: Addresses = request.app.state.addresses
+        address = addresses.of(request.scope)
+        raise (address and await addresses.refusal(address)) or error from None
+    finally:
+        if desk.metrics and line:
+            desk.metrics.webhook(line.channel.name, status, time.monotonic() - started)
+
+
+async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
     if line is None or line.channel.local:
         raise HTTPException(404, "No channel has this name.")
     if request.method != "POST":

@@ -15,6 +15,7 @@ import structlog
 from frontdesk.config import SearchProviderConfig, WebSearchConfig
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.knowledge.passage import Passage
+from frontdesk.knowledge.public import looks_public
 from frontdesk.knowledge.websearch.providers import Brave, Jina, JinaReader, Provider, Result, Tavily
 from frontdesk.store import counters
 from frontdesk.store.database import Store
@@ -56,7 +57,8 @@ class WebSearch:
 
     async def read(self, url: str, domains: Sequence[str] = ()) -> Passage | None:
         """The text of one page."""
-        found = await self._first(self._readers, url, domains) if is_allowed(url, domains) else []
+        allowed = is_allowed(url, domains) and looks_public(urlsplit(url).hostname or "")
+        found = await self._first(self._readers, url, domains) if allowed else []
         return found[0] if found else None
 
     def _with_keys(self, *kinds: type[Provider]) -> list[Provider]:

@@ -12,6 +12,7 @@ from .cells import tidy
 from .columns import FIELDS, Target, match_headings
 from .vocabulary import squeezed
 
+MAX_JSON_VALUES = 5_000_000
 HEADING_ROWS = 30
 """How far down a sheet its headings may be."""
 
@@ -81,6 +82,8 @@ def _stacked(above: Sequence[str], row: Sequence[str], by_hand: ByHand) -> list[
 
 
 def _from_json(text: str, by_hand: ByHand) -> Table:
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise TableError(f"The file has more than {MAX_JSON_VALUES:,} values. Split it.")
     try:
         cases = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError) as error:

@@ -1,0 +1,66 @@
+"""One stream of structured lines, for our own events and for whatever uses `logging`."""
+
+import linecache
+import logging
+import os
+import sys
+import sysconfig
+from typing import Any
+
+import structlog
+from structlog.processors import JSONRenderer, LogfmtRenderer, TimeStamper, add_log_level
+
+from frontdesk.core.errors import ConfigError
+
+_LEVELS = ("debug", "info", "warning", "error")
+_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_RENDERERS: dict[str, Any] = {
+    "logfmt": LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+    "json": JSONRenderer(),
+}
+
+
+def configure(default_level: str) -> None:
+    level = _chosen("FRONTDESK_LOG_LEVEL", _LEVELS, default_level)
+    renderer = _RENDERERS[_chosen("FRONTDESK_LOG_FORMAT", tuple(_RENDERERS), "logfmt")]
+    structlog.configure(
+        processors=[_without_arguments, add_log_level, TimeStamper(fmt="iso"), renderer],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),  # Whatever that is by then.
+    )
+    # Below a warning, libraries log URLs and bodies.
+    logging.basicConfig(handlers=[_Relay()], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+
+
+def _chosen(variable: str, choices: tuple[str, ...], default: str) -> str:
+    if (value := os.environ.get(variable, "").lower() or default) not in choices:
+        raise ConfigError(f"{variable} must be one of {', '.join(choices)}")
+    return value
+
+
+def _without_arguments(_: object, __: str, event: structlog.typing.EventDict) -> structlog.typing.EventDict:
+    """stamina logs its retries through structlog, with the call's arguments and the error's message."""
+    if event["event"] == "stamina.retry_scheduled":
+        return {"event": "retrying", "error": event["caused_by"].partition("(")[0], "wait": event["wait_for"]}
+    return event
+
+
+class _Relay(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from frontdesk.engine.failures import whereabouts
+
+        error = record.exc_info[1] if record.exc_info else None
+        details = whereabouts(error) if error else {"place": f"{record.pathname}:{record.lineno}"}
+        level = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.CRITICAL)
+        structlog.get_logger().log(level, _wording(record), logger=record.name, **details)
+
+
+def _wording(record: logging.LogRecord) -> str:
+    """Of a library's message, only what its own source spells out. The values in it could be anyone's words."""
+    # Compiled code, such as the event loop, logs under its own name and its caller's path.
+    module = getattr(sys.modules.get(record.name.partition(".")[0]), "__file__", None) or ""
+    if not (record.pathname.startswith(_LIBRARIES) or module.startswith(_LIBRARIES)):
+        return record.getMessage()
+    line = str(record.msg).strip().partition("\n")[0]
+    return line if line and line in "".join(linecache.getlines(record.pathname)) else "library_message"
