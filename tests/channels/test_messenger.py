@@ -93,6 +93,17 @@ async def test_a_slow_download_holds_up_neither_the_200_nor_for_long_the_turn(ri
     assert media.path(rig.desk.store.data_dir, seen[0][0].attachments[0].media_id).exists()
 
 
+async def test_a_photo_that_is_lost_after_its_turn_is_asked_for_again(rig):
+    ana = rig.customer("ana")
+    await ana.send(ana.page.photo("ana", ana.page.host(b"", status=503)))
+    await rig.wait(2 * 3600)
+
+    assert [sent.text for sent in ana.received] == [
+        "Seen.",
+        "I couldn't open that photo. Could you send it again?",
+    ]
+
+
 async def test_files_that_are_elsewhere_too_large_or_broken_are_not_kept(rig, monkeypatch):
     monkeypatch.setattr(http, "MAX_FILE_BYTES", 10_000)
     ana, page = rig.customer("ana"), rig.sim.messenger

@@ -84,6 +84,11 @@ async def test_control_words_questions_and_small_talk_are_never_answers(rig, ana
     assert "asked a person" in await ana.say("can I speak to a real person")
 
 
+async def test_speaking_of_others_who_want_a_person_asks_for_none(ana):
+    assert "asked a person" not in await ana.say("customers want to talk to a person")
+    assert "asked a person" in await ana.say("talk to someone please")
+
+
 async def test_optional_questions_can_be_skipped_one_by_one_or_all_at_once(rig, ana):
     await ana.say("Ana")
     await ana.say("small")

@@ -162,3 +162,10 @@ async def test_a_local_model_that_refuses_photos_is_asked_again_without(open_rig
     ana = rig.customer("ana")
 
     assert await ana.send(ana.page.photo("ana", photo())) == "I can't see it."
+
+
+def test_a_tool_that_forgets_its_turn_is_refused():
+    async def book(name: str) -> None: ...
+
+    with pytest.raises(TypeError, match="The first parameter of book must be `turn`"):
+        Assistant(instructions="").tool(book)

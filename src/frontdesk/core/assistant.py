@@ -169,7 +169,7 @@ class Assistant:
 
     def effect(self, function: Function) -> Function:
         """Handle `turn.after_commit(function, ...)`. Its first parameter is a key that every retry repeats."""
-        self.effects[function.__name__] = Tool(function)
+        self.effects[function.__name__] = Tool(function, first="key")
         return function
 
     def before_turn(self, function: Function) -> Function:

@@ -24,7 +24,9 @@ class Tool:
     A parameter whose type is a record is given by id, and looked up among the person's own records.
     """
 
-    def __init__(self, function: ToolFunction, *, confirm: Confirm | None = None) -> None:
+    def __init__(
+        self, function: ToolFunction, *, confirm: Confirm | None = None, first: str = "turn"
+    ) -> None:
         self.name = function.__name__
         if not inspect.iscoroutinefunction(function):
             raise TypeError(f"Define {self.name} with `async def`")
@@ -36,7 +38,10 @@ class Tool:
         hints = get_type_hints(function, include_extras=True)
         self.returns = hints.get("return")
         fields: dict[str, Any] = {}
-        for name, parameter in list(inspect.signature(function).parameters.items())[1:]:
+        parameters = list(inspect.signature(function).parameters.items())
+        if [name.lstrip("_") for name, _ in parameters[:1]] not in ([first], [""]):
+            raise TypeError(f"The first parameter of {self.name} must be `{first}`")
+        for name, parameter in parameters[1:]:
             if name not in hints:
                 raise TypeError(f"Give the parameter {name} of {self.name} a type")
             hint = hints[name]

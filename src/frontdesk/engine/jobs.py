@@ -9,9 +9,11 @@ import structlog
 
 from frontdesk.channels import DownloadError
 from frontdesk.core.clock import HOUR, MINUTE
+from frontdesk.core.messages import Content
 from frontdesk.engine import alerts
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
+from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.summary import summarize
 from frontdesk.store import conversations, images, jobs, media, messages
 from frontdesk.store.conversations import Conversation
@@ -90,11 +92,11 @@ async def _download(desk: "Desk", line: Line, job: Job) -> None:
             raise
         log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
         content_type = None
-    if not await desk.store.write(_settle_download, job, content_type):
+    if not await desk.store.write(_settle_download, line, job, content_type):
         await asyncio.to_thread(media.remove, desk.store.data_dir, [job.data["media"]])
 
 
-def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> bool:
+def _settle_download(tx: Transaction, line: Line, job: Job, content_type: str | None) -> bool:
     """False if its sender was forgotten meanwhile."""
     media_id = job.data["media"]
     conversation = conversations.holding(tx, job.data["message"])
@@ -106,6 +108,17 @@ def _settle_download(tx: Transaction, job: Job, content_type: str | None) -> boo
             for each in message.attachments
         )
         messages.rewrite(tx, message, attachments=tuple(left))
+        # Its turn stopped waiting, and answered as if the photo would come.
+        missed = message.status == "answered" and message.role == "customer" and job.data["kind"] == "image"
+        if missed and conversation and conversation.status == "bot":
+            _ask_for_the_photo_again(tx, line, conversation)
     tx.changed.add(id)
     tx.wake("turn", id)
     return bool(media.get_all(tx, [media_id]))
+
+
+def _ask_for_the_photo_again(tx: Transaction, line: Line, conversation: Conversation) -> None:
+    texts = line.deployment.texts
+    language = conversation.language or texts.languages[0]
+    content = Content(text=texts.render("guided.photo_failed", language), language=language)
+    enqueue(tx, line, conversation.id, "assistant", content)

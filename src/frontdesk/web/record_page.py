@@ -1,5 +1,7 @@
 """The page behind a private link."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter, HTTPException, Response
 
 from frontdesk.core.pages import Page
@@ -17,6 +19,8 @@ router = APIRouter(prefix="/r/{token}")
 async def show(desk: DeskOf, token: str) -> Response:
     if found := await _open(desk, token):
         turn, page = found
+        files = await desk.store.read(media.get_all, page.photos)
+        page = replace(page, photos=[id for id in page.photos if id in files and files[id].status == "ready"])
         return render("record.html", page=page, token=token, say=turn.translate, language=turn.language)
     # We no longer know whose it was, so say it in each language that is spoken here.
     languages = list(
