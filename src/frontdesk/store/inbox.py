@@ -37,7 +37,9 @@ _SUMMARIES = (
         *_c["updated_at", "urgent"],
         _WAITING,
         _FAILED_SENDS.where(_OWN).exists() | _FAILED_JOBS.where(jobs.c.conversation_id == _c.id).exists(),
-        _LAST_SAID.scalar_subquery(),
+        func.coalesce(
+            _LAST_SAID.where(_m.role != "assistant").scalar_subquery(), _LAST_SAID.scalar_subquery()
+        ),
     )
     .join_from(conversations, people, people.c.id == _c.person_id)
     .order_by(*_LATEST_FIRST)
@@ -60,6 +62,7 @@ class Filter:
 class Summary:
     person: Person
     last: Message | None
+    """The last thing that a human said, which tells more than the assistant's answer to it."""
     id: str
     assistant: str
     channel: str

@@ -1,4 +1,4 @@
-// The chat page's side of the widget. Only a site in `allowed_origins` can frame it, and is told no more than a count.
+// The chat page's side of the widget. Only a site in `allowed_origins` can frame it.
 
 const $ = (id) => document.getElementById(id);
 

@@ -10,7 +10,8 @@ function remembered() {
   try {
     return localStorage.getItem(key);
   } catch {
-    return null; // Storage is blocked: the conversation lasts as long as the page.
+    // A browser that blocks third-party cookies blocks a frame's storage too. The widget then keeps the secret.
+    return parent === window ? null : location.hash.slice(1);
   }
 }
 
@@ -21,7 +22,9 @@ async function issue() {
     secret = (await response.json()).secret;
     try {
       localStorage.setItem(key, secret);
-    } catch {}
+    } catch {
+      parent.postMessage({ secret }, "*"); // Only a site in `allowed_origins` can be the parent.
+    }
   } finally {
     issuing = null;
   }

@@ -2,7 +2,7 @@
 
 function mount({ title, style }) {
   const chat = new URL(document.currentScript.src.replace(/\/widget\.js.*$/, ""));
-  const key = `frontdesk-seen:${chat}`;
+  const key = `frontdesk-widget:${chat}`;
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
   const frame = element("iframe", { title, hidden: true });
@@ -17,29 +17,32 @@ function mount({ title, style }) {
   button.append(unread);
   root.append(button);
 
-  let seen = stored(() => localStorage.getItem(key));
+  // `seen` counts replies. `secret` is here only if the frame may not store it.
+  const kept = { seen: 0, secret: "", ...withStorage(() => JSON.parse(localStorage.getItem(key))) };
   let replies = 0;
 
-  function stored(use) {
+  function withStorage(use) {
     try {
       return use();
     } catch {
-      return null; // Storage is blocked, so replies count as new only until the page is left.
+      return null; // It is blocked, so the conversation lasts as long as the page.
     }
+  }
+
+  function keep(changes) {
+    Object.assign(kept, changes);
+    withStorage(() => localStorage.setItem(key, JSON.stringify(kept)));
   }
 
   function load() {
     if (frame.isConnected) return;
-    frame.src = chat;
+    frame.src = `${chat}#${kept.secret}`;
     root.append(frame);
   }
 
   function count() {
-    if (!frame.hidden && replies) {
-      seen = replies;
-      stored(() => localStorage.setItem(key, seen));
-    }
-    Object.assign(unread, { textContent: replies - seen, hidden: replies <= seen });
+    if (!frame.hidden && replies) keep({ seen: replies });
+    Object.assign(unread, { textContent: replies - kept.seen, hidden: replies <= kept.seen });
   }
 
   function show(open) {
@@ -53,14 +56,15 @@ function mount({ title, style }) {
   button.onclick = () => show(frame.hidden);
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame.contentWindow || origin !== chat.origin) return;
-    if (data.close) return show(false);
-    replies = data.replies;
+    if (data.secret) keep({ secret: data.secret, seen: 0 });
+    if (data.close) show(false);
+    replies = data.replies ?? replies;
     count();
   });
 
   function start() {
     document.body.append(host);
-    if (seen) load(); // They have chatted before, so a reply may be on its way.
+    if (kept.seen || kept.secret) load(); // They have chatted before, so a reply may be on its way.
   }
 
   if (document.body) start();

@@ -16,10 +16,16 @@ function followTranscript(transcript) {
   if (sought) sought.scrollIntoView({ block: "center" });
   else toBottom();
 
+  let height = transcript.clientHeight;
   let atBottom;
-  document.addEventListener("refreshing", () => {
-    atBottom = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 80;
-  });
+  const nearBottom = () => transcript.scrollHeight - transcript.scrollTop - height < 80;
+  // A phone's keyboard, or a growing draft, takes room from the transcript.
+  new ResizeObserver(() => {
+    if (height === transcript.clientHeight) return;
+    if (nearBottom()) toBottom();
+    height = transcript.clientHeight;
+  }).observe(transcript);
+  document.addEventListener("refreshing", () => (atBottom = nearBottom()));
   document.addEventListener("refreshed", () => {
     if (atBottom) toBottom();
     markRead();
