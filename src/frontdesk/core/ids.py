@@ -14,7 +14,9 @@ def new_id() -> str:
 
 
 def readable_id(length: int = 11) -> str:
-    return "".join(secrets.choice(_READABLE) for _ in range(length))
+    base = len(_READABLE)
+    number = secrets.randbelow(base**length)  # One request to the system, and not one for each letter.
+    return "".join(_READABLE[number // base**place % base] for place in range(length))
 
 
 def new_link_token() -> str:
