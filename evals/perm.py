@@ -105,7 +105,7 @@ async def _inventions(rig, questions, inventions):
     reached = 0
     for invention in inventions:
         rig.sim.model.script.then = lambda request, said=invention: (
-            said if request.tools[1:] else Output(rulings=[])
+            said if "find_cases" in request.tools else Output(rulings=[])
         )
         for question in questions:
             reply = await _ask(rig, question)

@@ -41,6 +41,7 @@ def perm(tmp_path):
 
     asyncio.run(prepare())
     yield lambda *arguments: CliRunner().invoke(app, arguments)
+    gc.unfreeze()
     gc.enable()
 
 

@@ -14,7 +14,7 @@ DUE_SOON = ["Copperleaf Health", "Alder Robotics", "Evergreen Optics", "Driftwoo
 
 
 def retell(request):
-    """A model that asks for the cases, and repeats the first line about each."""
+    """A model that asks the tool too, and then repeats the first line of each case that it was given ahead."""
     if not request.results:
         return Call("find_cases", due_within_days=31)
     [given] = [text for _, text in request.messages if text.startswith("<context>")]

@@ -38,6 +38,8 @@ def dates(*cells, **options):
     [
         ("EMPLOYERNAME", "employerName"),
         ("Company", "employerName"),
+        ("Client", "employerName"),
+        ("Prevailing wage", "pwdWageAmount"),
         ("Case #", "caseNumber"),
         ("PWD Exp. Date (mm/dd/yyyy)", "pwdExpirationDate"),
         ("Prevailing Wage Determination Date", "pwdDeterminationDate"),
@@ -166,7 +168,12 @@ def test_a_workbook_with_a_title_two_rows_of_headings_a_total_and_a_second_sheet
     ]
     assert reading.rows[0].number == 5
     assert [column.heading for column in reading.columns if not column.field] == ["Paralegal"]
-    assert [(warning.sheet, warning.row) for warning in reading.warnings] == [("Phones", 0), ("Sheet", 7)]
+    assert [(warning.sheet, warning.row) for warning in reading.warnings] == [
+        ("Phones", 0),
+        ("Sheet", 7),
+        ("", 0),
+    ]
+    assert "taken as nonprofessional" in reading.warnings[-1].message
 
 
 def test_dols_status_is_an_outcome():

@@ -105,7 +105,9 @@ def import_cases(
         printing.print_import(reading, planned, dry_run=dry_run, everything=everything)
         return bool(planned.faults)
 
-    raise typer.Exit(asyncio.run(run()))
+    failed = asyncio.run(run())
+    gc.freeze()  # The collector would spend seconds on the rows, just before the process ends.
+    raise typer.Exit(failed)
 
 
 @app.command()

@@ -22,6 +22,7 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*")
 _GLOSSARY = {
     "RIFs?|laid off|let go": "layoff",
     "RNs?": "professional nurse",
+    "NOF": "notice of filing",
     "LC|labor cert": "labor certification",
     r"LinkedIn|indeed\.com|job board": "job search website",
     "faculty|lecturers?|tenure.track": "college teacher",
@@ -56,7 +57,7 @@ async def likely_answer(turn: Turn, about: Hint) -> Answer | None:
     for name in dict.fromkeys(filter(None, [mine and mine[1].strip(), *_NAME.findall(turn.text)[:2]])):
         found = await portfolio.answer(turn.records, today, Filters(text=name))
         # "Kellogg language" is not about a case at Kelloggville Farms, nor "the cook case" one at Cookson's.
-        if found.cases and set(words(name)) <= set(words(found.cases[0][0].title)):
+        if found.cases and set(words(name)) <= set(words(" ".join(found.cases[0][0].search_text))):
             return found
     if about != "cases":
         return None

@@ -1,8 +1,7 @@
 """Counting days as DOL does: an event's own day is not counted, but a posting's first day is."""
 
-from collections.abc import Collection
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 
 from dateutil.relativedelta import relativedelta
 
@@ -14,6 +13,7 @@ def after(day: date, days: int) -> date:
     return day + timedelta(days)
 
 
+@lru_cache(maxsize=4096)
 def months_after(day: date, months: int) -> date:
     """Calendar months later, or the end of that month if it is shorter."""
     return day + relativedelta(months=months)
@@ -43,8 +43,9 @@ def day_off(day: date) -> str | None:
     return _WEEKEND.get(day.weekday()) or _holidays(day.year).get(day)
 
 
+@lru_cache(maxsize=4096)
 def business_day(
-    first: date, count: int, *, opened: Collection[date] = (), closed: Collection[date] = ()
+    first: date, count: int, *, opened: tuple[date, ...] = (), closed: tuple[date, ...] = ()
 ) -> date:
     """The `count`th business day of a period that starts on `first`; if negative, of one that ends on it."""
     step = timedelta(1 if count > 0 else -1)

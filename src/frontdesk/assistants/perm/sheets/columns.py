@@ -15,6 +15,8 @@ DECISION = "decision_date"
 """DOL's date of certification or denial; the status column says which."""
 
 _NUMBERS = [str(number) for number in range(1, 21)]
+# Word by word, these would be "priority" and "PWD".
+_WHOLE_HEADINGS = {"prioritydate": "eta9089_filing_date", "prevailingwage": "pwd_wage_amount"}
 _STEP_WORDS = frozenset({"additional", "addl", "add", "l", "recruitment", "step", "method"})
 _STEP_PARTS = {"": "date", "start": "start_date", "end": "end_date", "type": "method"}
 _REQUEST_PARTS = {
@@ -77,12 +79,15 @@ def match_headings(headings: Sequence[str]) -> list[Target | None]:
         targets[min(statuses, key=lambda index: squeezed(headings[index]) != "status")] = Target(
             "progress_status"
         )
+    # A firm's client may be either party. It is the employer if no other column is.
+    if Target("employer_name") not in targets and (client := {"client", "clientname"} & names):
+        targets[[squeezed(heading) for heading in headings].index(min(client))] = Target("employer_name")
     return targets
 
 
 def _match(heading: str, layout: str) -> Target | None:
-    if squeezed(heading) == "prioritydate":
-        return Target("eta9089_filing_date")
+    if field := _WHOLE_HEADINGS.get(squeezed(heading)):
+        return Target(field)
     # "Newspaper date" is not the newspaper's name, nor "Status date" the status.
     dated = squeezed(heading).endswith("date") or squeezed(heading).startswith("date")
     if (field := _known(layout).get(words(heading))) and (field.endswith("date") or not dated):

@@ -83,8 +83,17 @@ def read_cases(
         reading.warnings.append(
             Remark("Dates such as 03/04/2026 were read as in the US, with the month first.")
         )
+    if any(row.facts.job_order_start_date and _may_be_professional(row.facts) for row in reading.rows):
+        message = (
+            "A case that does not say whether its job is professional, and has no additional steps, is taken"
+        )
+        reading.warnings.append(Remark(f'{message} as nonprofessional. Fill in a "Professional" column.'))
     reading.faults.sort(key=lambda fault: (fault.sheet, fault.row))
     return reading
+
+
+def _may_be_professional(case: Facts) -> bool:
+    return case.is_professional_occupation is None and not case.professional
 
 
 class _TableReader:
