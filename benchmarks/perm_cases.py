@@ -47,11 +47,25 @@ def rows(count, today):
             TITLES[title],
             f"{dice.choice(WORDS)[0]}. {dice.choice(WORDS)}son",
             "Yes" if professional else "No",
-            *(f"{day:%m/%d/%Y}" if shown else "" for day, shown in zip(dates, known, strict=True)),
+            *(day if shown else "" for day, shown in zip(dates, known, strict=True)),
             "Waiting for the signed report." if dice.random() < 0.2 else "",
         ]
 
 
-def write_csv(path, count, today: date):
+def write_csv(path, count, today):
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([HEADINGS, *rows(count, today)])
+        written = (
+            [f"{cell:%m/%d/%Y}" if isinstance(cell, date) else cell for cell in row]
+            for row in rows(count, today)
+        )
+        csv.writer(file).writerows([HEADINGS, *written])
+
+
+def write_xlsx(path, count, today):
+    import openpyxl
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in (HEADINGS, *rows(count, today)):
+        sheet.append([cell or None for cell in row])
+    book.save(path)
