@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import sysconfig
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -26,7 +27,7 @@ def configure(default_level: str) -> None:
     structlog.configure(
         processors=[_without_arguments, add_log_level, TimeStamper(fmt="iso"), renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),  # Whatever that is by then.
+        logger_factory=lambda *_: _Stderr(),
     )
     # Below a warning, libraries log URLs and bodies.
     logging.basicConfig(handlers=[_Relay()], level=logging.WARNING, force=True)
@@ -44,6 +45,16 @@ def _without_arguments(_: object, __: str, event: structlog.typing.EventDict) ->
     if event["event"] == "stamina.retry_scheduled":
         return {"event": "retrying", "error": event["caused_by"].partition("(")[0], "wait": event["wait_for"]}
     return event
+
+
+class _Stderr:
+    def msg(self, line: str) -> None:
+        # The log may be on the disk that has filled. That must not break the code that was handling the failure.
+        with suppress(OSError):
+            sys.stderr.write(f"{line}\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = msg
 
 
 class _Relay(logging.Handler):
