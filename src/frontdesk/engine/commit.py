@@ -53,9 +53,11 @@ def commit(tx: Transaction, run: Run) -> None:
 def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
     """Keep only what the attempt cost, and start again."""
     conversation = snapshot.conversation
-    if conversations.get(tx, conversation.id, lock=True) is None:
+    if (current := conversations.get(tx, conversation.id, lock=True)) is None:
         trace = replace(trace, steps=[])  # They may have been forgotten meanwhile.
-    conversations.note(tx, conversation.id, restarts=conversation.restarts + 1)
+    elif current.version == conversation.version:  # Otherwise the counts may be a later turn's by now.
+        tries = current.tries if current.arrivals == conversation.arrivals else conversation.tries
+        conversations.note(tx, conversation.id, restarts=conversation.restarts + 1, tries=tries)
     merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
     trace = replace(trace, conversation_id=(merged_into or conversation).id)
     budget.charge(tx, snapshot.line.deployment, trace)
@@ -89,7 +91,7 @@ def _columns(run: Run, handoff: Handoff | None, reply: Content | None) -> dict[s
         state.pop("consent", None)  # A yes would now be an answer to something else.
         if turn.draft.consent and not handoff:
             state["consent"] = consent.stored(turn, turn.draft.consent)
-    columns: dict[str, object] = {"state": state, "status": run.status, "restarts": 0}
+    columns: dict[str, object] = {"state": state, "status": run.status, "restarts": 0, "tries": 0}
     if run.language_known:
         columns["language"] = turn.language
     if handoff:

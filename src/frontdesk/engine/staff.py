@@ -55,6 +55,19 @@ def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> 
         tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0, urgent=False
     )
     jobs.cancel(tx, conversation_id, "reminder")
+    for message_id in messages.parked(tx, conversation_id):
+        messages.change(tx, message_id, error=None)
+
+
+def retry_turn(tx: Transaction, conversation_id: str) -> None:
+    """Hand back, and have the assistant answer the messages whose turn was parked."""
+    locked(tx, conversation_id)
+    if not (parked := messages.parked(tx, conversation_id)):
+        raise FrontdeskError("No message is waiting to be tried again.")
+    hand_back(tx, conversation_id)
+    for message_id in parked:
+        messages.change(tx, message_id, status="waiting", due_at=tx.now)
+    tx.wake("turn", conversation_id)
 
 
 def retry(tx: Transaction, conversation_id: str, message_id: int) -> None:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import structlog
 
 from frontdesk.channels import SendError
-from frontdesk.engine import snapshot as snapshots
+from frontdesk.engine import parking
 from frontdesk.engine.commit import commit, discard
 from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.live import Activity
-from frontdesk.engine.respond import respond, with_staff
+from frontdesk.engine.respond import respond
 from frontdesk.engine.run import Run, Superseded
 from frontdesk.engine.snapshot import Snapshot
 from frontdesk.engine.timers import fire
@@ -31,7 +31,7 @@ _LONGEST_TURN_SECONDS = 300
 
 
 async def run_turn(desk: "Desk", conversation_id: str) -> None:
-    snapshot = await desk.store.write(snapshots.load, desk, conversation_id)
+    snapshot = await parking.begin(desk, conversation_id)
     if snapshot is None:
         return
     trace = Trace(conversation_id, desk.clock.now())
@@ -43,7 +43,7 @@ async def run_turn(desk: "Desk", conversation_id: str) -> None:
         except Exception as error:
             log.error("turn_failed", conversation=conversation_id, **whereabouts(error))
             trace.add("error", **whereabouts(error))
-            await desk.store.write(commit, _apology(Run(desk, snapshot, trace)))
+            await parking.park(Run(desk, snapshot, trace))
     except (Conflict, Superseded):
         trace.outcome = "discarded"
         await desk.store.write(discard, snapshot, trace)
@@ -54,6 +54,8 @@ async def run_turn(desk: "Desk", conversation_id: str) -> None:
 
 
 async def _attempt(run: Run) -> None:
+    if run.conversation.tries >= parking.MOST_TRIES:
+        raise parking.NeverFinishes
     started = time.monotonic()
     async with asyncio.timeout(_LONGEST_TURN_SECONDS):
         if run.snapshot.timer:
@@ -63,15 +65,6 @@ async def _attempt(run: Run) -> None:
                 await respond(run)
     run.trace.seconds = time.monotonic() - started
     await run.desk.store.write(commit, run)
-
-
-def _apology(run: Run) -> Run:
-    """The assistant's own code failed, and would again. A person has to take it from here."""
-    if run.snapshot.timer:
-        run.turn.alert(f"The timer {run.snapshot.timer.name} failed")
-    elif not with_staff(run):
-        run.turn.hand_off("the assistant failed", notice="trouble")
-    return run
 
 
 @asynccontextmanager

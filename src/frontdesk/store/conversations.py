@@ -50,6 +50,8 @@ class Conversation:
     updated_at: float
     urgent: bool
     """A danger was raised, and staff have not closed the conversation or handed it back since."""
+    tries: int
+    """How often the current turn has been started, restarts for new messages apart."""
 
     @property
     def route(self) -> Route:
@@ -67,7 +69,9 @@ _LOCK_BY_ID = _BY_ID.with_for_update()
 _LOCK_BY_PERSON = _BY_PERSON.with_for_update()
 _UPDATE = update(conversations).where(_THIS)
 _ADVANCE = _UPDATE.values(version=_c.version + 1)
-_ADVANCE_IF_UNCHANGED = _ADVANCE.where(_c.version == bindparam("read_version"))
+_UNCHANGED = _c.version == bindparam("read_version")
+_ADVANCE_IF_UNCHANGED = _ADVANCE.where(_UNCHANGED)
+_COUNT_TRY = _UPDATE.where(_UNCHANGED).values(tries=_c.tries + 1)
 _ADVANCE_IF_NO_NEWS = _ADVANCE_IF_UNCHANGED.where(_c.arrivals == bindparam("read_arrivals"))
 _AT = bindparam("at", type_=_c.window_opened_at.type)
 _OPEN_WINDOW = _UPDATE.values(
@@ -139,6 +143,10 @@ def open_window(tx: Transaction, id: str, at: float) -> None:
 
 def count_arrival(tx: Transaction, id: str, written_at: float, address: str) -> None:
     tx.run(_ARRIVE, conversation_id=id, at=written_at, address=address, updated_at=tx.now)
+
+
+def count_try(tx: Transaction, read: Conversation) -> None:
+    tx.run(_COUNT_TRY, conversation_id=read.id, read_version=read.version)
 
 
 def interrupt(tx: Transaction, id: str, **columns: object) -> None:

@@ -87,6 +87,12 @@ def mark_answered(tx: Transaction, inputs: Sequence[Message], turn_id: str) -> N
     tx.run_many(_UPDATE, rows)
 
 
+def parked(tx: Transaction, conversation_id: str) -> list[int]:
+    """The customer's messages whose turn failed, until staff have seen to them."""
+    chosen = select(_m.id).where(IN_CONVERSATION, _m.error.is_not(None), _m.status == "answered")
+    return list(tx.run(chosen, conversation=conversation_id).scalars())
+
+
 def latest(tx: Transaction, conversation_id: str, limit: int, *, after: int = 0) -> list[Message]:
     """The last `limit` messages with an id above `after`, oldest first."""
     rows = tx.run(_LATEST_AFTER, conversation=conversation_id, limit=limit, after=after).all()

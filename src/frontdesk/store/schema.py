@@ -97,6 +97,7 @@ conversations = Table(
     required("created_at", Double),
     required("updated_at", Double),
     Column("urgent", Boolean, nullable=False, server_default=false()),
+    Column("tries", Integer, nullable=False, server_default="0"),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(

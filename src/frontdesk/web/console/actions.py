@@ -150,6 +150,16 @@ async def retry(target: Target) -> Response:
     return target.visit.done()
 
 
+@router.post("/retry-turn")
+async def retry_turn(target: Target) -> Response:
+    def again(tx: Transaction, id: str) -> None:
+        triage.check_seen(tx, id, target.seen)
+        staff.retry_turn(tx, id)
+
+    await target.act("retried a turn in", again)
+    return target.visit.done("The assistant is trying again.")
+
+
 @router.post("/dismiss")
 async def dismiss(target: Target) -> Response:
     await target.act("dismissed a failed message in", triage.dismiss, target.message_id)

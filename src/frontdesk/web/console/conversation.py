@@ -8,7 +8,7 @@ from frontdesk.core.records import Query, Record
 from frontdesk.engine.cited.labels import address
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.local_chat import MAX_TEXT
-from frontdesk.store import conversations, jobs, media, records, search, transcripts
+from frontdesk.store import conversations, jobs, media, messages, records, search, transcripts
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries
 from frontdesk.store.jobs import Job
@@ -43,6 +43,7 @@ class Thread:
     excerpt: Excerpt
     files: dict[str, Media]
     failed_jobs: list[Job]
+    parked: list[int]
     kept: list[Kept]
     elsewhere: list[Summary]
     """The person's other conversations."""
@@ -98,6 +99,7 @@ def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
         excerpt,
         media.get_all(tx, attached),
         jobs.given_up(tx, id),
+        messages.parked(tx, id),
         _kept(tx, visit, conversation),
         [
             each
