@@ -119,13 +119,13 @@ def think(request):
 
 
 @asynccontextmanager
-async def serving(stack, folder, load):
+async def serving(stack, folder, load, quiet_seconds=0):
     assistant = {
         "use": f"benchmarks.shop:{stack.assistant}",
         "model": stack.model,
         "daily_budget": {"dollars": 1e9, "tokens": 1e12},
     }
-    channel = {**load.page.settings, "assistant": "shop", "quiet_seconds": 0}
+    channel = {**load.page.settings, "assistant": "shop", "quiet_seconds": quiet_seconds}
     environment = {
         **load.page.sim.environment,
         "PYTHONPATH": str(ROOT),
