@@ -5,7 +5,7 @@ SHARED ?= ../shared
 export SHARED
 BIN := .venv/bin
 
-.PHONY: demo test lint eval eval-quick bench lock
+.PHONY: demo test lint eval eval-quick bench faults lock
 
 demo: .venv/installed
 	$(BIN)/frontdesk demo --port $(PORT)
@@ -27,6 +27,9 @@ eval-quick: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+faults: .venv/installed
+	$(BIN)/python -m faults $(ARGS)
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -42,8 +42,7 @@ class ServerProcess:
         folder.mkdir(parents=True, exist_ok=True)
         self._log.touch()
         if config:
-            lines = (f"{key} = {_toml(value)}\n" for key, value in config.items())
-            (folder / "frontdesk.toml").write_text("".join(lines), "utf-8")
+            write_config(folder, config)
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -95,6 +94,11 @@ class ServerProcess:
         if self._process.returncode is None:
             self._process.kill()
             await self._process.wait()
+
+
+def write_config(folder: Path, config: Mapping[str, Any]) -> None:
+    lines = (f"{key} = {_toml(value)}\n" for key, value in config.items())
+    (folder / "frontdesk.toml").write_text("".join(lines), "utf-8")
 
 
 def _toml(value: object) -> str:

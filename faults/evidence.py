@@ -1,0 +1,37 @@
+"""What the world outside the server saw. The checker holds the store against this."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Written:
+    """A customer's message, or the echo of one by staff."""
+
+    mid: str
+    text: str
+    at: float
+    button: str | None = None
+    by_staff: bool = False
+    acknowledged_at: float | None = None
+
+
+@dataclass
+class Received:
+    """A message that the provider accepted for a customer."""
+
+    key: str
+    text: str
+    buttons: list[str]
+    at: float
+    echo_acknowledged_at: float | None = None
+
+
+@dataclass
+class Evidence:
+    quiet_seconds: float
+    hold_seconds: float
+    written: dict[str, list[Written]] = field(default_factory=lambda: defaultdict(list))
+    received: dict[str, list[Received]] = field(default_factory=lambda: defaultdict(list))
+    alerts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Their titles. All three are by customer."""

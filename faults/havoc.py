@@ -1,0 +1,99 @@
+"""What is done to the processes and the database. Each fault ends with everything running again."""
+
+import asyncio
+import os
+import resource
+import time
+from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
+
+
+class Havoc:
+    def __init__(self, processes, postgres, provider, model, dice, scale):
+        self.takeovers = []
+        """Seconds from freezing a process in a turn until the customer had the answer from another."""
+        self.problems = []
+        self._processes, self._postgres = processes, postgres
+        self._provider, self._model, self._dice, self._scale = provider, model, dice, scale
+        self._traps = 0
+
+    def plan(self, kills):
+        """The faults in order: the kills, and one of each other kind for every 40 of them."""
+        others = [self.freeze, self.drain, self.fill_disk]
+        if self._postgres:
+            others += [self.restart_database, self.freeze_in_a_turn]
+        faults = [self.kill] * kills + others * max(kills // 40, 1)
+        self._dice.shuffle(faults)
+        return faults
+
+    async def inflict(self, fault):
+        await asyncio.sleep(self._dice.random() / 5)
+        await fault()
+        self._dice.thrown[fault.__name__.replace("_", " ")] += 1
+        for process in self._processes:
+            if not process.is_alive:
+                self.problems.append(f"{process.name} ended by itself, around a {fault.__name__}")
+                await process.start()
+
+    async def kill(self):
+        process = self._dice.choice(self._processes)
+        await process.end(SIGKILL)
+        await process.start()
+
+    async def drain(self):
+        process = self._dice.choice(self._processes)
+        try:
+            if code := await asyncio.wait_for(process.end(SIGTERM), 60):
+                self.problems.append(f"{process.name} ended with {code} on SIGTERM")
+        except TimeoutError:
+            self.problems.append(f"{process.name} did not end on SIGTERM")
+            await process.end(SIGKILL)
+        await process.start()
+
+    async def freeze(self):
+        """For less than it takes to be given up on, or for more."""
+        process = self._dice.choice(self._processes)
+        os.kill(process.pid, SIGSTOP)
+        await asyncio.sleep(self._dice.choice([2, 8, 20]) * self._scale)
+        os.kill(process.pid, SIGCONT)
+
+    async def freeze_in_a_turn(self):
+        """Stop a process as the model answers it, and wake it only after another has answered the customer."""
+        frozen = {}
+
+        def trap(pid):
+            if not frozen:
+                os.kill(pid, SIGSTOP)
+                frozen[pid] = time.time()
+            return pid in frozen
+
+        while not frozen:  # In guided mode, the model is not asked.
+            self._traps += 1
+            customer = f"trap{self._traps}"
+            self._model.traps[customer] = trap
+            await self._provider.post(self._provider.write(customer, customer))
+            reply = await self._provider.reply(customer, 0, 120)
+        [(pid, since)] = frozen.items()
+        os.kill(pid, SIGCONT)
+        if reply:
+            self.takeovers.append(reply.at - since)
+        else:
+            self.problems.append("Nobody took over from a frozen process")
+        await asyncio.sleep(1)  # It must live to try its commit.
+
+    async def restart_database(self):
+        await asyncio.to_thread(self._postgres.stop, self._dice.choice(["fast", "immediate"]))
+        await asyncio.sleep(3 * self._scale)
+        await asyncio.to_thread(self._postgres.start)
+
+    async def fill_disk(self):
+        """By a limit on file size. On SQLite it stops the server's log too, as a full disk would."""
+        if self._postgres:
+            await asyncio.to_thread(self._postgres.fill_disk)
+            await asyncio.sleep(3 * self._scale)
+            await self.restart_database()
+        else:
+            pid = self._processes[0].pid
+            usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, usual[1]))
+            await asyncio.sleep(5 * self._scale)
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)

@@ -1,0 +1,105 @@
+"""Changes to a server, made in its own process before it starts. The long run makes none."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from aiohttp import ClientTimeout
+
+from frontdesk.channels import http
+from frontdesk.engine import consent, desk, hazards, outbox, respond, run, staff
+from frontdesk.engine.cluster import dispatch
+from frontdesk.store import connections, conversations, messages, records, traces
+from frontdesk.store import outbox as stored_outbox
+from frontdesk.store.database import StoreError
+
+
+def shorten_waits(scale):
+    """Everything goes through the same states, and waits less in them."""
+    if scale != 1:
+        outbox.HOLD_SECONDS *= scale
+        outbox._STALE_CLAIM_SECONDS *= scale
+        dispatch.HEARTBEAT_SECONDS *= scale
+        dispatch.DEAD_AFTER_SECONDS *= scale
+        connections._FROZEN_SECONDS *= scale
+        desk._SWEEP_SECONDS *= scale
+        http._SEND_TIMEOUT = ClientTimeout(total=http._SEND_TIMEOUT.total * scale)
+
+
+class Break(NamedTuple):
+    guarantee: int
+    database: str
+    apply: Callable[[], None]
+
+
+BREAKS = {}
+"""Ways to break a mechanism, each of which the checker has to notice."""
+
+
+def breaks(guarantee, database="sqlite"):
+    return lambda apply: BREAKS.setdefault(apply.__name__, Break(guarantee, database, apply))
+
+
+@breaks(1)
+def acknowledge_a_failed_write():
+    receive = desk.Desk.receive
+
+    async def regardless(*arguments):
+        with suppress(StoreError):
+            await receive(*arguments)
+
+    desk.Desk.receive = regardless
+
+
+@breaks(2)
+def take_redeliveries():
+    traces.first_sight = lambda *_: True
+
+
+@breaks(2, "postgresql")
+def commit_without_version_checks():
+    def advance(tx, read, *, despite_arrivals, **columns):
+        conversations.interrupt(tx, read.id, **columns)
+        return True
+
+    conversations.advance = advance
+    records.check_unchanged = lambda *_: None
+
+
+@breaks(3)
+def send_the_newest_first():
+    unsent = stored_outbox.unsent
+    stored_outbox.unsent = lambda *arguments: unsent(*arguments)[::-1]
+
+
+@breaks(4)
+def never_restart_a_turn():
+    run.MOST_RESTARTS = 0
+
+
+@breaks(5)
+def resend_without_a_hold():
+    outbox._doubt = lambda tx, delivery, _: messages.change(tx, delivery.message.id, status="queued")
+
+
+@breaks(6)
+def ignore_a_takeover():
+    staff.take_over = staff.locked
+
+
+@breaks(7)
+def take_anything_for_a_yes():
+    consent._says_yes = consent._written_after = lambda *_: True
+
+
+@breaks(8)
+def leave_out_guided_mode():
+    async def say_nothing(*_, **__):
+        pass
+
+    respond.guide = say_nothing
+
+
+@breaks(8)
+def leave_out_the_urgent_check():
+    hazards.find = lambda *_: {}
