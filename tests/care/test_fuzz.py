@@ -78,8 +78,17 @@ async def test_a_signed_webhook_is_taken_whatever_its_fields_hold(open_rig, data
     async with aiohttp.ClientSession() as http:
         for _ in range(60 * TIMES):
             body = json.dumps(mutated(json.loads(provider.body(chance.choice(kinds)())), chance)).encode()
-            async with http.post(provider.webhook_url, data=body, headers=provider.sign(body)) as response:
+            headers = {name: value for name, value in provider.sign(body).items() if value.isprintable()}
+            async with http.post(provider.webhook_url, data=body, headers=headers) as response:
                 assert response.status == 200, body[:1500]
+
+
+async def test_an_id_too_long_to_index_does_not_cost_the_rest_of_its_batch(open_rig, database_url):
+    rig = await open_rig(rosa.assistant, database_url=database_url)
+    ana = rig.customer("ana")
+    assert await ana.send(
+        ana.page.text(random.Random(0).randbytes(3000).hex(), "hello"), ana.page.text("ana", "hello")
+    )
 
 
 PIECES = [

@@ -15,10 +15,11 @@ from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
 _QUOTE_LENGTH = 300
+_LONGEST_ID = 2000
 
 
 def accept(tx: Transaction, line: Line, events: Sequence[Event], body: str | None) -> None:
-    kept = [event for event in events if not _is_forgotten(tx, line, event)]
+    kept = [event for event in events if _ids_fit(event) and not _is_forgotten(tx, line, event)]
     delivery = _Delivery(tx, line, body if len(kept) == len(events) else None)
     for event in kept:
         match event:
@@ -49,6 +50,11 @@ def known_conversation(
 ) -> Conversation | None:
     person = people.find(tx, line.route.workspace, sender.aliases)
     return conversations.find(tx, line.route, person.id, lock=lock) if person else None
+
+
+def _ids_fit(event: Event) -> bool:
+    """PostgreSQL could not index a longer one, and the provider would redeliver its whole batch for days."""
+    return all(len(id.encode()) <= _LONGEST_ID for id in (getattr(event, "id", ""), *event.sender.aliases))
 
 
 def _is_forgotten(tx: Transaction, line: Line, event: Event) -> bool:
