@@ -2,9 +2,11 @@ from datetime import timedelta
 
 import pytest
 
+from frontdesk import Assistant, Knowledge
 from frontdesk.store import messages, search
-from frontdesk.testing.script import Fail, Script
+from frontdesk.testing.script import Fail, Output, Script
 from tests.console.scene import PHONE, Repair, fill, open_shop, path_of
+from tests.fixtures import OPENAI
 
 INBOX = "/console/conversations"
 
@@ -197,3 +199,19 @@ async def test_linked_people_share_their_records_but_only_an_admin_links_an_acco
     await rig.settle()
     account = (await rig.conversation("member@example.org")).id
     assert "an admin has to" in (await ana.post(f"{other}/link", other=account)).text
+
+
+async def test_why_shows_each_sentences_verdict(open_rig, visit):
+    rig = await open_rig(
+        Assistant(instructions="Help.", knowledge=Knowledge("shop", must_cite=True)), model=OPENAI
+    )
+    ana = await visit(rig, "ana@example.org", "agent")
+    ruling = Output(rulings=[{"sentence": 1, "verdict": "unsupported"}])
+    rig.sim.model.script = Script("Hello! Every repair has a 10 year warranty.", ruling)
+    await rig.customer().say("Is there a warranty?")
+    link = (await ana.get(await path_of(rig, "200"))).page.find("a", string="Why?")
+    verdicts = (await ana.get(link["href"])).page.select(".verdict p:first-child")
+    assert [each.text for each in verdicts] == [
+        "No fact to check Hello!",
+        "Left out Every repair has a 10 year warranty.",
+    ]

@@ -13,10 +13,9 @@ from sqlalchemy import ColumnElement, func, or_, select, text
 from frontdesk.store.schema import conversations, messages, people
 from frontdesk.store.transaction import Transaction
 
-MOST_MATCHES = 1000
+MOST_MATCHES = 500
 _MOST_WORDS = 12
 _SHORTEST_PREFIX = 4
-_RECENT_MESSAGES = 50_000
 
 _SQLITE = text(
     "SELECT m.conversation_id, m.id FROM search_messages s CROSS JOIN messages m ON m.id = s.rowid "
@@ -61,9 +60,11 @@ def _by_text(tx: Transaction, workspace: str, words: list[str]) -> list[tuple[st
             "SET LOCAL work_mem = '32MB'; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_custom_plan"
         )
     )
-    recent = (tx.run(select(func.max(messages.c.id))).scalar() or 0) - _RECENT_MESSAGES
-    for after in (recent, 0) if recent > 0 else (0,):
-        rows = tx.run(_POSTGRESQL, words=" & ".join(words) + ":*" * unfinished, after=after, **given).all()
+    newest = tx.run(select(func.max(messages.c.id))).scalar() or 0
+    whole = " & ".join(words)
+    begun = whole + ":*" * unfinished  # Dearer, so it is not the first try.
+    for query, recent in ((whole, 5_000), (begun, 100_000), (begun, newest)):
+        rows = tx.run(_POSTGRESQL, words=query, after=newest - recent, **given).all()
         if len(rows) == MOST_MATCHES:
             break
     return [(row[0], row[1]) for row in rows]
@@ -76,7 +77,9 @@ def _by_person(tx: Transaction, workspace: str, words: list[str]) -> list[str]:
         matching = [p.phone.contains(number.lstrip("0") or number)]
     else:
         matching = [or_(_has(tx, p.name, word), _has(tx, p.email, word)) for word in words]
-    named = select(p.id).where(p.workspace == workspace, *matching).limit(MOST_MATCHES)
+    named = (
+        tx.run(select(p.id).where(p.workspace == workspace, *matching).limit(MOST_MATCHES)).scalars().all()
+    )
     return list(tx.run(select(conversations.c.id).where(conversations.c.person_id.in_(named))).scalars())
 
 

@@ -85,7 +85,7 @@ def load(tx: Transaction, visit: Visit) -> Inbox:
     return Inbox(
         view,
         paging.of([row(tx, each, hits.matches.get(each.id)) for each in summaries]),
-        {each: inbox.count(tx, replace(filter, view=each)) for each in _COUNTED},
+        {each: inbox.count(tx, replace(filter, view=each)) for each in _COUNTED if not query},
         hits.complete,
         {name: fault for name, fault in faults.items() if fault},
     )

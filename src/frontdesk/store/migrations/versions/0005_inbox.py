@@ -26,7 +26,9 @@ SEARCH = {
         "CREATE FUNCTION search_fold(text) RETURNS text LANGUAGE sql IMMUTABLE "
         f"RETURN translate($1, '{ACCENTED}{ACCENTED.upper()}', '{PLAIN}{PLAIN}')",
         # The cost tells the planner to use the index, and not to work this out for row after row.
-        "CREATE FUNCTION search_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE COST 1000 "
+        # A function with no SET clause would be inlined, and its cost forgotten.
+        "CREATE FUNCTION search_words(text) RETURNS tsvector LANGUAGE sql IMMUTABLE COST 10000 "
+        "SET search_path = pg_catalog "
         "RETURN strip(to_tsvector('simple', "
         r"regexp_replace(search_fold(left($1, 100000)), '[!-/\:-@[-`{-~¡¿]', ' ', 'g')))",
         "CREATE INDEX search_messages ON messages USING gin (search_words(text))",

@@ -10,6 +10,8 @@ const session = document.querySelector("meta[name=csrf]").content;
 const tabs = new BroadcastChannel(session);
 const notified = new Set();
 let offlineTimer;
+let stale = false;
+let refreshing = false;
 
 function show({ connected, waiting }) {
   if (connected) {
@@ -24,7 +26,21 @@ function show({ connected, waiting }) {
     Object.assign($("waiting"), { textContent: count, hidden: !waiting });
     document.title = waiting ? `(${count}) ${title}` : title;
   }
-  if (!document.hidden && waiting !== undefined) refresh();
+  if (!document.hidden && waiting !== undefined) refreshSoon();
+}
+
+/** A slow page rests longer between fetches, so that a room full of staff leaves the server time for turns. */
+async function refreshSoon() {
+  stale = true;
+  if (refreshing) return;
+  refreshing = true;
+  while (stale) {
+    stale = false;
+    const started = performance.now();
+    await refresh().catch(() => {}); // The next event tries again.
+    await new Promise((resolve) => setTimeout(resolve, Math.min(20 * (performance.now() - started), 4000)));
+  }
+  refreshing = false;
 }
 
 function notify({ key, id, title, body }) {
