@@ -22,6 +22,7 @@ assistant = Assistant(
 assistant.before_turn(loose_ends.collect)
 assistant.context(prompt.profile)
 assistant.on_output(loose_ends.after_model)
+assistant.on_question(guided.on_statement)
 
 assistant.tool(tools.start_damage_report)
 assistant.tool(tools.update_damage_report_section)

@@ -17,18 +17,6 @@ class ReportIntake(Intake[Report]):
             return "form.address.ask_with_pin"
         return form.questions()[name].prompt(turn)
 
-    async def answer(self, turn: Turn, question: str) -> bool:
-        """With no report in hand, a statement is stored nowhere, and the person has to know that."""
-        texts = turn.texts
-        if any(texts.is_question(each.text) for each in turn.inputs) or texts.mentions(
-            question, "cited.enquiry"
-        ):
-            return False
-        if not any(texts.says(question, key) for key in ("words.yes", "words.no", "cited.courtesy")):
-            filed = any(report.is_open() for report in await turn.records.find(Report))
-            turn.say("guided.not_added" if filed else "guided.not_reported")
-        return True
-
     async def save(self, turn: Turn, form: Report, **answers: object) -> Report:
         for field in {"name", "county"} & answers.keys():
             answers[field] = doubts.without_lead_in(turn, str(answers[field]))
@@ -46,6 +34,17 @@ class ReportIntake(Intake[Report]):
 
     def tools(self) -> list[Tool]:
         return []
+
+
+async def on_statement(turn: Turn, said: str) -> bool | None:
+    """With no report in hand, a statement is stored nowhere, and the person has to know that."""
+    texts = turn.texts
+    if any(texts.is_question(each.text) for each in turn.inputs) or texts.mentions(said, "cited.enquiry"):
+        return None
+    if not any(texts.says(said, key) for key in ("words.yes", "words.no", "cited.courtesy")):
+        filed = any(report.is_open() for report in await turn.records.find(Report))
+        turn.say("guided.not_added" if filed else "guided.not_reported")
+    return True
 
 
 async def change_report(turn: Turn, report: Report) -> None:
