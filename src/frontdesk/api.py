@@ -2,6 +2,7 @@
 
 from frontdesk.cli.owner import Owner, open_owner
 from frontdesk.cli.sources import Sources, open_sources
+from frontdesk.core import views
 from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
@@ -54,5 +55,6 @@ __all__ = [
     "read_back",
     "read_sheets",
     "readable_id",
+    "views",
     "words",
 ]

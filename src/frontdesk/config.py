@@ -125,6 +125,25 @@ class Limits(Section):
     """From one address, which a whole shelter may share."""
 
 
+class GeocoderConfig(Section):
+    service: str
+    """As geopy names it, such as `nominatim`."""
+    options: dict[str, Any] = Field({}, repr=False)
+    """For its constructor, such as `api_key` or `domain`."""
+    query: dict[str, Any] = {}
+    """For each look-up, such as `country_codes = "us"`."""
+    seconds_between: float = Field(1, ge=0)
+
+
+class MapsConfig(Section):
+    """Both tell a third party something, so neither is on by default."""
+
+    tiles: Annotated[str, Field(pattern=r"^https?://[\w.-]+(:\d+)?/\S*\{z\}\S*$")] | None = None
+    """Such as `https://tiles.example.org/{z}/{x}/{y}.png`."""
+    attribution: str = ""
+    geocoder: GeocoderConfig | None = None
+
+
 class Config(Section):
     site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
     alerts: Annotated[list[SecretStr], _one_or_more] = []
@@ -140,6 +159,7 @@ class Config(Section):
     retention: Retention = Retention()
     limits: Limits = Limits()
     metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
+    maps: MapsConfig = MapsConfig()
     folder: Path = Path()
     """Where the file is: paths and modules that it names are found from there."""
 

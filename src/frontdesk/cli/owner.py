@@ -37,6 +37,7 @@ async def open_owner(
     how many of how many changes have been prepared.
     """
     from frontdesk.cli.common import only_assistant
+    from frontdesk.engine import overrides
     from frontdesk.engine.deployment import Deployment
     from frontdesk.store import accounts, people, records
     from frontdesk.store.audit import COMMAND_LINE
@@ -48,6 +49,7 @@ async def open_owner(
     workspace = deployment.config.workspace
 
     def identify(tx: Transaction) -> Person:
+        overrides.refresh(tx, deployment)
         for type in deployment.assistant.record_types.values():
             records.reindex(tx, deployment.scope(), type)
         return people.get(tx, people.identify(tx, workspace, accounts.named(tx, email, workspace).sender))

@@ -18,6 +18,7 @@ from frontdesk.core.sources import Knowledge, Lookup
 from frontdesk.core.texts import Catalog, Text, load_catalog
 from frontdesk.core.tools import Confirm, Tool, ToolFunction
 from frontdesk.core.turn import Turn
+from frontdesk.core.views import View
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Hook = Callable[[Turn], Awaitable[None]]
@@ -118,6 +119,7 @@ class Assistant:
         self.menu: dict[str, MenuEntry] = {}
         self.timers: dict[str, Tool] = {}
         self.effects: dict[str, Tool] = {}
+        self.views: dict[str, View[Any]] = {}
         self._records = [*([self.intake.form] if self.intake else []), *records]
 
     @property
@@ -211,6 +213,11 @@ class Assistant:
         """Given a turn and a record, return the `Page` that `turn.link(record)` leads to."""
         self.hooks.page = function
         return function
+
+    def view(self, view: View[Any]) -> None:
+        """Say how a record type appears in the console, in place of the plain list that it has anyway."""
+        self.views[view.type.kind()] = view
+        self._records.append(view.type)
 
     def samples(self, function: Function) -> Function:
         """Given today's date, return the `Sample` customers for `frontdesk demo`."""

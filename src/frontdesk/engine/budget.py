@@ -1,11 +1,10 @@
 """What an assistant has spent on models today."""
 
-import time
 from dataclasses import asdict
 
 from frontdesk.engine.deployment import Deployment
 from frontdesk.llm.prompts import Usage
-from frontdesk.store import counters, traces
+from frontdesk.store import activity, counters, traces
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Transaction
 
@@ -17,7 +16,7 @@ def count_usage(trace: Trace, usage: Usage) -> None:
 
 
 def is_spent(tx: Transaction, deployment: Deployment) -> bool:
-    limit, day = deployment.config.daily_budget, _day(tx)
+    limit, day = deployment.config.daily_budget, activity.day(tx.now)
     return (
         counters.get(tx, f"dollars:{deployment.name}", day) >= limit.dollars
         or counters.get(tx, f"tokens:{deployment.name}", day) >= limit.tokens
@@ -29,8 +28,4 @@ def charge(tx: Transaction, deployment: Deployment, trace: Trace) -> None:
     traces.add(tx, trace)
     for unit, amount in (("dollars", trace.cost), ("tokens", trace.tokens)):
         if amount:
-            counters.add(tx, f"{unit}:{deployment.name}", _day(tx), amount)
-
-
-def _day(tx: Transaction) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(tx.now))
+            counters.add(tx, f"{unit}:{deployment.name}", activity.day(tx.now), amount)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert, Handoff
 from frontdesk.core.messages import Content
-from frontdesk.engine import alerts, budget, consent
+from frontdesk.engine import alerts, budget, consent, geocoding
 from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.run import Run
 from frontdesk.engine.snapshot import Snapshot
 from frontdesk.engine.timers import outside_quiet_hours
-from frontdesk.store import conversations, jobs, messages, records, timers, unanswered
+from frontdesk.store import activity, conversations, jobs, messages, records, timers, unanswered
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Conflict, Transaction
 
@@ -31,9 +31,12 @@ def commit(tx: Transaction, run: Run) -> None:
 
     records.check_unchanged(tx, turn.records.seen.values())
     records.apply(tx, run.deployment.scope(), turn.records.changes.values(), f"turn:{run.trace.id}")
+    geocoding.queue(tx, run.deployment, (change.after for change in turn.records.changes.values()))
     messages.mark_answered(tx, snapshot.inputs, run.trace.id)
     if reply:
         enqueue(tx, run.line, id, "assistant", reply, turn_id=run.trace.id)
+    if reply and snapshot.inputs:
+        activity.count_reply(tx, run.deployment.name, tx.now - snapshot.inputs[-1].created_at)
     if run.unanswered:
         unanswered.add(tx, id, run.trace.id)
     _store_timers(tx, run, follow_ups=not opted_out and columns["status"] == "bot")
@@ -41,6 +44,7 @@ def commit(tx: Transaction, run: Run) -> None:
         alerts.queue(tx, run.line, run.conversation, alert)
     if handoff:
         _alert_handoff(tx, run, handoff)
+        activity.count(tx, "handoffs", run.deployment.name)
     for effect in draft.effects:
         jobs.add(tx, id, "effect", {"name": effect.name, "arguments": effect.data})
     if snapshot.summary_due and run.trace.mode == "model":

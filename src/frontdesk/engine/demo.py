@@ -12,7 +12,7 @@ from frontdesk.engine import inbox, staff, triage
 from frontdesk.engine.deployment import Line, installed_assistants
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat
-from frontdesk.store import accounts, facts, records, sessions
+from frontdesk.store import accounts, facts, people, records, sessions
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 
@@ -74,16 +74,15 @@ async def _add(desk: Desk, line: Line, sample: Sample) -> None:
     sender = Sender((f"sample:{sample.name}",), sample.name, name=f"{sample.name} (sample)")
     if sample.signed_in:
         sender = (await desk.store.write(demo_account)).sender
-    conversation = await desk.store.write(inbox.conversation_with, line, sender)
-    scope = line.deployment.scope(conversation.person_id)
-    staged = Records(
-        records.Reader(desk.store, scope),
-        conversation.person_id,
-        line.deployment.local_time(desk.clock.now()),
-    )
+    owner = await desk.store.write(people.identify, line.route.workspace, sender)
+    scope = line.deployment.scope(owner)
+    staged = Records(records.Reader(desk.store, scope), owner, line.deployment.local_time(desk.clock.now()))
     for record in sample.records:
         staged.add(record)
     await desk.store.write(records.apply, scope, staged.changes.values(), "sample")
+    if not sample.messages:
+        return
+    conversation = await desk.store.write(inbox.conversation_with, line, sender)
     chat = LocalChat(desk, line, sender)
     for text in sample.messages:
         await chat.send(Content(text=text))

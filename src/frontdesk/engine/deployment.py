@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cache, cached_property
 from importlib.metadata import EntryPoints, entry_points
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from frontdesk.channels import Channel, Http
 from frontdesk.channels.local import Terminal
@@ -36,6 +36,9 @@ class Deployment:
         self.settings = validate(
             self.assistant.settings, self.config.settings, "assistants", name, "settings"
         )
+        self.overrides: dict[str, Any] = {}
+        """What `settings` has from the console."""
+        self.geocoder = site.maps.geocoder
         self.knowledge = self._knowledge()
         self.texts = self._texts()
         self.languages = LanguageChooser(self.texts)

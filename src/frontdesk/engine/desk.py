@@ -12,7 +12,7 @@ from frontdesk.config import Config
 from frontdesk.core.clock import Clock
 from frontdesk.core.events import Event
 from frontdesk.core.work import Work
-from frontdesk.engine import alerts, inbox
+from frontdesk.engine import alerts, geocoding, inbox
 from frontdesk.engine.cited.shelf import Shelf
 from frontdesk.engine.deployment import Deployment, Line, build_line
 from frontdesk.engine.dispatch import Dispatcher, LocalDispatcher
@@ -66,6 +66,8 @@ class Desk:
                 _connect_models(deployment, cleanup)
                 alerts.check_urls(deployment)
                 await asyncio.to_thread(deployment.languages.load)
+            if self.config.maps.geocoder:
+                geocoding.build(self.config.maps.geocoder)
             for line in self.lines.values():
                 cleanup.push_async_callback(line.channel.http.close)
             await cleanup.enter_async_context(self.store)

@@ -20,12 +20,16 @@ Row = dict[str, Any]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def rows(tx: Transaction, deployment: Deployment) -> list[Row]:
+def rows(
+    tx: Transaction, deployment: Deployment, kind: str | None = None, owner: str | None = None
+) -> list[Row]:
+    """Of every kind and everyone, unless one is named."""
     assistant = deployment.assistant
     if not assistant.record_types:
         raise FrontdeskError(f"{deployment.name} keeps no records.")
-    found = [records.find(tx, deployment.scope(), Query(type)) for type in assistant.record_types.values()]
-    if assistant.hooks.export:
+    types = [type for name, type in assistant.record_types.items() if kind in (None, name)]
+    found = [records.find(tx, deployment.scope(owner), Query(type)) for type in types]
+    if assistant.hooks.export and types[0] is next(iter(assistant.record_types.values())):
         return _flat(assistant.hooks.export(found[0]))
     return _flat(
         {**({"kind": record.kind()} if len(found) > 1 else {}), **record.model_dump(mode="json")}

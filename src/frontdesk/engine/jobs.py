@@ -10,7 +10,7 @@ import structlog
 from frontdesk.channels import DownloadError
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.messages import Content
-from frontdesk.engine import alerts
+from frontdesk.engine import alerts, geocoding
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
 from frontdesk.engine.outbox import enqueue
@@ -46,6 +46,8 @@ async def run_job(desk: "Desk", job_id: str) -> None:
                 await _effect(line, job)
             case "download":
                 await _download(desk, line, job)
+            case "geocode":
+                await geocoding.look_up(desk, line.deployment, job)
             case "summary":
                 await summarize(desk, line.deployment, conversation, job.data["through"])
     except Exception as error:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
-from frontdesk.engine import budget, history
+from frontdesk.engine import budget, history, overrides
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.store import conversations, knowledge, media, messages, people, timers
 from frontdesk.store.conversations import Conversation
@@ -52,6 +52,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
         tx.wake("turn", conversation_id, due_at)
         return None
     deployment = line.deployment
+    overrides.refresh(tx, deployment)
     earlier, summary_due = history.load(tx, deployment, conversation, len(inputs))
     may_use_model = bool(inputs and deployment.chain) and not budget.is_spent(tx, deployment)
     person = people.get(tx, conversation.person_id)

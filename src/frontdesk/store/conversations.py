@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, case, insert, select, update
 
 from frontdesk.core.ids import new_id
+from frontdesk.store import activity
 from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction
 
@@ -129,6 +130,7 @@ def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conve
         created_at=tx.now,
         updated_at=tx.now,
     )
+    activity.count(tx, "conversations", route.assistant)
     return ensure(tx, route, person_id, address)
 
 

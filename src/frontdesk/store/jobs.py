@@ -9,7 +9,7 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "effect", "download", "summary"]
+Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode"]
 """A `reminder` is an alert that a handoff is still unclaimed."""
 
 
@@ -49,6 +49,11 @@ def get(tx: Transaction, id: str) -> Job | None:
 def given_up(tx: Transaction, conversation_id: str) -> list[Job]:
     chosen = _ALL.where(_j.conversation_id == conversation_id, _j.due_at.is_(None))
     return [Job(*row) for row in tx.run(chosen.order_by(_j.created_at))]
+
+
+def is_waiting(tx: Transaction, conversation_id: str, kind: Kind, data: dict[str, Any]) -> bool:
+    alike = select(_j.data).where(_j.conversation_id == conversation_id, _j.kind == kind)
+    return data in tx.run(alike.where(_j.due_at.is_not(None))).scalars().all()
 
 
 def postpone(tx: Transaction, job: Job, due_at: float | None, error: str) -> None:

@@ -56,16 +56,16 @@ def find(tx: Transaction, scope: Scope, query: Query[R]) -> list[R]:
         first = keyed.order_by(lowest, _k.record_id).limit(query.limit).subquery()
         rows = tx.run(chosen.join(first, first.c.record_id == _r.id).order_by(first.c.lowest, _r.id)).all()
     else:
-        newest = chosen.where(*_matching(scope, query)).order_by(_r.created_at.desc()).limit(query.limit)
+        newest = chosen.where(*matching(scope, query)).order_by(_r.created_at.desc()).limit(query.limit)
         rows = tx.run(newest).all()[::-1]
-    return [_from_row(query.type, row) for row in rows]
+    return [from_row(query.type, row) for row in rows]
 
 
 def count(tx: Transaction, scope: Scope, query: Query[Any]) -> int:
     if query.conditions():
         counted = select(func.count(_k.record_id.distinct())).where(*_keyed(scope, query))
     else:
-        counted = select(func.count()).where(*_matching(scope, query))
+        counted = select(func.count()).where(*matching(scope, query))
     return int(tx.run(counted).scalar_one())
 
 
@@ -73,7 +73,7 @@ def count_by(tx: Transaction, scope: Scope, query: Query[Any], index: str) -> di
     if index not in query.type.indexes:
         raise TypeError(f"Add {index} to {query.type.__name__}.indexes to count by it")
     counts = select(_k.key, func.count()).where(
-        *_in_index(scope, query.type, index), *_narrowed(scope, query, _k.record_id)
+        *in_index(scope, query.type, index), *_narrowed(scope, query, _k.record_id)
     )
     return {row[0]: row[1] for row in tx.run(counts.group_by(_k.key))}
 
@@ -164,13 +164,13 @@ _ADD_KEY = insert(record_keys)
 _UNINDEX = delete(record_keys).where(_k.record_id == bindparam("record"))
 
 
-def _from_row(type: type[R], row: AnyRow) -> R:
+def from_row(type: type[R], row: AnyRow) -> R:
     times = {name: datetime.fromtimestamp(getattr(row, name), UTC) for name in ("created_at", "updated_at")}
     values = {**from_json(row.data), "id": row.id, "owner": row.owner, "version": row.version, **times}
     return type.model_validate(values, by_name=True)
 
 
-def _matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
+def matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
     yield from (
         _r.workspace == scope.workspace,
         _r.assistant == scope.assistant,
@@ -184,7 +184,7 @@ def _matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
 
 def _keyed(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
     """The keys that meet the first condition, of the records that match. No record has to be read."""
-    yield from _meeting(scope, query.type, query.conditions()[0])
+    yield from meeting(scope, query.type, query.conditions()[0])
     yield from _narrowed(scope, query, _k.record_id, skip=1)
 
 
@@ -196,17 +196,17 @@ def _narrowed(
     if query.without:
         yield id.not_in(query.without)
     for condition in query.conditions()[skip:]:
-        yield id.in_(select(_k.record_id).where(*_meeting(scope, query.type, condition)).correlate(None))
+        yield id.in_(select(_k.record_id).where(*meeting(scope, query.type, condition)).correlate(None))
 
 
-def _meeting(scope: Scope, type: type[Record], condition: Condition) -> Iterator[ColumnElement[bool]]:
-    yield from _in_index(scope, type, condition.index)
+def meeting(scope: Scope, type: type[Record], condition: Condition) -> Iterator[ColumnElement[bool]]:
+    yield from in_index(scope, type, condition.index)
     yield from (_k.key >= condition.low, _k.key <= condition.high)
     if condition.part:
         yield _k.key.contains(condition.part, autoescape=True)
 
 
-def _in_index(scope: Scope, type: type[Record], name: str) -> Iterator[ColumnElement[bool]]:
+def in_index(scope: Scope, type: type[Record], name: str) -> Iterator[ColumnElement[bool]]:
     yield _k.index_name == scope.index(type, name)
     if scope.owner is not None:
         yield _k.owner == scope.owner

@@ -239,6 +239,7 @@ record_keys = Table(
     Column("key", Key, primary_key=True),
     required("owner"),
     Index("record_keys_lookup", "index_name", "owner", "key", "record_id"),
+    Index("record_keys_everyone", "index_name", "key", "record_id"),
     sqlite_with_rowid=False,
 )
 

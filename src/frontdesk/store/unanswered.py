@@ -19,7 +19,7 @@ def add(tx: Transaction, conversation_id: str, turn_id: str) -> None:
     tx.run(insert(unanswered), turn_id=turn_id, conversation_id=conversation_id)
 
 
-def latest(tx: Transaction, workspace: str, limit: int) -> list[Unanswered]:
+def latest(tx: Transaction, workspace: str, limit: int, assistant: str | None = None) -> list[Unanswered]:
     m, c = messages.c, conversations.c
     asked = (m.conversation_id == unanswered.c.conversation_id) & (m.turn_id == unanswered.c.turn_id)
     query = (
@@ -28,4 +28,6 @@ def latest(tx: Transaction, workspace: str, limit: int) -> list[Unanswered]:
         .join(conversations, c.id == m.conversation_id)
         .where(c.workspace == workspace, m.role == "customer", m.text != "")
     )
+    if assistant:
+        query = query.where(c.assistant == assistant)
     return [Unanswered(*row) for row in tx.run(query.order_by(m.id.desc()).limit(limit))]

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 from frontdesk.core.pages import Page
 from frontdesk.core.texts import Texts
 from frontdesk.core.turn import Turn
+from frontdesk.engine import overrides
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.run import new_turn
 from frontdesk.store import conversations, links, media, people
@@ -45,6 +46,7 @@ async def _open(desk: Desk, token: str) -> tuple[Turn, Page] | None:
     deployment = desk.deployments.get(conversation.assistant) if conversation else None
     if not (conversation and deployment and kind in deployment.assistant.record_types):
         return None
+    await desk.store.read(overrides.refresh, deployment)
     person = await desk.store.read(people.get, conversation.person_id)
     turn = new_turn(desk, deployment, person, conversation.channel, conversation.language)
     if (record := await turn.records.get(deployment.assistant.record_types[kind], record_id)) is None:

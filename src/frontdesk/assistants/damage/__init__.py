@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from frontdesk import Assistant, Knowledge
-from frontdesk.assistants.damage import guided, loose_ends, prompt, samples, tools, views
+from frontdesk.assistants.damage import console, guided, loose_ends, prompt, samples, tools, views
 from frontdesk.assistants.damage.report import HAZARDS, Report
 from frontdesk.assistants.damage.settings import DamageSettings
 
@@ -42,5 +42,6 @@ assistant.menu_entry("menu.delete", when=Report.is_pending)(tools.delete_report)
 assistant.menu_entry("menu.help")(guided.other_help)
 
 assistant.page(views.report_page)
+assistant.view(console.REPORTS)
 assistant.samples(samples.samples)
 assistant.export(views.export_rows)

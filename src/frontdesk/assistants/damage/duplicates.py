@@ -1,13 +1,18 @@
 """Reports that may be about the same household. They are flagged for staff, and never merged."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from jellyfish import metaphone
 
 from frontdesk import words
-from frontdesk.assistants.damage.report import Report
+
+if TYPE_CHECKING:
+    from frontdesk.assistants.damage.report import Report
 
 _UNIT = re.compile(
     r"(?:\b(?:apt|apartment|unit|suite|ste|lot|lote|depto|trlr)\b\.?\s*#?|#)\s*([\w-]+)", re.IGNORECASE

@@ -1,13 +1,15 @@
 """A damage report, and the questions that fill it in."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, computed_field
+from pydantic_core import to_json, to_jsonable_python
 
-from frontdesk import Ask, Form, readable_id
-from frontdesk.assistants.damage import doubts, fields
+from frontdesk import Ask, Form, readable_id, views, words
+from frontdesk.assistants.damage import doubts, duplicates, fields
 from frontdesk.assistants.damage.levels import INDOOR_WATER, Extent, Level, Water, suggest_level
+from frontdesk.assistants.damage.work import CLOSED_WORK, Note, Work
 
 HAZARDS = ("gas", "power_line", "carbon_monoxide", "injury", "rising_water", "medical_power", "suicide")
 
@@ -22,6 +24,11 @@ Condition = Literal[
     "standing_water",
 ]
 Resident = Literal["over_60", "children", "special_needs"]
+
+_COUNTY = ("county", "co", "condado")
+_FOR_STAFF = ("work_status", "notes", "geocoded")
+# A report with no level yet may be among the worst.
+_WORST_FIRST = ("destroyed", "major", "inaccessible", None, "minor", "affected")
 
 Line = Annotated[str, Field(max_length=300), AfterValidator(fields.line)]
 Story = Annotated[str, Field(max_length=8000), AfterValidator(fields.without_private_details)]
@@ -40,7 +47,10 @@ def _wants_crew(report: "Report") -> bool:
 
 
 class Report(Form):
-    indexes = ("status",)
+    indexes = (
+        *("status", "event", "suggested_level", "work_status", "flags", "area", "rank", "tally"),
+        *("search_text", "match_keys", "point", "unlocated"),
+    )
 
     id: str = Field(default_factory=lambda: f"{readable_id(4)}-{readable_id(4)}")
     """The case number."""
@@ -98,6 +108,14 @@ class Report(Form):
     safety_notes: tuple[Story, ...] = ()
     """What they wrote when a hazard was raised."""
 
+    # Excluded, so that the model, and so the customer, is never shown them.
+    work_status: Work = Field("unassigned", exclude=True)
+    notes: tuple[Note, ...] = Field((), exclude=True)
+    geocoded: views.Geocoded | None = Field(None, exclude=True)
+
+    def data(self) -> dict[str, Any]:
+        return {**super().data(), **to_jsonable_python({name: getattr(self, name) for name in _FOR_STAFF})}
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def suggested_level(self) -> Level | None:
@@ -113,6 +131,74 @@ class Report(Form):
     @property
     def title(self) -> str:
         return self.address or self.id
+
+    @property
+    def flags(self) -> list[str]:
+        raised = {
+            "danger": self.hazards,
+            "vulnerable": self.residents,
+            "not_livable": self.livable is False,
+            "unfinished": self.is_pending(),
+            "resolved": not self.is_open(),
+        }
+        return [flag for flag, holds in raised.items() if holds]
+
+    @property
+    def needs_work(self) -> bool:
+        return self.is_open() and self.work_status not in CLOSED_WORK
+
+    @property
+    def rank(self) -> str:
+        """Its place in the queue, lowest first. Of equals, the longest wait comes first."""
+        needs = (self.needs_work, self.hazards, self.residents, self.livable is False)
+        level = _WORST_FIRST.index(self.suggested_level)
+        return f"{''.join('0' if need else '1' for need in needs)}{level}{self.created_at.timestamp():011.0f}"
+
+    @property
+    def area(self) -> str | None:
+        """The county, spelled one way."""
+        return " ".join(word for word in words(self.county or "") if word not in _COUNTY).title()[:40] or None
+
+    @property
+    def tally(self) -> str | None:
+        """All that reports are counted by, so that one pass over an index gives every count."""
+        counted = (self.suggested_level, self.area, self.tenure, self.home_insurance, self.flood_insurance)
+        key = to_json([self.event[:80], *counted, self.work_status]).decode()
+        return None if self.work_status == "duplicate" else key
+
+    @property
+    def search_text(self) -> str:
+        digits = "".join(filter(str.isdecimal, self.phone or ""))
+        return " ".join(
+            words(" ".join(filter(None, (self.id, digits, self.name, self.address, self.county))))
+        )
+
+    @property
+    def match_keys(self) -> list[str]:
+        return list(duplicates.match_keys(self))
+
+    @property
+    def has_pin(self) -> bool:
+        return self.latitude is not None and self.longitude is not None
+
+    @property
+    def point(self) -> views.Point | None:
+        """Its pin, or else where the geocoder put its present address."""
+        place = self if self.has_pin else self.geocoded
+        if (
+            place is None
+            or place.latitude is None
+            or place.longitude is None
+            or place.address != self.address
+        ):
+            return None
+        worrying = self.residents or self.livable is False or self.suggested_level in ("destroyed", "major")
+        tone: views.Tone = "danger" if self.hazards else "warning" if worrying else ""
+        return views.Point(place.latitude, place.longitude, tone if self.needs_work else "plain")
+
+    @property
+    def unlocated(self) -> bool | None:
+        return self.point is None or None
 
     def is_pending(self) -> bool:
         return self.status == "pending"

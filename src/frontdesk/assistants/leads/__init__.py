@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from frontdesk import Assistant, Knowledge
-from frontdesk.assistants.leads import guided, prompt, reading, samples, turns, views
+from frontdesk.assistants.leads import console, guided, prompt, reading, samples, turns, views
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.prices import without_prices
 from frontdesk.assistants.leads.settings import LeadSettings
@@ -32,5 +32,6 @@ assistant.on_opt_out(turns.note_opt_out)
 assistant.timer(turns.follow_up)
 assistant.timer(turns.time_out)
 
+assistant.view(console.LEADS)
 assistant.samples(samples.samples)
 assistant.export(views.export_rows)

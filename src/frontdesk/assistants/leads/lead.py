@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from frontdesk import Ask, Form
+from frontdesk import Ask, Form, words
 from frontdesk.assistants.leads import answers
 
 Stage = Literal["greeting", "qualifying", "scoring", "handoff", "completed"]
@@ -21,7 +21,7 @@ Words = Annotated[str, Field(max_length=5000), AfterValidator(answers.line)]
 
 
 class Lead(Form):
-    indexes = ("score", "tier", "stage")
+    indexes = ("score", "tier", "stage", "rank", "furthest", "search_text")
     may_finish_early = False
 
     name: Annotated[Name | None, Ask(parse=answers.name)] = None
@@ -63,6 +63,24 @@ class Lead(Form):
     @property
     def title(self) -> str:
         return self.name or self.profile_name or self.phone or self.id
+
+    @property
+    def rank(self) -> str:
+        """Highest is best, and of equals the latest. Someone who has said no is below everyone who has not."""
+        refused = self.opted_out or self.reason in ("not_interested", "spam")
+        return f"{not refused:d}{self.score:03}{(self.last_heard_at or self.created_at).timestamp():018.6f}"
+
+    @property
+    def furthest(self) -> str:
+        """The last step of the funnel that they have reached, from "0"."""
+        if self.tier == "cold":
+            return "1" if any(map(self.has, self.questions())) else "0"
+        return "3" if self.handed_off_at else "2"
+
+    @property
+    def search_text(self) -> str:
+        names = (self.name, self.profile_name, self.phone, self.business_type)
+        return " ".join(words(" ".join(filter(None, names))[:300]))
 
     @property
     def is_open(self) -> bool:

@@ -12,6 +12,17 @@ def scored(lead: Lead, settings: LeadSettings) -> Lead:
     return lead.changed(breakdown=breakdown, score=score, tier=_tier(score, settings))
 
 
+def most_points(weights: Weights) -> dict[str, int]:
+    return {
+        "name": weights.name,
+        "business_type": weights.business_type,
+        "team_size": max(weights.team_of_one, weights.team_of_two, weights.team_of_three_or_more),
+        "pain_points": max(weights.low_urgency, weights.medium_urgency, weights.high_urgency),
+        "goals": weights.goals,
+        "engagement": weights.replied + weights.asked_question,
+    }
+
+
 def _breakdown(lead: Lead, weights: Weights) -> dict[str, int]:
     team = (0, weights.team_of_one, weights.team_of_two, weights.team_of_three_or_more)
     pain = {"low": weights.low_urgency, "medium": weights.medium_urgency, "high": weights.high_urgency}

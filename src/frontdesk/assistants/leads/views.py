@@ -14,11 +14,11 @@ def for_consultant(turn: Turn, lead: Lead) -> str:
     """The body of the alert. The runtime adds who it is from, and the link to the whole conversation."""
     facts = {
         "Score": f"{lead.score}/100, {lead.tier}",
-        "Points": ", ".join(f"{_label(part).lower()} {points}" for part, points in lead.breakdown.items()),
-        **{_label(name): _answer(lead, name) for name in lead.questions()},
+        "Points": ", ".join(f"{label(part).lower()} {points}" for part, points in lead.breakdown.items()),
+        **{label(name): answer(lead, name) for name in lead.questions()},
         "Urgency": lead.urgency,
         "Language": lead.language,
-        "Came from": _source(lead),
+        "Came from": source(lead),
         "WhatsApp": _chat_link(lead),
         "Note": "they asked not to be messaged first" if lead.opted_out else None,
     }
@@ -28,13 +28,7 @@ def for_consultant(turn: Turn, lead: Lead) -> str:
 
 
 def export_rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
-    """Best first, and of equals the latest. Someone who has said no comes after everyone who has not."""
-
-    def rank(lead: Lead) -> tuple[object, ...]:
-        refused = lead.opted_out or lead.reason in ("not_interested", "spam")
-        return not refused, lead.score, lead.last_heard_at or lead.created_at
-
-    for lead in sorted(leads, key=rank, reverse=True):
+    for lead in sorted(leads, key=lambda lead: lead.rank, reverse=True):
         yield {
             **{name: getattr(lead, name) for name in ("name", "score", "tier", "stage", "reason", "phone")},
             "whatsapp": _chat_link(lead),
@@ -51,7 +45,7 @@ def export_rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
         }
 
 
-def _answer(lead: Lead, name: str) -> str:
+def answer(lead: Lead, name: str) -> str:
     if lead.has(name):
         return str(getattr(lead, name))
     return "(declined)" if name in lead.skipped else "(not given)"
@@ -62,7 +56,7 @@ def _local(lead: Lead, at: datetime | None) -> str | None:
     return f"{at.astimezone((lead.last_heard_at or at).tzinfo):%Y-%m-%d %H:%M:%S}" if at else None
 
 
-def _source(lead: Lead) -> str:
+def source(lead: Lead) -> str:
     referral = lead.referral or {}
     return ", ".join(filter(None, map(referral.get, ("headline", "source_url", "ref", "ad_id", "source_id"))))
 
@@ -71,7 +65,7 @@ def _chat_link(lead: Lead) -> str | None:
     return f"https://wa.me/{lead.phone.lstrip('+')}" if lead.phone else None
 
 
-def _label(name: str) -> str:
+def label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from frontdesk import Assistant, Knowledge, Turn
 
-from . import guided, hint, report, samples, tools
+from . import console, guided, hint, report, samples, tools
 from .case import Case
 
 NAMESPACE = "perm"
@@ -47,6 +47,7 @@ assistant.menu_entry("perm.attention", when=tools.signed_in)(guided.attention)
 assistant.menu_entry("perm.find", when=tools.signed_in, ask="perm.which")(guided.find)
 
 assistant.export(report.export_rows)
+assistant.view(console.CASES)
 assistant.samples(samples.samples)
 
 

@@ -33,7 +33,15 @@ class _Digest(NamedTuple):
 class Case(Facts, Record):
     model_config = ConfigDict(extra="ignore")
 
-    indexes: ClassVar = ("status", "progress", "deadlines", "first_due", "needs_attention", "search_text")
+    indexes: ClassVar = (
+        "status",
+        "progress",
+        "deadlines",
+        "first_due",
+        "needs_attention",
+        "search_text",
+        "rank",
+    )
     # The indexes hold computed dates: raise this with any change to a rule.
     index_version: ClassVar = 1
     soft_delete: ClassVar = True
@@ -70,6 +78,11 @@ class Case(Facts, Record):
     def first_due(self) -> date | None:
         """The case is overdue once this day has passed. A right that was not used only lapses."""
         return self._digest.first_due
+
+    @property
+    def rank(self) -> date:
+        """Its place in a list. A case with nothing pending comes last."""
+        return min(self.deadlines, default=date.max)
 
     @property
     def concerns(self) -> tuple[str, ...]:

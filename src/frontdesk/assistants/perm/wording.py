@@ -105,10 +105,10 @@ def facts(case: Facts) -> Iterator[str]:
     for name, field in Facts.model_fields.items():
         if name not in _SAID_ELSEWHERE and (value := getattr(case, name)) != field.default:
             title = label(name.removeprefix("is_"))
-            yield f"{title[0].upper()}{title[1:]}: {_value(value)}".rstrip(".") + "."
+            yield f"{title[0].upper()}{title[1:]}: {in_words(value)}".rstrip(".") + "."
 
 
-def _value(value: object) -> str:
+def in_words(value: object) -> str:
     match value:
         case bool():
             return "yes" if value else "no"
@@ -117,7 +117,7 @@ def _value(value: object) -> str:
         case float():
             return f"${value:,.2f}".removesuffix(".00")
         case tuple():
-            return "; ".join(map(_value, value))
+            return "; ".join(map(in_words, value))
         case Step():
             days = dict.fromkeys(written(day) for day in (value.first_day, value.last_day) if day)
             return f"{label(value.method)}, {' to '.join(days) or 'no date'}"

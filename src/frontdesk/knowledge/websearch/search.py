@@ -49,6 +49,11 @@ class WebSearch:
     def can_read(self) -> bool:
         return bool(self._readers)
 
+    @property
+    def limits(self) -> dict[str, SearchProviderConfig]:
+        """Of each provider that has a key."""
+        return {each.name: getattr(self._settings, each.name) for each in (*self._searchers, *self._readers)}
+
     async def search(self, query: str, domains: Sequence[str] = ()) -> list[Passage]:
         """Snippets from `domains` and their subdomains, or from anywhere if none are given."""
         words = " ".join(query.split()[:_QUERY_WORDS])

@@ -3,7 +3,7 @@
 import json
 import zlib
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from markupsafe import Markup
 
@@ -17,6 +17,10 @@ def moment(at: float | datetime, style: str = "full") -> Markup:
     return Markup('<time datetime="{}" data-style="{}">{}</time>').format(
         when.isoformat(timespec="seconds"), style, f"{when:%Y-%m-%d %H:%M} UTC"
     )
+
+
+def day(when: date) -> str:
+    return f"{when:%b} {when.day}, {when.year}"
 
 
 def span(seconds: float) -> str:
@@ -66,4 +70,6 @@ def indented(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-FILTERS = {each.__name__: each for each in (moment, span, initials, hue, label, markdown, plain, indented)}
+FILTERS = {
+    each.__name__: each for each in (moment, day, span, initials, hue, label, markdown, plain, indented)
+}

@@ -12,7 +12,11 @@ from frontdesk.web.console import (
     events,
     formats,
     inbox,
+    knowledge,
     media,
+    overview,
+    records,
+    settings,
     turns,
     widget,
 )
@@ -20,6 +24,10 @@ from frontdesk.web.pages import templates
 
 PAGES = (
     inbox,
+    overview,
+    knowledge,
+    records,
+    settings,
     widget,
     access,
 )
@@ -31,5 +39,6 @@ def install(app: FastAPI) -> None:
     app.state.console_pages = PAGES
     for module in (*PAGES, conversation, actions, turns, events, media):
         app.include_router(module.router)
+    records.mount_leaflet(app)
     app.add_exception_handler(HTTPException, errors.show)
     app.add_exception_handler(FrontdeskError, errors.show)

@@ -1,0 +1,10 @@
+"""An index for walking everyone's records in order."""
+
+from alembic import op
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    op.create_index("record_keys_everyone", "record_keys", ["index_name", "key", "record_id"])

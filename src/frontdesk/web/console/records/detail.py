@@ -1,0 +1,43 @@
+"""One record, with its history."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from frontdesk.core.records import Record
+from frontdesk.core.views import Action
+from frontdesk.store import browsing, records
+from frontdesk.web.console.inputs import Input, inputs_of, values_of
+from frontdesk.web.console.records import duplicates
+from frontdesk.web.console.records.section import Opened, OpenSection
+from frontdesk.web.console.visit import found
+
+_VERSIONS = 100
+
+router = APIRouter()
+
+
+@router.get("/id/{record_id}")
+async def show_record(section: Opened, record_id: str) -> Response:
+    record, view, store = await section.record(record_id), section.view, section.visit.desk.store
+    alike = await store.read(duplicates.of, section.everything, view.duplicates, [record])
+    return await section.render(
+        "record.html",
+        record=record,
+        blocks=found(view.detail)(section.viewer, record),
+        forms=[_form(section, action, record) for action in view.actions],
+        alike=alike.get(record.id, ()),
+        history=(await store.read(records.history, record.id))[::-1][:_VERSIONS],
+        conversation_id=None
+        if view.own
+        else await store.read(browsing.conversation_about, section.scope, record),
+    )
+
+
+def _form(section: OpenSection, action: Action, record: Record) -> tuple[Action, list[Input], dict[str, Any]]:
+    inputs = list(inputs_of(action.form, section.view.label).values())
+    return (
+        action,
+        inputs,
+        values_of(record, [each for each in inputs if each.name in type(record).model_fields]),
+    )

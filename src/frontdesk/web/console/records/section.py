@@ -1,0 +1,130 @@
+"""One record type's pages, as one person may see them. Asking for `Opened` is a handler's access check."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Depends, HTTPException, Response
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.records import Record
+from frontdesk.core.staging import Records
+from frontdesk.core.views import View, Viewer
+from frontdesk.engine import geocoding, overrides
+from frontdesk.engine.deployment import Deployment
+from frontdesk.store import browsing, people, records
+from frontdesk.store.browsing import Selection
+from frontdesk.store.records import Scope
+from frontdesk.store.transaction import Conflict, Transaction
+from frontdesk.web.chat import serves
+from frontdesk.web.console.records.defaults import view_of
+from frontdesk.web.console.visit import AnyAccount, Visit, found
+
+EVERYONES = "/console/records"
+OWN = "/my"
+CHANGED = "This has changed since you opened it, so nothing was saved. Reload the page to see how."
+
+
+@dataclass(frozen=True)
+class Section:
+    visit: Visit
+    deployment: Deployment
+    view: View[Any]
+
+    @property
+    def path(self) -> str:
+        area = OWN if self.view.own else EVERYONES
+        return f"{area}/{quote(self.deployment.name, safe='')}/{self.view.type.kind()}"
+
+    @property
+    def name(self) -> str:
+        """With the assistant's, if the workspace has it twice."""
+        alike = sum(each.view.title == self.view.title for each in sections(self.visit))
+        return f"{self.view.title} ({self.deployment.name})" if alike > 1 else self.view.title
+
+    def path_of(self, record: Record) -> str:
+        return f"{self.path}/id/{quote(record.id, safe='')}"
+
+
+@dataclass(frozen=True)
+class OpenSection(Section):
+    scope: Scope
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        desk, deployment = self.visit.desk, self.deployment
+        now = deployment.local_time(desk.clock.now())
+        staged = Records(records.Reader(desk.store, self.scope), self.scope.owner or "", now)
+        return Viewer(self.visit.account.email, staged, deployment.settings, now)
+
+    @property
+    def everything(self) -> Selection[Any]:
+        return Selection(self.scope, self.view.type)
+
+    async def record(self, id: str) -> Record:
+        record: Record = found(await self.viewer.records.get(self.view.type, id))
+        return record
+
+    async def commit(self, action: str, record: Record | None = None) -> None:
+        """Store what was staged, as a turn would, with a line in the audit trail."""
+        staged, kind = self.viewer.records, self.view.type.kind()
+        changes = list(staged.changes.values())
+        rows = await asyncio.to_thread(records.prepare, self.scope, changes)
+
+        def store(tx: Transaction) -> None:
+            records.check_unchanged(tx, [change.before for change in changes if change.before])
+            records.write(tx, rows, self.visit.account.email)
+            geocoding.queue(tx, self.deployment, (change.after for change in changes))
+            if record and (conversation_id := browsing.conversation_about(tx, self.scope, record)):
+                tx.changed.add(conversation_id)
+
+        subject = f"{kind} {record.id}" if record else f"{len(changes):,} of {self.view.title}"
+        path = None if self.view.own or record is None else self.path_of(record)
+        try:
+            if changes:
+                await self.visit.act(store, action, subject, path)
+        except Conflict:
+            raise FrontdeskError(CHANGED) from None
+
+    async def render(self, template: str, **values: Any) -> Response:
+        lines = self.visit.lines.items() if self.view.own else ()
+        chats = [name for name, line in lines if line.deployment is self.deployment and serves(line)]
+        shared: dict[str, Any] = {
+            "section": self,
+            "view": self.view,
+            "today": self.viewer.now.date(),
+            "chats": chats,
+        }
+        return await self.visit.render(f"records/{template}", **shared, **values)
+
+
+def sections(visit: Visit) -> Iterator[Section]:
+    """Those that this person may open."""
+    for deployment in visit.deployments.values():
+        for kind in deployment.assistant.record_types:
+            view = view_of(deployment.assistant, kind)
+            if view.own or visit.account.is_staff:
+                yield Section(visit, deployment, view)
+
+
+async def _open(visit: AnyAccount, assistant: str, kind: str) -> OpenSection:
+    own, store = visit.request.url.path.startswith(f"{OWN}/"), visit.desk.store
+    if not (own or visit.account.is_staff):
+        raise HTTPException(403, "This page is for staff.")
+    offered = {(each.deployment.name, each.view.type.kind(), each.view.own): each for each in sections(visit)}
+    section = found(offered.get((assistant, kind, own)))
+    await store.read(overrides.refresh, section.deployment)
+    owner = await _person_id(visit) if own else None
+    return OpenSection(visit, section.deployment, section.view, section.deployment.scope(owner))
+
+
+async def _person_id(visit: Visit) -> str:
+    store, sender = visit.desk.store, visit.account.sender
+    person = await store.read(people.find, visit.workspace, sender.aliases)
+    return person.id if person else await store.write(people.identify, visit.workspace, sender)
+
+
+Opened = Annotated[OpenSection, Depends(_open)]
