@@ -48,7 +48,7 @@ def samples(today: date) -> list[Sample]:
             "name": name,
             "address": address,
             "description": description,
-            "damaged_on": today - timedelta(2),
+            "damaged_on": today - timedelta(21),
         }
         return Report.model_validate({"event": "Sample storm", **told, **given})
 

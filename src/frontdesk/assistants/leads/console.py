@@ -16,8 +16,7 @@ def _score(lead: Lead) -> views.Badge:
 
 
 def _points(lead: Lead) -> views.Cell:
-    return views.Cell(
-        _score(lead), ", ".join(f"{label(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
+    return views.Cell(None, ", ".join(f"{label(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
     )
 
 
@@ -87,8 +86,9 @@ LEADS = views.View(
     icon="star",
     columns=[
         views.Column("Lead", lambda _, lead: views.Cell(lead.title, (lead.business_type or "")[:80])),
-        views.Column("Score", lambda _, lead: _points(lead)),
-        views.Column("Stage", lambda _, lead: _stage(lead), wide=True),
+        views.Column("Score", lambda _, lead: _score(lead)),
+        views.Column("Points", lambda _, lead: _points(lead), wide=True),
+        views.Column("Stage", lambda _, lead: _stage(lead)),
         views.Column("Last wrote", lambda _, lead: lead.last_heard_at, wide=True),
     ],
     order="-rank",

@@ -82,7 +82,7 @@ class Case(Facts, Record):
     @property
     def rank(self) -> date:
         """Its place in a list. A case with nothing pending comes last."""
-        return min(self.deadlines, default=date.max)
+        return self.first_due or max(self.deadlines, default=date.max)
 
     @property
     def concerns(self) -> tuple[str, ...]:

@@ -180,7 +180,7 @@ async def _import(viewer: views.Viewer, upload: views.Upload) -> views.Preview:
 CASES = views.View(
     type=Case,
     title="PERM cases",
-    intro="The nearest deadline first. This is information, not legal advice.",
+    intro="Soonest due first. Information, not legal advice.",
     icon="calendar",
     own=True,
     label=_words,
