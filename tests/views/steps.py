@@ -13,9 +13,13 @@ async def give(rig, record, address=None):
     """Store a record for a customer of the Page. Returns it as stored."""
     desk, address = rig.desk, address or record.id
     line = desk.lines["page"]
-    conversation = await desk.store.write(inbox.conversation_with, line, Sender((f"test:{address}",), address))
+    conversation = await desk.store.write(
+        inbox.conversation_with, line, Sender((f"test:{address}",), address)
+    )
     scope = line.deployment.scope(conversation.person_id)
-    staged = Records(records.Reader(desk.store, scope), scope.owner, line.deployment.local_time(rig.clock.now()))
+    staged = Records(
+        records.Reader(desk.store, scope), scope.owner, line.deployment.local_time(rig.clock.now())
+    )
     record = staged.add(record)
     await desk.store.write(records.apply, scope, staged.changes.values(), "test")
     rig.clock.advance(1)
@@ -40,7 +44,9 @@ def filled(answer, action):
         elif tag.get("type") == "checkbox" and not tag.has_attr("checked"):
             continue
         else:
-            value = tag.text if tag.name == "textarea" else tag.get("value", "on" * (tag["type"] == "checkbox"))
+            value = (
+                tag.text if tag.name == "textarea" else tag.get("value", "on" * (tag["type"] == "checkbox"))
+            )
         values.setdefault(tag["name"], []).append(value)
     return values
 

@@ -18,8 +18,16 @@ async def test_a_member_adds_edits_and_deletes_a_case_that_nobody_else_reaches(o
     assert (await mia.get("/")).page.select_one(f"[href='{CASES}']")
     blank = await mia.get(f"{CASES}/new")
     assert "Position title: it is required" in (await submit(mia, blank, "new", employer_name="Acme")).text
-    step = {"additional_recruitment_methods.0.method": "job_fair", "additional_recruitment_methods.0.date": "2026-03-02"}
-    given = {"employer_name": f"Zebulon {MARKUP}", "position_title": "Welder", "case_number": "A 1", "tags": "x\ny"}
+    step = {
+        "additional_recruitment_methods.0.method": "job_fair",
+        "additional_recruitment_methods.0.date": "2026-03-02",
+    }
+    given = {
+        "employer_name": f"Zebulon {MARKUP}",
+        "position_title": "Welder",
+        "case_number": "A 1",
+        "tags": "x\ny",
+    }
     page = await submit(mia, blank, "new", **given, **step, job_order_start_date="2026-03-01")
     assert "job fair, March 2, 2026" in page.text and not page.page.select("x-evil")
     assert "belongs to another case" in (await submit(mia, blank, "new", **given)).text
@@ -58,7 +66,10 @@ async def test_an_import_stores_only_what_was_previewed(open_rig, visit):
     preview = await upload(mia, SHEET, **mapped)
     plan = preview.page.select_one("[name=_plan]")["value"]
     assert "To add 2" in preview.text
-    assert "Something has changed" in (await upload(mia, SHEET.replace(b"Cook", b"Chef"), _plan=plan, **mapped)).text
+    assert (
+        "Something has changed"
+        in (await upload(mia, SHEET.replace(b"Cook", b"Chef"), _plan=plan, **mapped)).text
+    )
     assert await rig.records(Case) == []
 
     assert listed(await upload(mia, SHEET, _plan=plan, **mapped)) == ["Bolt", "Acme"]

@@ -6,7 +6,6 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Site
 
 from frontdesk.assistants.damage.report import Report
-from frontdesk.config import GeocoderConfig
 from frontdesk.store import browsing
 from frontdesk.testing.script import Call, Script
 from tests.fixtures import OPENAI
@@ -18,7 +17,9 @@ async def test_the_queue_puts_danger_first_and_can_be_narrowed(open_rig, visit, 
     pin = {"latitude": 29.5, "longitude": -95.25}
     for each in (
         report("1 Done St", hazards=["gas"], work_status="done", extent="destroyed"),
-        report("2 Fence St", extent="cosmetic", name="José Peña", phone="281-555-0101", county="harris county"),
+        report(
+            "2 Fence St", extent="cosmetic", name="José Peña", phone="281-555-0101", county="harris county"
+        ),
         report("3 Unfinished St", status="pending", county="Harris"),
         report("4 Elder St", residents=["over_60"], extent="cosmetic"),
         danger := report("5 Gas St", hazards=["gas"], **pin),
@@ -103,16 +104,19 @@ async def test_addresses_are_looked_up_only_once_configured_and_through_an_outag
     app = web.Application()
     app.router.add_get("/search", search)
     async with Site(app) as nominatim:
-        rig = await open_rig("damage", model=OPENAI)
+        maps = {}
+        rig = await open_rig("damage", model=OPENAI, site={"maps": maps})
         old = await give(rig, report("Behind the old mill"))
         await give(rig, report("9 Pinned St", latitude=1, longitude=2))
         ana = await visit(rig, "ana@example.org", "agent")
         assert "No geocoder" in (await ana.post(f"{REPORTS}/geocode")).text
 
         options = {"domain": f"127.0.0.1:{nominatim.port}", "scheme": "http", "proxies": {}}
-        rig.site["maps"] = {"geocoder": GeocoderConfig(service="nominatim", options=options)}
+        maps["geocoder"] = {"service": "nominatim", "options": options}
         await rig.restart()
-        rig.sim.model.script = Script(Call("start_damage_report", details={"address": "7 Heron Rd"}), then="Ok.")
+        rig.sim.model.script = Script(
+            Call("start_damage_report", details={"address": "7 Heron Rd"}), then="Ok."
+        )
         await rig.customer().say("My house flooded")
         await rig.restart()
         await rig.wait(120)

@@ -65,10 +65,15 @@ async def test_settings_are_validated_marked_and_used_by_the_next_turn(open_rig,
     assert "Timezone: invalid" in (await submit(ana, page, "assistant", timezone="Mars/Base")).text
 
     saved = await submit(ana, page, "assistant", timezone="Asia/Makassar", **{"weights.replied": "33"})
-    assert await store.read(overrides.stored, deployment) == {"timezone": "Asia/Makassar", "weights": {"replied": 33}}
+    assert await store.read(overrides.stored, deployment) == {
+        "timezone": "Asia/Makassar",
+        "weights": {"replied": 33},
+    }
     assert "Changed here Configured: 15" in saved.text
     assert "Someone else" in (await submit(ana, page, "assistant", about="Late")).text
-    assert deployment.settings.weights.replied == 15  # Like any other process, this one learns it from the store.
+    assert (
+        deployment.settings.weights.replied == 15
+    )  # Like any other process, this one learns it from the store.
     for text in ("Hello", "Eli"):
         await rig.customer().say(text)
     assert (await rig.records(Lead))[0].breakdown["engagement"] == 33

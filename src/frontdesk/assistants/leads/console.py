@@ -16,7 +16,8 @@ def _score(lead: Lead) -> views.Badge:
 
 
 def _points(lead: Lead) -> views.Cell:
-    return views.Cell(None, ", ".join(f"{label(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
+    return views.Cell(
+        None, ", ".join(f"{label(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
     )
 
 
