@@ -61,7 +61,7 @@ async def test_settings_are_validated_marked_and_used_by_the_next_turn(open_rig,
     assert (await (await visit(rig, "al@example.org", "agent")).get(SETTINGS)).status == 403
     ana = await visit(rig, "ana@example.org", "admin")
     page = await ana.get(SETTINGS)
-    assert "above hot_score" in (await submit(ana, page, "assistant", warm_score="80")).text
+    assert "above hot score" in (await submit(ana, page, "assistant", warm_score="80")).text
     assert "Timezone: invalid" in (await submit(ana, page, "assistant", timezone="Mars/Base")).text
 
     saved = await submit(ana, page, "assistant", timezone="Asia/Makassar", **{"weights.replied": "33"})
@@ -109,7 +109,8 @@ async def test_sources_are_added_tried_and_removed(open_rig, visit):
 
 
 async def test_the_overview_counts_one_workspace(open_rig, visit, database_url):
-    rig = await open_rig(Assistant(instructions=""), model=OPENAI, database_url=database_url)
+    search = {"web_search": {"tavily": {"api_key": "unused"}}}
+    rig = await open_rig(Assistant(instructions=""), model=OPENAI, site=search, database_url=database_url)
     rig.sim.model.script = Script(then="Hello.")
     await rig.customer("1").say("Good morning")
     await rig.customer("2").say("a person")

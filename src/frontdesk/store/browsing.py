@@ -124,7 +124,8 @@ def _has(chosen: Selection[Any], condition: Condition, id: ColumnElement[str]) -
     return exists().where(
         other.record_id == id,
         other.index_name == chosen.scope.index(chosen.type, condition.index),
-        other.key.between(condition.low, condition.high),
+        other.key >= condition.low,
+        other.key <= condition.high,
         *([other.key.contains(condition.part, autoescape=True)] if condition.part else []),
     )
 
