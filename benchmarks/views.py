@@ -69,12 +69,24 @@ def _leads() -> Iterator[Record]:
         score = dice.randrange(100)
         tier = "hot" if score >= 70 else "warm" if score >= 40 else "cold"
         stage = {"hot": "handoff", "warm": "scoring", "cold": "completed"}[tier]
-        yield Lead(**_stamps(number), name=_word(), business_type=f"Toko {_word()}", score=score, tier=tier, stage=stage)
+        yield Lead(
+            **_stamps(number),
+            name=_word(),
+            business_type=f"Toko {_word()}",
+            score=score,
+            tier=tier,
+            stage=stage,
+        )
 
 
 def _stamps(number: int) -> dict:
     at = datetime.fromtimestamp(time.time() - 60 * number, UTC)
-    return {"id": f"{dice.getrandbits(48):012X}", "owner": f"person{number}", "created_at": at, "updated_at": at}
+    return {
+        "id": f"{dice.getrandbits(48):012X}",
+        "owner": f"person{number}",
+        "created_at": at,
+        "updated_at": at,
+    }
 
 
 def _add_messages(tx: Transaction) -> None:
@@ -82,7 +94,8 @@ def _add_messages(tx: Transaction) -> None:
     tx.run(
         text(
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < :count) "
-            "INSERT INTO messages (conversation_id, role, status, text, created_at, urgent, part, parts, attempts, doubts) "
+            "INSERT INTO messages "
+            "(conversation_id, role, status, text, created_at, urgent, part, parts, attempts, doubts) "
             "SELECT 'c' || (i / 10), 'customer', 'answered', '', :now - i * 7.7, false, 0, 1, 0, 0 FROM n"
         ),
         count=MESSAGES,
@@ -104,9 +117,14 @@ async def _measure(use: str, made: Iterator[Record], pages: list[str]) -> None:
             async with aiohttp.ClientSession(rig.url, cookie_jar=aiohttp.CookieJar(unsafe=True)) as http:
                 (await http.get(await rig.sign_in("ana@example.org", "agent"))).release()
                 for page in pages:
-                    wall, cpu = map(statistics.median, zip(*[await _time(http, page) for _ in range(5)], strict=True))
+                    wall, cpu = map(
+                        statistics.median, zip(*[await _time(http, page) for _ in range(5)], strict=True)
+                    )
                     verdict = "" if wall < TARGET_MS else f"  over {TARGET_MS} ms"
-                    print(f"{page.rpartition('assistant/')[2]:52}{wall:6.0f} ms{cpu:6.0f} ms of CPU{verdict}", flush=True)
+                    print(
+                        f"{page.rpartition('assistant/')[2]:52}{wall:6.0f} ms{cpu:6.0f} ms of CPU{verdict}",
+                        flush=True,
+                    )
 
 
 async def _time(http: aiohttp.ClientSession, page: str) -> tuple[float, float]:
@@ -119,4 +137,6 @@ async def _time(http: aiohttp.ClientSession, page: str) -> tuple[float, float]:
 def main() -> None:
     print(f"{RECORDS:,} records of each type and {MESSAGES:,} messages, on SQLite. The median of 5 requests.")
     asyncio.run(_measure("damage", _reports(), [REPORTS + each for each in REPORT_PAGES]))
-    asyncio.run(_measure("leads", _leads(), [*(LEADS + each for each in LEAD_PAGES), "/console/overview?days=90"]))
+    asyncio.run(
+        _measure("leads", _leads(), [*(LEADS + each for each in LEAD_PAGES), "/console/overview?days=90"])
+    )

@@ -66,7 +66,9 @@ async def test_a_report_appears_on_the_map_and_is_worked_on(open_rig, open_page)
 
 async def test_a_member_imports_a_spreadsheet_of_cases(open_rig, open_page):
     rig, book, saved = await open_rig("perm"), Workbook(), io.BytesIO()
-    book.active.append(["Employer", "Job title", "Who it is for", "PWD determination date", "PWD expiration date"])
+    book.active.append(
+        ["Employer", "Job title", "Who it is for", "PWD determination date", "PWD expiration date"]
+    )
     book.active.append(["Acme <b>Steel</b>", "Welder", "R. Silva", "2030-01-15", "2030-06-30"])
     book.save(saved)
     page = await open_page(await rig.sign_in("mia@example.org"), viewport=LAPTOP)

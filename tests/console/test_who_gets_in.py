@@ -55,12 +55,15 @@ async def requests(rig, pages):
         if each.kind == "image"
     ]
     ids, names = [conversation.id, record.id, image], ["assistant", "web", "Repair"]
+    known = {"assistant": ["assistant"], "kind": ["Repair"], "number": ["0"], "filename": ["a.ics"]}
     found = []
     for route in iter_route_contexts(create_app(rig.desk).routes):
         pattern, template, parameters = compile_path(route.path)
         seen = [address for address in pages if pattern.fullmatch(address)]
         ids += [value for each in seen for value in pattern.fullmatch(each).groups() if len(value) == 20]
-        guesses = itertools.product(*(ids[:3] if name.endswith("id") else names for name in parameters))
+        guesses = itertools.product(
+            *(ids[:3] if name.endswith("id") else known.get(name, names) for name in parameters)
+        )
         addresses = seen[:2] or [
             template.format(**dict(zip(parameters, each, strict=True))) for each in guesses
         ]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy import ColumnElement, CompoundSelect, Select, exists, func, intersect, select
 
 from frontdesk.core.records import Condition, Query, R, Record
 from frontdesk.store import records as stored
@@ -106,8 +106,13 @@ def _ids(chosen: Selection[Any], condition: Condition) -> Select[Any]:
 
 
 def _few(tx: Transaction, chosen: Selection[Any]) -> Sequence[str] | None:
-    for condition in chosen.conditions:
-        if len(ids := tx.run(_ids(chosen, condition).limit(_FEW)).scalars().all()) < _FEW:
+    """Some ids that include every match. Two common conditions may still be rare together."""
+    each = [_ids(chosen, condition) for condition in chosen.conditions]
+    # Text is the slowest to match, and the least likely to rule out another condition.
+    exact = [ids for ids, condition in zip(each, chosen.conditions, strict=True) if not condition.part]
+    tries: list[Select[Any] | CompoundSelect[Any]] = [*each, *([intersect(*exact)] if len(exact) > 1 else [])]
+    for statement in tries:
+        if len(ids := tx.run(statement.limit(_FEW)).scalars().all()) < _FEW:
             return ids
     return None
 
