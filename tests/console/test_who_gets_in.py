@@ -15,7 +15,7 @@ from tests.console.scene import PHONE, Repair, fill, open_shop
 SECRET = "zebulon"
 HOSTILE = f"=1+1 {SECRET} \"'><x-evil onload=alert(1)></x-evil> {{{{ 7*7 }}}} [a](javascript:alert(1))"
 # These have their own keys: a signature, a visitor's secret, a password or a token.
-PUBLIC = re.compile(r"/$|/(healthz|static|webhooks|chat|r|sign-in)\b")
+PUBLIC = re.compile(r"/$|/(healthz|metrics|static|webhooks|chat|r|sign-in)\b")
 
 
 @pytest.fixture
