@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from frontdesk.engine import staff
 from frontdesk.store import facts
 from frontdesk.testing.script import Say, Script
@@ -61,6 +63,18 @@ async def test_a_send_in_doubt_is_tried_once_more_after_thirty_seconds_of_uptime
 
     await rig.wait(600)
     assert (texts(ana), await statuses(rig)) == (["You said one"] * 2, ["unconfirmed"])
+
+
+@pytest.mark.parametrize("second_try", [Fail(400), Fail(429, retry_after=60)], ids=["refused", "taken over"])
+async def test_a_send_that_may_have_arrived_is_never_shown_as_unsent(rig, ana, second_try):
+    ana.page.echoes = False
+    ana.page.faults.add(AcceptThenDrop())
+    ana.page.faults.add(second_try)
+    await ana.say("one")
+    await rig.wait(31)
+    await ana.page.post(ana.page.staff_reply("ana", "Sam here"))
+
+    assert (texts(ana), await statuses(rig)) == (["You said one"], ["unconfirmed", "sent"])
 
 
 async def test_a_send_in_doubt_is_not_repeated_when_a_newer_reply_waits(rig, ana):

@@ -195,7 +195,7 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
             else:
                 _end(tx, first, "unconfirmed", message.error)
         elif silenced or (message.proactive and conversation.opted_out):
-            _end(tx, first, "cancelled", None)
+            _end(tx, first, "cancelled", message.error if first.doubts else None)
         elif window.is_closed(line, conversation, tx.now) and not message.template:
             window.replace_or_fail(tx, line, conversation, message)
         elif later := line.channel.pacer.admit(conversation.address, tx.now, urgent=first.urgent):
@@ -238,4 +238,4 @@ def _doubt(tx: Transaction, delivery: Delivery, reason: str) -> None:
 
 
 def _end(tx: Transaction, delivery: Delivery, status: Status, error: str | None) -> None:
-    messages.change(tx, delivery.message.id, status=status, due_at=None, error=error)
+    messages.change(tx, delivery.message.id, status=delivery.ending(status), due_at=None, error=error)

@@ -96,4 +96,4 @@ def _drop_replies(tx: Transaction, conversation_id: str, endings: Mapping[str, S
     for delivery in outbox.unsent(tx, conversation_id):
         message = delivery.message
         if message.role == "assistant" and message.status in endings and not delivery.urgent:
-            messages.change(tx, message.id, status=endings[message.status], due_at=None)
+            messages.change(tx, message.id, status=delivery.ending(endings[message.status]), due_at=None)

@@ -22,6 +22,10 @@ class Delivery:
     doubts: int
     """How often we could not tell whether a send had arrived."""
 
+    def ending(self, status: Status) -> Status:
+        """However a later try ends, one that was in doubt may have arrived."""
+        return "unconfirmed" if self.doubts else status
+
 
 _m = messages.c
 _DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.parts, _m.attempts, _m.doubts).where(
