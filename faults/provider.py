@@ -35,6 +35,8 @@ class Provider:
         self._sim, self._session, self._dice = sim, session, dice
         self._evidence, self._servers = evidence, servers
         self._news = {}
+        self._connections = asyncio.Semaphore(48)
+        """Without a limit, a slow machine would spend itself on requests that had already timed out."""
         self.page.echoes = False
         self.page.on_send = self._accepted
         self.page.faults.take = lambda to: dice.fault(SEND_FAULTS) if to.isdecimal() else None
@@ -89,7 +91,10 @@ class Provider:
 
     async def _deliver(self, body, delay):
         await asyncio.sleep(delay)
-        while await self._try(body) != 200:  # noqa: ASYNC110
+        while True:
+            async with self._connections:
+                if await self._try(body) == 200:
+                    return
             await asyncio.sleep(0.2 + self._dice.random())
 
     async def _try(self, body):
