@@ -105,6 +105,15 @@ async def test_full_pages_are_accessible_on_a_laptop_and_in_the_dark_on_a_phone(
     await page.get_by_role("button", name="Add", exact=True).click()
     await expect(page.get_by_role("table")).to_contain_text("bo@example.org")
 
+    await page.get_by_role("button", name="Menu").click()
+    await page.get_by_role("button", name="Sign out").click()
+    await page.get_by_role("heading", name="Sign in").wait_for()
+    await page.goto(rig.url + path)  # As from an alert.
+    await page.get_by_label("Email").fill("bo@example.org")
+    await page.get_by_label("Password").fill("a long password")
+    await page.get_by_role("button", name="Sign in").click()
+    await expect(page.locator("#banners")).to_contain_text("Urgent: Fire")
+
 
 async def test_the_widget_works_on_an_allowed_site_and_on_no_other(open_rig, open_page, console):
     async def shop(request):
