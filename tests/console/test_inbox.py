@@ -164,7 +164,8 @@ async def test_the_transcript_shows_media_quotes_and_records_and_why_explains_a_
     voice = await ana.get(page.select_one("audio")["src"])
     assert (voice.headers["Content-Type"], voice.body) == ("audio/ogg", b"OggS")
     assert "Noted" in page.select_one("blockquote").text
-    assert page.select_one("#about summary").text.strip() == "The kettle leaks"
+    record = await ana.get(page.select_one("#about .record a")["href"])
+    assert record.page.h1.text.strip() == "The kettle leaks"
 
     why = await ana.get(page.find("a", string="Why?")["href"])
     steps = [" ".join(each.text.split()) for each in why.page.select(".steps h3")]

@@ -16,6 +16,7 @@ from frontdesk.store.media import Media
 from frontdesk.store.transaction import Transaction
 from frontdesk.store.transcripts import Excerpt
 from frontdesk.web.console import inbox
+from frontdesk.web.console.records.section import OpenSection, sections
 from frontdesk.web.console.visit import Staff, Visit, found, whole_number
 
 _MESSAGES = 60
@@ -29,7 +30,7 @@ router = APIRouter(prefix=inbox.PATH + "/{id}")
 class Kept:
     """A person's latest records of one type."""
 
-    assistant: str
+    section: OpenSection
     records: list[Record]
     total: int
 
@@ -111,11 +112,9 @@ def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
 
 def _kept(tx: Transaction, visit: Visit, conversation: Conversation) -> list[Kept]:
     kept = []
-    for deployment in sorted(
-        visit.deployments.values(), key=lambda each: each.name != conversation.assistant
-    ):
-        scope = deployment.scope(conversation.person_id)
-        for type in deployment.assistant.record_types.values():
-            if latest := records.find(tx, scope, Query(type, limit=_RECORDS)):
-                kept.append(Kept(deployment.name, latest[::-1], records.count(tx, scope, Query(type))))
+    for each in sorted(sections(visit), key=lambda each: each.deployment.name != conversation.assistant):
+        scope, type = each.deployment.scope(conversation.person_id), each.view.type
+        if latest := records.find(tx, scope, Query(type, limit=_RECORDS)):
+            section = OpenSection(visit, each.deployment, each.view, scope)
+            kept.append(Kept(section, latest[::-1], records.count(tx, scope, Query(type))))
     return kept
