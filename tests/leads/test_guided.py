@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import date
 
 import pytest
 
@@ -192,7 +193,7 @@ async def test_the_export_puts_the_best_first_with_points_and_the_ad(rig):
 
 
 async def test_the_samples_cover_each_stage(rig):
-    for number, sample in enumerate(samples(None)):
+    for number, sample in enumerate(each for each in samples(date(2030, 1, 1)) if each.messages):
         await talk(rig.customer(f"62811000002{number}"), *sample.messages)
     assert [(lead.stage, lead.tier) for lead in await rig.records(Lead)] == [
         ("handoff", "hot"),
