@@ -159,6 +159,22 @@ async def test_a_job_that_nobody_is_running_gives_up_its_lock(two, heartbeat):
 
 
 @on_postgres
+async def test_a_job_whose_row_is_locked_keeps_no_other_from_being_taken_over(two):
+    abandon = (
+        "INSERT INTO procrastinate_jobs (queue_name, task_name, lock, status) VALUES ('q', 't', '{}', '{}')"
+    )
+    [held] = await two.sql(abandon.format("stuck", "doing") + " RETURNING id")
+    with two.store.engine.begin() as frozen:
+        frozen.execute(text(f"SELECT 1 FROM procrastinate_jobs WHERE id = {held} FOR UPDATE"))
+        await two.sql(abandon.format("free", "doing"))
+
+        async def taken_over():
+            return "free" not in await two.store.read(cluster.queued_locks)
+
+        await eventually(taken_over)
+
+
+@on_postgres
 async def test_a_worker_that_was_struck_off_starts_again(two):
     async def registered():
         return await two.store.read(cluster.live_workers, 60) == 2

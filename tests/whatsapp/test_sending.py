@@ -206,7 +206,7 @@ async def test_a_follow_up_template_with_a_blank_that_nothing_fills_stops_the_st
 
 
 async def test_one_customers_limit_holds_up_neither_another_nor_a_safety_text(open_rig):
-    rig = await open_rig(shop, channel="whatsapp")
+    rig = await open_rig(shop, channel="whatsapp", site={"limits": {"enabled": False}})
     budi = rig.customer(BUDI)
 
     await budi.say(f"say {('x' * 4000 + ' ') * 50}")

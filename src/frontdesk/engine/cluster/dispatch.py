@@ -16,6 +16,7 @@ from procrastinate import App, JobContext, PsycopgConnector, SyncPsycopgConnecto
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.worker import Worker
+from psycopg import AsyncConnection
 
 from frontdesk.core.work import Lane, Wake, Work
 from frontdesk.engine.cluster.relay import Relay
@@ -48,7 +49,8 @@ class ClusterDispatcher:
         self._relay = Relay(desk, address)
         # A worker's own app is asynchronous, and cannot defer on the connection of our transaction.
         self._deferrer = App(connector=SyncPsycopgConnector())
-        self._app = App(connector=PsycopgConnector(conninfo=address, min_size=1, max_size=4, timeout=5))
+        pool = PsycopgConnector(conninfo=address, configure=_hold_no_locks, min_size=1, max_size=4, timeout=5)
+        self._app = App(connector=pool)
         self._worker: Worker | None = None
         self._running: set[int | None] = set()
         self._orphans: set[int] = set()
@@ -165,6 +167,12 @@ class ClusterDispatcher:
             if (task := asyncio.current_task()) and task.cancelling():
                 return
             await asyncio.sleep(1)
+
+
+async def _hold_no_locks(connection: AsyncConnection) -> None:
+    """A process that froze inside a transaction would keep its job's row locked, and so stall every sweep."""
+    await connection.set_autocommit(True)
+    await connection.execute("SET lock_timeout = '2s'")
 
 
 def _lock(work: Work) -> str:
