@@ -22,6 +22,7 @@ def main():
     parser.add_argument("--break", nargs="*", choices=BREAKS, metavar="NAME", help="test the checker itself")
     for name in ("messages", "kills", "seed"):
         parser.add_argument(f"--{name}", type=int, help=f"default: {getattr(Plan, name)}")
+    parser.add_argument("--at-once", type=int, help=f"customers writing; default: {Plan.at_once}")
     parser.add_argument("--minutes", type=float, help="fit the faults into this time, with fewer messages")
     parser.add_argument("--folder", type=Path, default=None, help="where to leave logs and data")
     options = vars(parser.parse_args())

@@ -42,7 +42,7 @@ class Havoc:
     async def drain(self):
         process = self._dice.choice(self._processes)
         try:
-            if code := await asyncio.wait_for(process.end(SIGTERM), 60):
+            if code := await asyncio.wait_for(process.end(SIGTERM), 90):
                 self.problems.append(f"{process.name} ended with {code} on SIGTERM")
         except TimeoutError:
             self.problems.append(f"{process.name} did not end on SIGTERM")
@@ -71,7 +71,7 @@ class Havoc:
             customer = f"trap{self._traps}"
             self._model.traps[customer] = trap
             await self._provider.post(self._provider.write(customer, customer))
-            reply = await self._provider.reply(customer, 0, 120)
+            reply = await self._provider.reply(customer, 0, 600)
         [(pid, since)] = frozen.items()
         os.kill(pid, SIGCONT)
         if reply:

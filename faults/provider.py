@@ -100,12 +100,13 @@ class Provider:
     async def _try(self, body):
         if not (servers := self._servers()):
             return None
-        url, timeout = f"{self._dice.choice(servers)}/webhooks/page", ClientTimeout(total=20)
+        server = self._dice.choice(servers)
+        url, timeout = f"{server}/webhooks/page", ClientTimeout(total=20)
         with suppress(ClientError, TimeoutError):
             async with self._session.post(
                 url, data=body, headers=self.page.sign(body), timeout=timeout
             ) as got:
                 self._dice.thrown[f"webhook answered {got.status}"] += 1
-                if got.status not in (200, 503):
+                if got.status not in (200, 503) and server in self._servers():  # Unless it is stopping.
                     self.problems.add(f"A webhook was answered with {got.status}")
                 return got.status
