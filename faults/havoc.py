@@ -89,11 +89,18 @@ class Havoc:
         """By a limit on file size. On SQLite it stops the server's log too, as a full disk would."""
         if self._postgres:
             await asyncio.to_thread(self._postgres.fill_disk)
-            await asyncio.sleep(3 * self._scale)
+            await self._let_customers_write()
             await self.restart_database()
         else:
             pid = self._processes[0].pid
             usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
             resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, usual[1]))
-            await asyncio.sleep(5 * self._scale)
+            await self._let_customers_write()
             resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+
+    async def _let_customers_write(self):
+        """For a while, and on a slow machine until some have."""
+        enough = self._provider.attempts + 25
+        await asyncio.sleep(4 * self._scale)
+        while self._provider.attempts < enough:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)

@@ -30,6 +30,8 @@ class Provider:
         """`servers` gives the addresses that are up."""
         self.page = sim.messenger
         self.acknowledged = 0
+        self.attempts = 0
+        """Webhooks that were answered, with whatever status."""
         self.under_way = set()
         self.problems = set()
         self._sim, self._session, self._dice = sim, session, dice
@@ -106,6 +108,7 @@ class Provider:
             async with self._session.post(
                 url, data=body, headers=self.page.sign(body), timeout=timeout
             ) as got:
+                self.attempts += 1
                 self._dice.thrown[f"webhook answered {got.status}"] += 1
                 if got.status not in (200, 503) and server in self._servers():  # Unless it is stopping.
                     self.problems.add(f"A webhook was answered with {got.status}")
