@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from contextlib import suppress
 
 
 class Customer:
@@ -16,7 +17,7 @@ class Customer:
     async def visit(self, rounds):
         """Some bursts, and one of the scenes among them."""
         scenes = [self._confirm, self._take_over, self._confirm, self._ask_for_a_person]
-        scenes += [self._report_a_fire, self._meet_an_outage]
+        scenes += [self._report_a_fire, self._meet_an_outage, self._outrun_a_reply]
         scene = scenes[self._number % len(scenes)]
         before = self._draw.randint(1, rounds)
         for played in range(1, rounds + 1):
@@ -64,6 +65,16 @@ class Customer:
 
     async def _meet_an_outage(self):
         await self._say("outage")
+
+    async def _outrun_a_reply(self):
+        """Write again while a reply is held up, so that a second one queues behind it."""
+        turned_away = self._provider.throttled[self.id] = asyncio.Event()
+        await self._provider.post(self._word())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(turned_away.wait(), 10)
+        await self._provider.post(self._word())
+        await asyncio.sleep(2)
+        del self._provider.throttled[self.id]
 
     async def _burst(self, size):
         seen, posts = len(self._evidence.received[self.id]), []

@@ -34,6 +34,8 @@ class Provider:
         """Webhooks that were answered, with whatever status."""
         self.under_way = set()
         self.problems = set()
+        self.throttled = {}
+        """Customers to whom every send is turned away, each with an event that is set when one has been."""
         self._sim, self._session, self._dice = sim, session, dice
         self._evidence, self._servers = evidence, servers
         self._news = {}
@@ -41,7 +43,7 @@ class Provider:
         """Without a limit, a slow machine would spend itself on requests that had already timed out."""
         self.page.echoes = False
         self.page.on_send = self._accepted
-        self.page.faults.take = lambda to: dice.fault(SEND_FAULTS) if to.isdecimal() else None
+        self.page.faults.take = self._send_fault
 
     def write(self, customer, text, *, at=None, button=None, by_staff=False):
         """A message that has been written, and is yet to be posted."""
@@ -72,6 +74,12 @@ class Provider:
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), seconds)
         return received[-1] if len(received) > seen else None
+
+    def _send_fault(self, to):
+        if to in self.throttled:
+            self.throttled[to].set()
+            return Fail(429, retry_after=1)
+        return None if to.startswith("trap") else self._dice.fault(SEND_FAULTS)
 
     def _accepted(self, sent):
         received = Received(sent.metadata, sent.text, [id for _, id in sent.choices], sent.at)
