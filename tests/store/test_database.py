@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -68,3 +69,18 @@ async def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StoreError, match="Cannot open the database"):
         await Store(tmp_path / "file" / "data").__aenter__()
+
+
+async def test_when_commits_fail_no_operation_is_run_over_and_over(store):
+    def refuse(tx):
+        raise StoreError("The disk is full")
+
+    runs, queued = [], threading.Event()
+    store.before_commit = refuse
+    writes = [asyncio.create_task(store.write(lambda tx: runs.append(queued.wait(10)))) for _ in range(30)]
+    await asyncio.sleep(0)
+    queued.set()
+
+    failures = await asyncio.gather(*writes, return_exceptions=True)
+    assert all(isinstance(each, StoreError) for each in failures)
+    assert len(runs) <= 2 * len(writes)

@@ -129,10 +129,12 @@ class Store:
             self._loop.call_soon_threadsafe(self._resolve, group, transaction)
 
     def _recover(self, group: list[_Request], done: int, error: Exception, tries: int) -> None:
-        if len(group) > 1:
+        if 1 < len(group) == done:  # The commit itself failed, as each will while the disk is full.
+            for request in group:
+                self._commit([request])
+        elif len(group) > 1:
             # One operation's failure is not the others'. Conflicts are common, so the rest stay in groups.
-            at = min(done, len(group) - 1)
-            for part in filter(None, (group[:at], [group[at]], group[at + 1 :])):
+            for part in filter(None, (group[:done], [group[done]], group[done + 1 :])):
                 self._commit(part)
         elif tries > 1 and _lost_a_race(error):
             self._commit(group, tries - 1)
