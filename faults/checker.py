@@ -1,5 +1,6 @@
 """Guarantees 1 to 8, each as a function that yields what is wrong in one customer's conversation."""
 
+import math
 from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from faults import stored
 
 ARRIVED = ("sent", "delivered", "read")
+GO_BACK = "guided:carry_on"
 ADVICE, QUESTION, SEALED = "Get out.", "Seal your tally?", "Sealed."
 NOTICE, PARKED, WAITING = (
     "I've asked a person to take over",
@@ -144,7 +146,10 @@ def staff_win(case):
         if written := [each.text for each in replies if each.id > case.takeover.id]:
             yield f"{written} was written after the takeover"
     if case.handoff:
-        after = [each.text for each in replies if each.id > case.handoff.id]
+        back = [
+            each.id for each in case.store.by("customer") if case.written[each.external_id].button == GO_BACK
+        ]
+        after = [each.text for each in replies if case.handoff.id < each.id < min(back, default=math.inf)]
         wrote_on = case.store.by("customer")[-1].turn_id != case.handoff.turn_id
         if [WAITING in text for text in after] != [True] * wrote_on and (after or not case.takeover):
             yield f"the handoff was followed by {after}"
@@ -169,9 +174,11 @@ def the_model_has_no_authority(case):
 def never_silence(case):
     store = case.store
     answered = {each.turn_id for each in store.replies}
+    taken_over = {
+        turn.id for turn in store.turns if case.takeover and turn.started_at > case.takeover.created_at
+    }
     for message in store.by("customer"):
-        later = [each for each in store.replies if each.id > message.id]
-        with_staff = (case.takeover and not later) or (
+        with_staff = message.turn_id in taken_over or (
             case.handoff and case.handoff.id < store.replies[-1].id
         )
         if message.status != "answered" or not (message.turn_id in answered or with_staff):
