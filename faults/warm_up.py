@@ -8,7 +8,6 @@ from pathlib import Path
 import frontdesk.cli
 import frontdesk.engine.demo  # noqa: F401
 from faults import tally, tampering  # noqa: F401
-from frontdesk.engine import alerts
 from frontdesk.testing import Rig
 from frontdesk.testing.script import Call, Fail, Script
 
@@ -16,8 +15,8 @@ from frontdesk.testing.script import Call, Fail, Script
 async def _take_a_turn(folder):
     async with Rig(tally.assistant, folder, model=tally.MODELS) as rig:
         rig.sim.model.script = Script(Call("note", words=[]), Fail(400), Call("note", words=[]), "Noted")
+        # No alert: a thread pool that has been used does not survive a fork.
         await rig.customer().say("Hello")
-        await asyncio.to_thread(alerts.notify, rig.sim.alerts.url, "Hello", "Hello")
 
 
 with tempfile.TemporaryDirectory() as folder:
