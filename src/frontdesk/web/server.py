@@ -59,11 +59,14 @@ class Server(uvicorn.Server):
 def bind(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise FrontdeskError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
         ) from None
+    # asyncio does not set this on a socket that it was handed, and each page would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:
