@@ -96,3 +96,12 @@ async def test_a_configuration_error_names_its_key_and_no_secret(tmp_path, toml,
         await Desk(load_config(tmp_path / "frontdesk.toml")).__aenter__()
     assert error in str(raised.value)
     assert "hush" not in str(raised.value)
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "frontdesk", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "perm" in done.stdout
+    assert "typer" in loaded
+    assert loaded.isdisjoint({"aiohttp", "asyncio", "pydantic", "rich", "sqlalchemy", "structlog", "yaml"})

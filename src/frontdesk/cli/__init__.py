@@ -6,12 +6,15 @@ from importlib.metadata import entry_points
 import typer
 
 from frontdesk.cli import account, chat, data, export, knowledge, serve
+from frontdesk.core.errors import FrontdeskError
 
 app = typer.Typer(
     help="Assistants that talk to customers.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 110},
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Loading Rich would double the time that `--help` takes.
 )
 app.command()(serve.demo)
 app.command()(serve.serve)
@@ -32,9 +35,5 @@ def main() -> None:
             app.add_typer(plugin.load(), name=plugin.name)
     try:
         app()
-    except Exception as error:
-        from frontdesk.core.errors import FrontdeskError
-
-        if not isinstance(error, FrontdeskError):
-            raise
+    except FrontdeskError as error:
         sys.exit(f"Error: {error}")

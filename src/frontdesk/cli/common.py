@@ -1,6 +1,5 @@
 """What the commands share."""
 
-import asyncio
 import sys
 from collections.abc import Coroutine
 from pathlib import Path
@@ -27,6 +26,8 @@ def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
 
     logs.configure(log_level)
     if sys.platform == "win32":
+        import asyncio
+
         return asyncio.run(main)
     import uvloop
 

@@ -69,7 +69,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     config: ConfigFile = None,
 ) -> None:
-    """Remove a person's messages, records, history, traces, media and links, for good."""
+    """Remove a person for good. That takes their messages, records, history, traces, media and links."""
     from frontdesk.core.errors import FrontdeskError
     from frontdesk.store import erasure, lookup
     from frontdesk.store.audit import COMMAND_LINE

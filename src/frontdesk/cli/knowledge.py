@@ -11,11 +11,6 @@ from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress as ProgressBar
-from rich.table import Table
-from rich.text import Text
 
 from frontdesk.cli.check import check, unanswered
 from frontdesk.cli.common import ConfigFile, run
@@ -84,6 +79,9 @@ def list_sources(
     config: ConfigFile = None,
 ) -> None:
     """List the sources."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
     async def work() -> list[tuple[str, str, int, str]]:
         async with _library(config) as library:
@@ -205,6 +203,10 @@ async def _library(file: Path | None) -> AsyncIterator["Library"]:
 
 @contextmanager
 def _progress() -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress as ProgressBar
+
     with ProgressBar(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Reading", total=1)
         yield lambda name, done: bar.update(task, description=escape(name), completed=done)

@@ -1,6 +1,5 @@
 """`frontdesk serve`, `worker` and `demo`."""
 
-import asyncio
 import gc
 import signal
 from pathlib import Path
@@ -23,7 +22,7 @@ def serve(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000
 
 
 def worker(config: ConfigFile = None) -> None:
-    """Run turns and sends only, beside one or more servers on PostgreSQL."""
+    """Run turns and sends only, beside servers on PostgreSQL."""
     run(_work(_with_channels(config)), log_level="info")
 
 
@@ -40,7 +39,7 @@ def _with_channels(config: Path | None) -> "Config":
 
 
 def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
-    """Try the built-in assistants in a browser, with made-up sample data. Needs no API key."""
+    """Try the built-in assistants in a browser. They have made-up sample data, and need no API key."""
     from frontdesk.config import load_config
     from frontdesk.engine.demo import demo_config
 
@@ -48,6 +47,8 @@ def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000)
 
 
 async def _work(config: "Config") -> None:
+    import asyncio
+
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.serving import serving
 

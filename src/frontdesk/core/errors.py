@@ -1,6 +1,9 @@
 """Errors that people and models are meant to read."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class FrontdeskError(Exception):
@@ -15,7 +18,7 @@ class ToolError(FrontdeskError):
     """A tool refuses. Its writes are undone, and the model (or in guided mode the person) is told why."""
 
 
-def explain(error: ValidationError, *, within: tuple[str, ...] = ()) -> str:
+def explain(error: "ValidationError", *, within: tuple[str, ...] = ()) -> str:
     """A line per problem. Leaves out the input, which may be a secret or a customer's words."""
     reasons = {"extra_forbidden": "unknown key", "missing": "required, but missing"}
     lines = []

@@ -1,6 +1,5 @@
 """`frontdesk perm`. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import asyncio
 import gc
 import json
 import sys
@@ -49,7 +48,7 @@ def deadlines(
     everything: All = False,
     config: ConfigFile = None,
 ) -> None:
-    """Work out the filing window and deadlines of each case in a file. Stores nothing."""
+    """Work out the deadlines of each case in a file. Stores nothing."""
     from . import ical, printing, report
 
     if as_json and ics:
@@ -83,7 +82,9 @@ def import_cases(
     everything: All = False,
     config: ConfigFile = None,
 ) -> None:
-    """Add the cases in a file, and update those that are already there: all of them, or none."""
+    """Add or update the cases in a file. It stores all of them, or none."""
+    import asyncio
+
     from frontdesk import open_owner
 
     from . import importing, printing
@@ -112,7 +113,9 @@ def import_cases(
 
 @app.command()
 def calendar(owner: Owner, config: ConfigFile = None) -> None:
-    """Print an account's upcoming deadlines as an iCalendar file."""
+    """Print an account's deadlines as an iCalendar file."""
+    import asyncio
+
     from frontdesk import open_owner
 
     from . import ical
@@ -131,7 +134,9 @@ def update_regulations(
     ] = "https://www.ecfr.gov",
     config: ConfigFile = None,
 ) -> None:
-    """Load the current text of 20 CFR Part 656 from eCFR, in place of any earlier copy."""
+    """Load the current 20 CFR Part 656 from eCFR. It replaces any earlier copy."""
+    import asyncio
+
     from frontdesk import open_sources
 
     from . import ecfr
