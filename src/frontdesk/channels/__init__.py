@@ -1,6 +1,15 @@
 """One module per channel: verify, parse, render, send. A channel of your own needs only these names."""
 
-from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, Polled, Secret, SendError
+from frontdesk.channels.base import (
+    Channel,
+    ChannelSettings,
+    Outgoing,
+    Part,
+    Polled,
+    Secret,
+    SendError,
+    advising,
+)
 from frontdesk.channels.http import Download, DownloadError, Http
 from frontdesk.channels.markup import Style, render_markdown, split_text
 from frontdesk.channels.pacing import Pacer, Rate
@@ -32,6 +41,7 @@ __all__ = [
     "StaffEcho",
     "Style",
     "Template",
+    "advising",
     "render_markdown",
     "split_text",
 ]

@@ -1,6 +1,7 @@
 """The interface between the engine and a messaging provider."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from frontdesk.channels.pacing import Pacer
 from frontdesk.channels.templates import Template
 from frontdesk.core.clock import Clock
+from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Event, Refusal
 from frontdesk.core.messages import Choice, FilledTemplate
 
@@ -61,6 +63,17 @@ class SendError(Exception):
         self.growth = growth
 
 
+@contextmanager
+def advising(fix: str) -> Iterator[None]:
+    """For `Channel.check`: turn a `SendError` into a `ConfigError`, with `fix` if the provider refused."""
+    try:
+        yield
+    except SendError as error:
+        passing = error.kind in ("retry", "unknown")
+        advice = "Check the network and base_url, and try again." if passing else fix
+        raise ConfigError(f"{error}. {advice}") from None
+
+
 class Channel:
     """Register a subclass under the entry point group `frontdesk.channels`; the entry's name is its `type`."""
 
@@ -84,6 +97,13 @@ class Channel:
         self.http = http
         self.clock = clock
         self.pacer = Pacer()
+
+    async def check(self) -> str:
+        """Ask the provider whose credentials these are, changing nothing.
+
+        Returns the account's name, or raises a `ConfigError` that says what to fix.
+        """
+        return "no credentials to check"
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         """The answer to the provider's GET on the webhook, or None to refuse it."""

@@ -26,6 +26,9 @@ class Kapso(Number):
 
     settings: Settings
     polls = True
+    how_to_fix = (
+        "Set api_key to the Kapso project's key, and phone_number_id to the id of one of its numbers."
+    )
 
     def credentials(self) -> Mapping[str, str]:
         return {"X-API-Key": self.settings.api_key.get_secret_value()}

@@ -6,11 +6,12 @@ from typing import Any
 
 from yarl import URL
 
-from frontdesk.channels.base import Outgoing, Part, SendError
+from frontdesk.channels.base import Outgoing, Part, SendError, advising
 from frontdesk.channels.http import Download, Reply, hosted_by
 from frontdesk.channels.markup import length, numbered, render_markdown, split_text
 from frontdesk.channels.messenger.webhook import read_webhook
 from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, error_code
+from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Event
 
 _TEXT_LIMIT = 1999
@@ -27,6 +28,22 @@ class Messenger(MetaChannel):
         page_id: str
 
     settings: Settings
+
+    async def check(self) -> str:
+        page_id = self.settings.page_id
+        with advising("Generate a token for the Page in the app's Messenger settings, and set access_token."):
+            reply = await self.http.call("GET", self._url("me"))
+            if error_code(reply)[0] in (
+                10,
+                100,
+            ):  # Reading the Page takes a permission that sending does not.
+                return f"Page {page_id} (the token is valid, but may not read the Page's name)"
+            if reply.status != 200 or "id" not in reply.body:
+                raise _send_error(reply)
+        name, id = str(reply.body.get("name")), reply.body["id"]
+        if id != page_id:
+            raise ConfigError(f"access_token is for {name} ({id}), not for page_id {page_id}. Change either.")
+        return name
 
     def parse(self, headers: Mapping[str, str], payload: Any) -> Iterable[Event]:
         return read_webhook(payload, self.settings.page_id)
@@ -63,7 +80,10 @@ class Messenger(MetaChannel):
 
     @cached_property
     def _send_url(self) -> URL:
-        url = URL(self.settings.base_url) / self.settings.page_id / "messages"
+        return self._url(self.settings.page_id, "messages")
+
+    def _url(self, *path: str) -> URL:
+        url = URL(self.settings.base_url).joinpath(*path)
         return url.with_query(access_token=self.settings.access_token.get_secret_value())
 
 

@@ -17,6 +17,10 @@ class WhatsApp(Number, MetaChannel):
         pass
 
     settings: Settings
+    how_to_fix = (
+        "Set access_token to a system user's token, and phone_number_id to the id (not the number) "
+        "under WhatsApp > API Setup."
+    )
 
     def credentials(self) -> Mapping[str, str]:
         return {"Authorization": f"Bearer {self.settings.access_token.get_secret_value()}"}

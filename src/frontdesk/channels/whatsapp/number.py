@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 from yarl import URL
 
-from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, SendError
+from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, SendError, advising
 from frontdesk.channels.http import DownloadError, Http, Reply
 from frontdesk.channels.pacing import Pacer, Rate
 from frontdesk.channels.templates import Template
@@ -33,6 +33,8 @@ class Number(Channel):
     correlates = True
     overtaking_seconds = 3
     settings: NumberSettings
+    how_to_fix: ClassVar[str]
+    """What to do when the credentials are refused."""
 
     def __init__(self, name: str, settings: NumberSettings, http: Http, clock: Clock) -> None:
         super().__init__(name, settings, http, clock)
@@ -45,6 +47,14 @@ class Number(Channel):
 
     def credentials(self) -> Mapping[str, str]:
         raise NotImplementedError
+
+    async def check(self) -> str:
+        with advising(self.how_to_fix):
+            reply = await self.call("GET", self.messages_url.parent)
+            match reply.status, reply.body:
+                case 200, {"display_phone_number": str(number)}:
+                    return f"{reply.body.get('verified_name', '')} {number}".strip()
+            raise send_error(reply)
 
     def render(self, message: Outgoing) -> list[Part]:
         return render(message)

@@ -35,7 +35,7 @@ class Messenger(Provider, MetaService):
         self.host, self.redirect, self.downloads = files.host, files.redirect, files.downloads
 
     def routes(self) -> Routes:
-        return {r"POST /v\d+\.\d+/([^/]+)/messages": self._send}
+        return {r"POST /v\d+\.\d+/([^/]+)/messages": self._send, r"GET /v\d+\.\d+/me": self._me}
 
     def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
         return self._message(sender, at, text=text)
@@ -99,10 +99,17 @@ class Messenger(Provider, MetaService):
         if from_person and event.keys() & {"message", "postback", "reaction", "referral"}:
             self.open_window(str(event["sender"]["id"]), at=event["timestamp"] / 1000)
 
-    async def _send(self, request: web.BaseRequest, page_id: str) -> web.Response:
+    def _authorize(self, request: web.BaseRequest) -> None:
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if request.query.get("access_token", bearer) != self.access_token:
             raise Rejected(400, "Invalid OAuth access token - Cannot parse access token", 190)
+
+    async def _me(self, request: web.BaseRequest) -> web.Response:
+        self._authorize(request)
+        return json_response({"name": self.name, "id": self.page_id})
+
+    async def _send(self, request: web.BaseRequest, page_id: str) -> web.Response:
+        self._authorize(request)
         if page_id not in (self.page_id, "me"):
             raise Rejected(
                 400, f"Unsupported post request. Object with ID '{page_id}' does not exist", 100, 33

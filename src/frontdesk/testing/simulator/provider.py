@@ -33,6 +33,8 @@ class Provider(WebhookService):
 
     keys: ClassVar[tuple[str, ...]]
     """The attributes that are a channel's settings."""
+    name = "Simulated Shop"
+    """What the provider calls the account."""
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)

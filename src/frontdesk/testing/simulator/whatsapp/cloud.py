@@ -26,6 +26,8 @@ class WhatsApp(Number, MetaService):
 
     async def _look_up(self, request: web.BaseRequest, id: str) -> web.Response:
         self._authorize(request)
+        if id == self.phone_number_id:
+            return self._profile()
         if id not in self.media:
             return json_response({"error": {"message": "Unsupported get request.", "code": 100}}, 400)
         return json_response(

@@ -156,6 +156,8 @@ class Kapso(Number):
         return await self.attempt(request, lambda: page, to="list")
 
     async def _look_up(self, request: web.BaseRequest, id: str) -> web.Response:
+        if id == self.phone_number_id:
+            return self._profile()
         require(request.query.get("phone_number_id") == self.phone_number_id, "phone_number_id is required")
         if id not in self.media:
             return json_response({"error": "Media not found"}, 404)

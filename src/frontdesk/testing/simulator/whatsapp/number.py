@@ -83,6 +83,10 @@ class Number(Events):
     async def _attempt(self, request: web.BaseRequest, sent: Sent) -> web.Response:
         return await self.attempt(request, lambda: self._accept(sent), to=sent.recipient)
 
+    def _profile(self) -> web.Response:
+        names = {"verified_name": self.name, "display_phone_number": f"+{BUSINESS_PHONE}"}
+        return json_response({"id": self.phone_number_id, **names})
+
     def _mark_read(self, body: Json) -> web.Response:
         one_of(body, "status", "read")
         require(body["message_id"].startswith("wamid."), "Param message_id is not a message's id")
