@@ -3,11 +3,13 @@
 import io
 import re
 from dataclasses import replace
+from importlib.util import find_spec
 
 from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
 from frontdesk.core.confined import Declined, confined
+from frontdesk.core.extras import install_command
 from frontdesk.core.tables import TableError, decode
 from frontdesk.core.workbooks import check_unpacked_size
 from frontdesk.knowledge.document import SUFFIXES, Block, Document, Unreadable
@@ -16,10 +18,13 @@ from frontdesk.knowledge.markdown import blocks, read_markdown
 from frontdesk.knowledge.tables import read_json_lines, read_table
 
 _NOT_CONTENT = "head, script, style, noscript, template, nav, svg, img, iframe, select, [role=navigation]"
+_OPTIONAL_READERS = {".pdf": "pypdfium2", ".docx": "mammoth"}
 
 
 def convert(data: bytes, suffix: str) -> list[Document]:
     """Raises `Unreadable`."""
+    if suffix in _OPTIONAL_READERS and not find_spec(_OPTIONAL_READERS[suffix]):
+        raise Unreadable(f"{suffix} files need the documents extra: {install_command('documents')}")
     try:
         match suffix:
             case ".md" | ".markdown" | ".txt":

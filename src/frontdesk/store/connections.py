@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from frontdesk.core.errors import ConfigError
+from frontdesk.core.extras import install_command
 
 _BUSY_SECONDS = 5
 _FROZEN_SECONDS = 10
@@ -38,9 +39,7 @@ def connect(address: str) -> Engine:
             url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5}, **options
         )
     except ImportError:
-        raise ConfigError(
-            'PostgreSQL needs its driver. In the Frontdesk folder: pip install ".[postgres]"'
-        ) from None
+        raise ConfigError(f"PostgreSQL needs the postgres extra: {install_command('postgres')}") from None
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
