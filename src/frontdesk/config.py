@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from frontdesk.core.assistant import Assistant
+from frontdesk.core.declared import FormConfig
 from frontdesk.core.errors import ConfigError, explain
 
 DEFAULT_FILE = Path("frontdesk.toml")
@@ -43,7 +44,11 @@ class Budget(Section):
 
 
 class AssistantConfig(Section):
-    use: str | InstanceOf[Assistant]
+    use: str | InstanceOf[Assistant] | None = None
+    """Omitted: the assistant is made of the next three keys."""
+    instructions: Annotated[str, Field(pattern=r"\S")] | None = None
+    languages: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]{2}$")]], Field(min_length=1)] = ["en"]
+    form: FormConfig | None = None
     model: Annotated[list[str] | None, _one_or_more] = None
     """A fallback chain. `"guided"` is no model."""
     model_settings: dict[str, Any] = {}
@@ -55,6 +60,8 @@ class AssistantConfig(Section):
     daily_budget: Budget = Budget()
     knowledge: str | None = None
     """The namespace to answer from, in place of the assistant's own and its guide. "" is none."""
+    knowledge_folder: Path | None = None
+    """Documents to answer from, which are read again whenever they change."""
     web_domains: (
         list[Annotated[str, Field(pattern=r"^[a-z0-9-]+(\.[a-z0-9-]+)*$")]] | Literal[False] | None
     ) = None
@@ -67,6 +74,20 @@ class AssistantConfig(Section):
     alerts: Annotated[list[SecretStr] | None, _one_or_more] = None
     settings: dict[str, Any] = {}
     texts: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _is_used_or_declared(self) -> Self:
+        if self.use is None and self.instructions is None:
+            raise ValueError(
+                "give it `instructions`, or `use` to name an assistant that is written in Python"
+            )
+        if self.use is not None and (own := self.model_fields_set & {"instructions", "languages", "form"}):
+            raise ValueError(f"`{min(own)}` is for an assistant with no `use`: remove one of the two")
+        for key, wording in self.form.wordings() if self.form else ():
+            if isinstance(wording, dict) and (unlisted := wording.keys() - set(self.languages)):
+                place = key.replace("form.", "form.questions.", 1).replace("guided.", "form.", 1)
+                raise ValueError(f'{place} has a text in "{min(unlisted)}": add that to `languages`')
+        return self
 
 
 class ChannelConfig(Section):

@@ -154,7 +154,7 @@ def search(
 
     async def work() -> None:
         async with _library(config) as library:
-            if guide := _guide(namespace):
+            if guide := _guide(namespace, workspace, config):
                 await library.add(namespace, [guide], mirror=True, workspace=workspace)
             if not await library.sources(namespace, workspace=workspace):
                 _warn(f"{namespace} has no sources. Add some with: frontdesk knowledge add {namespace} PATH")
@@ -177,10 +177,17 @@ app.command()(check)
 app.command()(unanswered)
 
 
-def _guide(namespace: str) -> Path | None:
-    """The guide that an installed assistant of this name keeps in the namespace. A search is a first use too."""
+def _guide(namespace: str, workspace: str, file: Path | None) -> Path | None:
+    """The folder that a configured or installed assistant keeps in the namespace. A search is a use too."""
     from importlib.metadata import entry_points
 
+    from frontdesk.config import load_config
+    from frontdesk.engine.deployment import Deployment
+
+    site = load_config(file)
+    for name in (name for name, each in site.assistants.items() if each.workspace == workspace):
+        if (own := Deployment(name, site).knowledge) and own.namespace == namespace and own.guide:
+            return own.guide
     for point in entry_points(group="frontdesk.assistants", name=namespace):
         if (knowledge := point.load().knowledge) and knowledge.namespace == namespace:
             return cast(Path | None, knowledge.guide)

@@ -109,6 +109,11 @@ class Form(Record):
             fields[name] = (annotation | None, Field(None, description=declared.description))
         return create_model(f"{cls.__name__}Answers", __config__=ConfigDict(extra="forbid"), **fields)
 
+    @property
+    def title(self) -> str:
+        written = (getattr(self, name) for name in self.questions())
+        return next((each for each in written if each and isinstance(each, str)), self.id)
+
     def has(self, name: str) -> bool:
         """Zero and False are answers."""
         return getattr(self, name) not in (None, "", (), [])

@@ -49,7 +49,8 @@ class Intake(Generic[F]):
         """Take the files that came with this turn."""
         for name, question in form.questions().items():
             if question.ask.attachment and (files := turn.files(question.ask.attachment)):
-                form = await self.save(turn, form, **{name: (*getattr(form, name), *files)})
+                taken = tuple(dict.fromkeys([*getattr(form, name), *files]))
+                form = await self.save(turn, form, **{name: taken})
         return form
 
     async def finish(self, turn: Turn, form: F) -> None:
@@ -65,7 +66,7 @@ class Intake(Generic[F]):
 
         async def fill_form(turn: Turn, answers: BaseModel, skipped: tuple[str, ...] = ()) -> object:
             """Save what the person has told you, at once. Name in `skipped` what they declined to give."""
-            form = await self.current(turn) or await self.start(turn)
+            form = await self.attach(turn, await self.current(turn) or await self.start(turn))
             given = answers.model_dump(exclude_none=True)
             form = await self.save(turn, form, **given, skipped=tuple(dict.fromkeys(form.skipped + skipped)))
             return {"id": form.id, "missing": [question.name for question in form.missing()]}

@@ -26,7 +26,7 @@ class Knowledge:
 
     namespace: str
     guide: Path | None = None
-    """A folder of documents that ship with the assistant. It is added to the namespace on first use."""
+    """A folder of documents. It is added to the namespace on first use, and followed as it changes."""
     must_cite: bool = False
     """Check every reply, not only those for which the model was given sources."""
     web_domains: Sequence[str] | None = None

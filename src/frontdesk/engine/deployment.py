@@ -2,10 +2,12 @@
 
 import pkgutil
 import sys
+import traceback
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cache, cached_property
 from importlib.metadata import EntryPoints, entry_points
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from frontdesk.channels import Channel, Http
@@ -16,6 +18,7 @@ from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
+from frontdesk.engine.declared import declared_assistant
 from frontdesk.engine.language import LanguageChooser
 from frontdesk.llm.defaults import model_names
 from frontdesk.store.conversations import Conversation, Route
@@ -39,7 +42,7 @@ class Deployment:
         self.overrides: dict[str, Any] = {}
         """What `settings` has from the console."""
         self.geocoder = site.maps.geocoder
-        self.knowledge = self._knowledge()
+        self.knowledge = self._knowledge(site)
         self.texts = self._texts()
         self.languages = LanguageChooser(self.texts)
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts
@@ -63,7 +66,7 @@ class Deployment:
     def local_time(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
 
-    def _knowledge(self) -> Knowledge | None:
+    def _knowledge(self, site: Config) -> Knowledge | None:
         knowledge, namespace, domains = (
             self.assistant.knowledge,
             self.config.knowledge,
@@ -71,9 +74,28 @@ class Deployment:
         )
         if namespace is not None and not (knowledge and knowledge.namespace == namespace):
             knowledge = replace(knowledge or Knowledge(namespace), namespace=namespace, guide=None)
+        if self.config.knowledge_folder:
+            knowledge = self._with_folder(knowledge, self.config.knowledge_folder, site)
         if domains is not None:
             knowledge = replace(knowledge or Knowledge(""), web_domains=None if domains is False else domains)
         return knowledge
+
+    def _with_folder(self, knowledge: Knowledge | None, path: Path, site: Config) -> Knowledge:
+        folder = (site.folder / path.expanduser()).resolve()
+        key, knowledge = f"assistants.{self.name}.knowledge_folder", knowledge or Knowledge(self.name)
+        if not folder.is_dir():
+            raise ConfigError(f"{key}: there is no folder {folder}. Make it, or correct the path")
+        if any(private.resolve().is_relative_to(folder) for private in (site.folder, site.data_dir)):
+            raise ConfigError(
+                f"{key}: customers are quoted whatever is in it, so it cannot hold the configuration or the data. "
+                "Give the documents a folder of their own"
+            )
+        if knowledge.guide:
+            raise ConfigError(
+                f"{key}: this assistant has a guide of its own. "
+                f"Add to it with: frontdesk knowledge add {knowledge.namespace} {folder}"
+            )
+        return replace(knowledge, namespace=knowledge.namespace or self.name, guide=folder)
 
     def _texts(self) -> Texts:
         assistant = self.assistant
@@ -131,6 +153,8 @@ def _installed(kind: str) -> EntryPoints:
 
 def _load_assistant(name: str, site: Config) -> Assistant:
     use = site.assistants[name].use
+    if use is None:
+        return declared_assistant(site.assistants[name])
     if isinstance(use, Assistant):
         return use
     if use in installed_assistants():
@@ -140,11 +164,22 @@ def _load_assistant(name: str, site: Config) -> Assistant:
             sys.path.insert(0, folder)
         try:
             found = pkgutil.resolve_name(use)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise ConfigError(f"assistants.{name}.use: cannot load {use!r}: {error}") from error
+        except Exception as error:
+            reason = _in_their_code(error, use.partition(":")[0].partition(".")[0])
+            raise ConfigError(f"assistants.{name}.use: cannot load {use!r}: {reason}") from error
     else:
         known = ", ".join(installed_assistants())
         raise ConfigError(f'assistants.{name}.use: {use!r} is neither "module:attribute" nor one of {known}')
     if not isinstance(found, Assistant):
         raise ConfigError(f"assistants.{name}.use: {use!r} is not an Assistant")
     return found
+
+
+def _in_their_code(error: Exception, package: str) -> str:
+    """The error, after the last line of `package` that led to it. A `SyntaxError` names its own."""
+    places = [
+        f"{frame.f_code.co_filename}, line {line}: "
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] == package
+    ]
+    return f"{places[-1] if places else ''}{type(error).__name__}: {error}"

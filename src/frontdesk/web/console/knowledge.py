@@ -35,6 +35,8 @@ async def first_knowledge(visit: Staff) -> Response:
 @router.get("/{assistant}")
 async def show_knowledge(visit: Staff, assistant: str) -> Response:
     deployment, knowledge = _chosen(visit, assistant)
+    if deployment.config.knowledge_folder:
+        await visit.desk.shelf.library_for(deployment)
     hits = await _search(visit, deployment, knowledge) if visit.query("q") else None
     store, paging = visit.desk.store, visit.paging()
     sources = await store.read(stored.list_sources, visit.workspace, knowledge.namespace)
@@ -83,7 +85,7 @@ async def remove_source(visit: Admin, assistant: str) -> Response:
     sources = await visit.desk.store.read(stored.list_sources, visit.workspace, knowledge.namespace)
     found(next((each for each in sources if each.name == name), None))
     if _is_built_in(knowledge, name):
-        raise FrontdeskError("This source comes with the assistant, and would be added again.")
+        raise FrontdeskError("This source is in the assistant's own folder, and would be added again.")
     await (await visit.desk.shelf.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
     await _audit(visit, "removed the source", name, assistant)
     return visit.done(f"Removed {name}.")

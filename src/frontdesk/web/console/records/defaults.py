@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from frontdesk.core.assistant import Assistant
+from frontdesk.core.forms import Form
 from frontdesk.core.records import Record
 from frontdesk.core.views import Block, Column, Facts, Filter, View, Viewer
 from frontdesk.web.console.formats import label
@@ -34,10 +35,11 @@ def _own_fields(type: type[Record]) -> list[str]:
 
 
 def _columns(view: View[Any]) -> list[Column]:
-    names = _own_fields(view.type)
-    if view.type.title is Record.title:  # It is then the first text, which need not be shown twice.
-        first = next((name for name in names if "str" in str(view.type.model_fields[name].annotation)), None)
-        names = [name for name in names if name != first or name == "status"]
+    names, declared = _own_fields(view.type), view.type.model_fields
+    if view.type.title in (Record.title, Form.title):  # It is then the first text, so that needs no column.
+        texts = (name for name in names if name != "status" and "str" in str(declared[name].annotation))
+        first = next(texts, None)
+        names = [name for name in names if name != first]
     fields = [
         Column(label(view.label(name)), _field(name), wide=number > 0)
         for number, name in enumerate(names[:_COLUMNS])

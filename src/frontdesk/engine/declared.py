@@ -1,0 +1,122 @@
+"""The assistant of a table with no `use`: one that is made in the configuration alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from frontdesk.config import AssistantConfig
+from frontdesk.core import views
+from frontdesk.core.assistant import Assistant
+from frontdesk.core.declared import DeclaredForm, FormConfig, in_language
+from frontdesk.core.errors import ToolError
+from frontdesk.core.intake import Intake
+from frontdesk.core.phrases import words
+from frontdesk.core.texts import Catalog
+from frontdesk.core.turn import Turn
+
+_COLUMNS = 4
+
+
+def declared_assistant(config: AssistantConfig) -> Assistant:
+    assert config.instructions is not None
+    if config.form is None:
+        return Assistant(instructions=config.instructions, languages=config.languages)
+    intake = _Intake(config.form, config.languages[0])
+    assistant = Assistant(
+        instructions=config.instructions,
+        languages=config.languages,
+        texts=_catalog(config.form, config.languages),
+        form=intake,
+    )
+    assistant.before_turn(intake.take_photos)
+    assistant.view(_view(intake.form, config.form, config.languages[0]))
+    assistant.export(_rows)
+    return assistant
+
+
+class _Intake(Intake[DeclaredForm]):
+    def __init__(self, declared: FormConfig, language: str) -> None:
+        super().__init__(declared.as_form(language))
+        self.declared = declared
+
+    async def take_photos(self, turn: Turn) -> None:
+        """A model may answer a photo without calling a tool."""
+        if turn.files("image") and (form := await self.current(turn)):
+            await self.attach(turn, form)
+
+    async def save(self, turn: Turn, form: DeclaredForm, **answers: object) -> DeclaredForm:
+        today = turn.now.date()
+        for name, day in answers.items():
+            if isinstance(day, date) and day != today:
+                wanted = self.declared.questions[name].dates
+                if wanted not in (None, "future" if day > today else "past"):
+                    raise ToolError(f"{name} must be today or in the {wanted}.")
+        return await super().save(turn, form, **answers)
+
+    async def completed(self, turn: Turn, form: DeclaredForm) -> None:
+        answers = form.answers(replace(turn, language=turn.assistant.languages[0]))
+        lines = (f"{label}: {' '.join(value.split())}" for label, value in answers)
+        turn.alert(f"New in {self.declared.title}: {form.id}", "\n".join(lines))
+        await super().completed(turn, form)
+
+
+def _catalog(declared: FormConfig, languages: Sequence[str]) -> Catalog:
+    """What a button says also chooses it when it is typed, even among other words."""
+    catalog: dict[str, dict[str, Any]] = {language: {} for language in languages}
+    for key, wording in declared.wordings():
+        for language, table in catalog.items():
+            table[key] = text = in_language(wording, language)
+            listed = "words.start" if key == "guided.start" else key.replace(".choice.", ".words.", 1)
+            if listed != key and words(text):
+                table[listed] = [" ".join(words(text))]
+    return catalog
+
+
+def _view(form: type[DeclaredForm], declared: FormConfig, language: str) -> views.View[DeclaredForm]:
+    def label(name: str) -> str:
+        return in_language(declared.questions[name].label or name.replace("_", " ").capitalize(), language)
+
+    def answer(record: DeclaredForm, name: str) -> object:
+        value, choices = getattr(record, name), declared.questions[name].choices
+        if choices and value:
+            return [
+                in_language(choices[each], language)
+                for each in ([value] if isinstance(value, str) else value)
+            ]
+        return f"{value:.12g}" if isinstance(value, float) else value
+
+    def status(record: DeclaredForm) -> views.Badge:
+        return (
+            views.Badge("Completed") if record.status == "completed" else views.Badge("Unfinished", "plain")
+        )
+
+    def column(name: str) -> views.Column:
+        return views.Column(label(name), lambda _, record: answer(record, name), wide=name != written[0])
+
+    def detail(_: views.Viewer, record: DeclaredForm) -> list[views.Block]:
+        answers = {label(name): answer(record, name) for name in written}
+        pictures = [id for name in photos for id in getattr(record, name)]
+        return [
+            views.Facts("Answers", {"Form": status(record), **answers}),
+            *([views.Photos(pictures)] if pictures else []),
+            *([views.Facts("Answers to earlier questions", record.earlier)] if record.earlier else []),
+        ]
+
+    photos = [name for name, each in declared.questions.items() if each.type == "photos"]
+    written = [name for name in declared.questions if name not in photos]
+    columns = [
+        views.Column("Reference", lambda _, record: record.id),
+        *map(column, written[:_COLUMNS]),
+        views.Column("Form", lambda _, record: status(record)),
+        views.Column("Added", lambda _, record: record.created_at, wide=True),
+    ]
+    return views.View(type=form, title=declared.title, columns=columns, detail=detail)
+
+
+def _rows(forms: Iterable[DeclaredForm]) -> Iterator[Mapping[str, object]]:
+    for form in forms:
+        row: dict[str, object] = {"id": form.id, "status": form.status}
+        for name, question in form.questions().items():
+            row[name] = len(getattr(form, name)) if question.ask.attachment else getattr(form, name)
+        yield {**row, "created_at": form.created_at, "updated_at": form.updated_at, "earlier": form.earlier}
