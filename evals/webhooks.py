@@ -30,6 +30,7 @@ from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
 from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.messenger import Messenger
+from frontdesk.testing.simulator.telegram import Telegram
 from frontdesk.testing.simulator.webhooks import WebhookService
 from frontdesk.testing.simulator.whatsapp import Kapso, WhatsApp
 from frontdesk.web.webhooks import MAX_WEBHOOK_BYTES
@@ -66,10 +67,18 @@ def post_as_kapso(sample):
     return post_with_media(sample)
 
 
+def post_with_files(sample):
+    """Only the file that the label names can be fetched, so a thumbnail in its place is noticed."""
+    labels = sample.expected.get("messages", [])
+    sample.service.media |= {each["media_id"]: PICTURE for each in labels if "media_id" in each}
+    return sample.service.post(sample.body)
+
+
 PROVIDERS = [
     Provider("messenger", Messenger),
     Provider("whatsapp_cloud", WhatsApp, post_with_media),
     Provider("kapso", Kapso, post_as_kapso),
+    Provider("telegram", Telegram, post_with_files),
 ]
 
 

@@ -60,7 +60,7 @@ def mutated(payload, chance):
     return payload
 
 
-@pytest.mark.parametrize("channel", ["messenger", "whatsapp", "kapso"])
+@pytest.mark.parametrize("channel", ["messenger", "whatsapp", "kapso", "telegram"])
 async def test_a_signed_webhook_is_taken_whatever_its_fields_hold(open_rig, database_url, channel):
     rig = await open_rig(rosa.assistant, channel=channel, database_url=database_url, quiet_seconds=30)
     provider, chance, ana = rig.customer().page, random.Random(channel), "15550100001"
@@ -68,9 +68,10 @@ async def test_a_signed_webhook_is_taken_whatever_its_fields_hold(open_rig, data
         lambda: provider.text(ana, "hello"),
         lambda: provider.quick_reply(ana, "Yes", "yes"),
         lambda: provider.pin(ana, 29.7, -95.8),
-        lambda: provider.staff_reply(ana, "hello"),
         lambda: provider.photo(ana, b"", "look"),
     ]
+    if channel != "telegram":
+        kinds.append(lambda: provider.staff_reply(ana, "hello"))
     if channel != "messenger":
         kinds.append(lambda: provider.edit(ana, provider.text(ana, "a"), "b"))
     rig.desk.routes.clear()  # Nothing is answered or downloaded: the addresses are nonsense.

@@ -1,6 +1,7 @@
 """One module per channel: verify, parse, render, send. A channel of your own needs only these names."""
 
 from frontdesk.channels.base import (
+    BaseUrl,
     Channel,
     ChannelSettings,
     Outgoing,
@@ -10,16 +11,25 @@ from frontdesk.channels.base import (
     SendError,
     advising,
 )
-from frontdesk.channels.http import Download, DownloadError, Http
-from frontdesk.channels.markup import Style, render_markdown, split_text
+from frontdesk.channels.choices import as_buttons, numbered
+from frontdesk.channels.http import Download, DownloadError, Http, Reply, hosted_by
+from frontdesk.channels.markup import Style, length, render_markdown, split_text
 from frontdesk.channels.pacing import Pacer, Rate
+from frontdesk.channels.payloads import Payload, Timestamp, each, matches, signature
 from frontdesk.channels.templates import Template
+from frontdesk.core.clock import Clock
+from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
-from frontdesk.core.messages import Content
+from frontdesk.core.messages import Attachment, AttachmentKind, Content
 
 __all__ = [
+    "Attachment",
+    "AttachmentKind",
+    "BaseUrl",
     "Channel",
     "ChannelSettings",
+    "Clock",
+    "ConfigError",
     "Content",
     "Download",
     "DownloadError",
@@ -31,17 +41,27 @@ __all__ = [
     "Outgoing",
     "Pacer",
     "Part",
+    "Payload",
     "Polled",
     "Presence",
     "Rate",
     "Receipt",
+    "Reply",
     "Secret",
     "SendError",
     "Sender",
     "StaffEcho",
     "Style",
     "Template",
+    "Timestamp",
     "advising",
+    "as_buttons",
+    "each",
+    "hosted_by",
+    "length",
+    "matches",
+    "numbered",
     "render_markdown",
+    "signature",
     "split_text",
 ]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from frontdesk.channels.http import Download, Http
 
 Secret = Annotated[SecretStr, Field(min_length=1)]
+BaseUrl = Annotated[str, Field(pattern="^https?://")]
 Part = dict[str, Any]
 """The body of one send, in the provider's shape."""
 
@@ -62,6 +63,11 @@ class SendError(Exception):
         self.wait = wait
         self.growth = growth
 
+    @property
+    def passing(self) -> bool:
+        """Whether the same call may work later."""
+        return self.kind != "permanent"
+
 
 @contextmanager
 def advising(fix: str) -> Iterator[None]:
@@ -69,8 +75,8 @@ def advising(fix: str) -> Iterator[None]:
     try:
         yield
     except SendError as error:
-        passing = error.kind in ("retry", "unknown")
-        advice = "Check the network and base_url, and try again." if passing else fix
+        refused = error.kind in ("fault", "permanent")
+        advice = fix if refused else "Check the network and base_url, and try again."
         raise ConfigError(f"{error}. {advice}") from None
 
 
@@ -89,6 +95,8 @@ class Channel:
     """If the provider can swap two sends, how long the second waits to hear that the first was delivered."""
     polls: bool = False
     """Whether to call `poll`."""
+    polls_alone: ClassVar[bool] = False
+    """Whether polling takes the webhook's place, so that only one process may poll at a time."""
     templates: Sequence[Template] = ()
 
     def __init__(self, name: str, settings: Any, http: "Http", clock: Clock) -> None:
@@ -98,12 +106,19 @@ class Channel:
         self.clock = clock
         self.pacer = Pacer()
 
+    @property
+    def has_webhook(self) -> bool:
+        return not (self.local or (self.polls and self.polls_alone))
+
     async def check(self) -> str:
         """Ask the provider whose credentials these are, changing nothing.
 
         Returns the account's name, or raises a `ConfigError` that says what to fix.
         """
         return "no credentials to check"
+
+    async def register(self, url: str) -> None:
+        """Tell the provider where the webhook is, or raise `SendError`. Called at each start."""
 
     def handshake(self, query: Mapping[str, str]) -> str | None:
         """The answer to the provider's GET on the webhook, or None to refuse it."""
@@ -124,6 +139,9 @@ class Channel:
         """
         raise NotImplementedError
 
+    async def acknowledge(self, events: Sequence[Event]) -> None:
+        """These events are stored, perhaps not for the first time. It has 2 s, and errors are ignored."""
+
     def render(self, message: Outgoing) -> list[Part]:
         """The sends that carry a message, in order. The same message must give the same parts."""
         raise NotImplementedError
@@ -136,5 +154,5 @@ class Channel:
         """Show that a reply to the message with this provider id is coming. Errors are ignored."""
 
     async def download(self, source: str) -> "Download":
-        """Fetch an attachment's `source`, or raise `DownloadError`."""
+        """Fetch an attachment's `source`, or raise `DownloadError` or `SendError`."""
         raise NotImplementedError

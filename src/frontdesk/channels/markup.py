@@ -1,13 +1,11 @@
 """Markdown as each channel can show it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-
-from frontdesk.core.messages import Choice
 
 # No HTML and no images: a model can be talked into either, and an image's URL is fetched unasked.
 _PARSER = (
@@ -38,11 +36,6 @@ def render_markdown(markdown: str, style: Style = Style()) -> str:
     if _PLAIN_LINE.fullmatch(markdown):  # Most replies, and parsing costs as much as storing them.
         return style.escape(markdown)
     return _blocks(SyntaxTreeNode(_PARSER.parse(markdown)).children, style, "\n\n")
-
-
-def numbered(choices: Sequence[Choice]) -> str:
-    """Choices as text, for when they do not fit the channel's buttons."""
-    return "\n".join(f"{number}. {choice.label}" for number, choice in enumerate(choices, 1))
 
 
 def length(text: str) -> int:

@@ -1,11 +1,8 @@
 """What Meta's channels share."""
 
 from collections.abc import Mapping
-from typing import Annotated
 
-from pydantic import Field
-
-from frontdesk.channels.base import Channel, ChannelSettings, Secret
+from frontdesk.channels.base import BaseUrl, Channel, ChannelSettings, Secret
 from frontdesk.channels.http import Reply
 from frontdesk.channels.payloads import matches, signature
 from frontdesk.core.clock import DAY
@@ -17,7 +14,7 @@ class MetaSettings(ChannelSettings):
     app_secret: Secret
     verify_token: Secret
     access_token: Secret
-    base_url: Annotated[str, Field(pattern="^https?://")] = "https://graph.facebook.com/v26.0"
+    base_url: BaseUrl = "https://graph.facebook.com/v26.0"
 
 
 class MetaChannel(Channel):

@@ -4,12 +4,15 @@ import hashlib
 import hmac
 import json
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import structlog
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
 log = structlog.get_logger()
+
+Timestamp = Annotated[float, Field(ge=0, lt=1e10)]
+"""Seconds since the epoch, within what a date can hold."""
 
 
 class Payload(BaseModel):

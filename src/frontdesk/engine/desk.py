@@ -20,7 +20,7 @@ from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.jobs import run_job
 from frontdesk.engine.live import Live
 from frontdesk.engine.outbox import run_sends
-from frontdesk.engine.polling import Poller
+from frontdesk.engine.polling import Poller, register
 from frontdesk.engine.turns import run_turn
 from frontdesk.engine.upkeep import keep_pruning
 from frontdesk.store import backlog, facts, records
@@ -81,6 +81,10 @@ class Desk:
             cleanup.push_async_callback(_cancel, asyncio.create_task(pruning))
             for poller in self.pollers.values():
                 cleanup.push_async_callback(_cancel, asyncio.create_task(poller.run()))
+            for name, line in self.lines.items():
+                if line.channel.has_webhook:
+                    registering = register(line.channel, f"{self.site_url}/webhooks/{name}")
+                    cleanup.push_async_callback(_cancel, asyncio.create_task(registering))
             cleanup.callback(self.live.close)
             self._cleanup = cleanup.pop_all()
         return self

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from frontdesk.channels import DownloadError
+from frontdesk.channels import DownloadError, SendError
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.messages import Content
 from frontdesk.engine import alerts, geocoding
@@ -89,8 +89,9 @@ async def _download(desk: "Desk", line: Line, job: Job) -> None:
         content_type = (
             await asyncio.to_thread(images.identify, file.content) if is_image else file.content_type
         )
-    except (DownloadError, images.UnreadableImage) as error:
-        if isinstance(error, DownloadError) and error.passing and desk.clock.now() - job.created_at < HOUR:
+    except (DownloadError, SendError, images.UnreadableImage) as error:
+        passing = isinstance(error, DownloadError | SendError) and error.passing
+        if passing and desk.clock.now() - job.created_at < HOUR:
             raise
         log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
         content_type = None

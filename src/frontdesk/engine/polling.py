@@ -1,17 +1,21 @@
-"""Asking a provider for events, for as long as the desk is open. The cursor is stored with what it brought."""
+"""Getting a provider's events to come: registering a webhook, or polling for as long as the desk is open."""
 
 import asyncio
+import itertools
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import structlog
 
-from frontdesk.channels import Polled, SendError
+from frontdesk.channels import Channel, Polled, SendError
 from frontdesk.core.clock import MINUTE
+from frontdesk.core.events import Event
+from frontdesk.core.ids import new_id
 from frontdesk.engine import inbox
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import backoff, whereabouts
-from frontdesk.store import facts
+from frontdesk.store import facts, leases
 from frontdesk.store.database import StoreError
 from frontdesk.store.transaction import Transaction
 
@@ -21,18 +25,57 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _LONGEST_HOLD = 10
+_ACKNOWLEDGE_SECONDS = 2
+_LEASE_SECONDS = 30
+"""Twice the longest poll. A process that is killed is replaced after this long."""
+_STANDBY_SECONDS = 2
+
+
+async def register(channel: Channel, url: str) -> None:
+    for failures in itertools.count(1):
+        try:
+            await channel.register(url)
+            return
+        except Exception as error:
+            wait = _report("webhook_not_registered", channel, error, failures)
+            if not (isinstance(error, SendError) and error.passing):
+                return
+        await asyncio.sleep(wait)
+
+
+async def acknowledge(channel: Channel, events: Sequence[Event]) -> None:
+    if type(channel).acknowledge is not Channel.acknowledge:  # Spares most webhooks a timer.
+        with suppress(Exception):
+            await asyncio.wait_for(channel.acknowledge(events), _ACKNOWLEDGE_SECONDS)
+
+
+def _report(what: str, channel: Channel, error: Exception, failures: int) -> float:
+    """Log a failure. Returns the seconds until the next try."""
+    expected = error if isinstance(error, SendError) else None
+    log.warning(what, channel=channel.name, **({"reason": str(expected)} if expected else whereabouts(error)))
+    return max(backoff(failures, longest=MINUTE), expected.wait if expected else 0)
 
 
 class Poller:
+    """The cursor is stored with what it brought."""
+
     def __init__(self, desk: "Desk", line: Line) -> None:
         self._desk = desk
         self._line = line
         self._fact = f"cursor:{line.channel.name}"
         self._failures = 0
+        self._id = new_id()
         self.caught_up = asyncio.Event()
         """Until the first poll, the line only sends safety texts: staff may have answered while we were down."""
 
     async def run(self) -> None:
+        try:
+            await self._keep_polling()
+        finally:
+            with suppress(StoreError):
+                await self._hold_lease(0)
+
+    async def _keep_polling(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             first = tasks.create_task(self.poll())
             await asyncio.wait([first], timeout=_LONGEST_HOLD)
@@ -48,18 +91,23 @@ class Poller:
         """Ask once. Returns the seconds until the next time."""
         store, channel = self._desk.store, self._line.channel
         try:
+            if not await self._hold_lease(_LEASE_SECONDS):
+                return _STANDBY_SECONDS
             cursor = await store.read(facts.get, self._fact)
             polled = await channel.poll(cursor)
             if polled.events or polled.cursor != cursor:
                 await store.write(self._keep, polled)
+                await acknowledge(channel, polled.events)
         except Exception as error:
-            expected = error if isinstance(error, SendError) else None
-            details = {"reason": str(expected)} if expected else whereabouts(error)
-            log.warning("poll_failed", channel=channel.name, **details)
             self._failures += 1
-            return max(backoff(self._failures, longest=MINUTE), expected.wait if expected else 0)
+            return _report("poll_failed", channel, error, self._failures)
         self._failures = 0
         return polled.wait
+
+    async def _hold_lease(self, seconds: float) -> bool:
+        store, channel = self._desk.store, self._line.channel
+        contested = store.shared and channel.polls_alone
+        return not contested or await store.write(leases.hold, f"poll:{channel.name}", self._id, seconds)
 
     def _keep(self, tx: Transaction, polled: Polled) -> None:
         inbox.accept(tx, self._line, polled.events, None)

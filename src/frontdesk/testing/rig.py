@@ -28,8 +28,9 @@ NAME = "assistant"
 class Rig:
     """Serves one assistant on the Messenger channel `page` and the web chat `web`.
 
-    `channel` is the type that customers write on: any but Messenger adds a channel named after it. `options`
-    are keys of the `[assistants.NAME]` table, and `channels` gives more channel tables, or more keys for these.
+    `channel` is the type that customers write on, or the `Provider` class that simulates one of your own: any but
+    Messenger adds a channel named after its type. `options` are keys of the `[assistants.NAME]` table, and
+    `channels` gives more channel tables, or more keys for these.
     `site` gives top-level keys. The default is guided mode: with a `model`, set `rig.sim.model.script`.
     """
 
@@ -41,7 +42,7 @@ class Rig:
         database_url: str | None = None,
         start: float | None = None,
         quiet_seconds: float = 0,
-        channel: str = "messenger",
+        channel: str | type[Provider] = "messenger",
         channels: Callable[[Simulator], Mapping[str, Mapping[str, Any]]] = lambda sim: {},
         site: Mapping[str, Any] | None = None,
         **options: Any,
@@ -51,7 +52,8 @@ class Rig:
         self._assistant = {"use": use, "model": "guided", **options}
         self._site = {"data_dir": data_dir, "database_url": database_url, **(site or {})}
         self._quiet_seconds = quiet_seconds
-        self._channel = channel
+        self._channel = channel if isinstance(channel, str) else channel.prefix
+        self._own_provider = None if isinstance(channel, str) else channel
         self._channels = channels
         self._port = 0
         self._running = AsyncExitStack()
@@ -59,6 +61,8 @@ class Rig:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
             await cleanup.enter_async_context(self.sim)
+            if self._own_provider:
+                self.sim.providers[self._channel] = self.sim.service(self._own_provider)
             cleanup.enter_context(mock.patch.dict(os.environ, self.sim.environment))
             cleanup.push_async_callback(self.stop)
             await self.start()
@@ -203,5 +207,5 @@ class Customer:
         before = len(self.received)
         if (status := await self.page.post(*events)) != 200:
             raise AssertionError(f"The webhook was answered with {status}")
-        await self.rig.wait(self.rig.desk.lines[_name(self.page.prefix)].quiet_seconds)
+        await self.rig.wait(self.rig.desk.lines[_name(self.page.prefix)].quiet_seconds + self.page.pause)
         return "\n\n".join(sent.text for sent in self.received[before:])

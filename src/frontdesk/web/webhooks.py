@@ -8,6 +8,7 @@ from fastapi.responses import PlainTextResponse
 from frontdesk.channels.payloads import decode
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.polling import acknowledge
 from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped
 
@@ -49,5 +50,7 @@ async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
         payload = decode(text)
     except ValueError:
         raise HTTPException(400, "The body is not JSON.") from None
-    await desk.receive(line, line.channel.parse(request.headers, payload), text)
+    events = list(line.channel.parse(request.headers, payload))
+    await desk.receive(line, events, text)
+    await acknowledge(line.channel, events)
     return PlainTextResponse("ok")

@@ -1,12 +1,11 @@
 """WhatsApp, through Kapso."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
 from yarl import URL
 
-from frontdesk.channels.base import Polled, Secret
+from frontdesk.channels.base import BaseUrl, Polled, Secret
 from frontdesk.channels.http import Download, DownloadError, Reply, hosted_by
 from frontdesk.channels.kapso.listing import catch_up
 from frontdesk.channels.kapso.webhook import read_webhook
@@ -22,7 +21,7 @@ class Kapso(Number):
     class Settings(NumberSettings):
         api_key: Secret
         webhook_secret: Secret
-        base_url: Annotated[str, Field(pattern="^https?://")] = "https://api.kapso.ai/meta/whatsapp/v24.0"
+        base_url: BaseUrl = "https://api.kapso.ai/meta/whatsapp/v24.0"
 
     settings: Settings
     polls = True

@@ -7,16 +7,15 @@ from typing import Any
 from yarl import URL
 
 from frontdesk.channels.base import Outgoing, Part, SendError, advising
+from frontdesk.channels.choices import as_buttons
 from frontdesk.channels.http import Download, Reply, hosted_by
-from frontdesk.channels.markup import length, numbered, render_markdown, split_text
+from frontdesk.channels.markup import render_markdown, split_text
 from frontdesk.channels.messenger.webhook import read_webhook
 from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, error_code
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Event
 
 _TEXT_LIMIT = 1999
-_QUICK_REPLIES = 13
-_TITLE_LIMIT = 20
 
 _RETRY_CODES = {1, 2, 4, 17, 32, 613, 80006}
 _FAULT_CODES = {(190, None), (200, None), (368, None), (10, 1893063)}
@@ -49,16 +48,12 @@ class Messenger(MetaChannel):
         return read_webhook(payload, self.settings.page_id)
 
     def render(self, message: Outgoing) -> list[Part]:
-        text, choices = render_markdown(message.markdown), message.choices
-        titles = [choice.label for choice in choices]
-        if len(choices) > _QUICK_REPLIES or any(length(title) > _TITLE_LIMIT for title in titles):
-            text += f"\n\n{numbered(choices)}"
-            titles = [str(number) for number in range(1, min(len(choices), _QUICK_REPLIES) + 1)]
+        listed, buttons = as_buttons(message.choices, most=13, label_length=20, id_bytes=1000)
+        text = render_markdown(message.markdown) + listed
         contents: list[dict[str, Any]] = [{"text": piece} for piece in split_text(text, _TEXT_LIMIT)]
-        if choices:
+        if buttons:
             contents[-1]["quick_replies"] = [
-                {"content_type": "text", "title": title, "payload": choice.id}
-                for title, choice in zip(titles, choices, strict=False)
+                {"content_type": "text", "title": each.label, "payload": each.id} for each in buttons
             ]
         messaging_type = "UPDATE" if message.proactive else "RESPONSE"
         return [{"messaging_type": messaging_type, "message": content} for content in contents]

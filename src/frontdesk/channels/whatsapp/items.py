@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from frontdesk.channels.payloads import Payload, each
+from frontdesk.channels.payloads import Payload, Timestamp, each
 from frontdesk.channels.whatsapp.content import content_of
 from frontdesk.channels.whatsapp.errors import classify
 from frontdesk.channels.whatsapp.identity import number_given_up, replacement_of, sender_of
@@ -50,7 +50,7 @@ class Item(Payload):
     model_config = ConfigDict(extra="allow")
 
     id: str
-    timestamp: float = Field(ge=0, lt=1e10)
+    timestamp: Timestamp
     type: str = "unknown"
     from_: str | None = Field(default=None, alias="from")
     from_user_id: str | None = None

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 from yarl import URL
 
-from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, SendError, advising
+from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, advising
 from frontdesk.channels.http import DownloadError, Http, Reply
 from frontdesk.channels.pacing import Pacer, Rate
 from frontdesk.channels.templates import Template
@@ -81,13 +81,10 @@ class Number(Channel):
         if not media_id.replace("_", "").replace("-", "").isalnum():
             raise DownloadError("The file has no id")
         url = URL(self.settings.base_url) / media_id % {"phone_number_id": self.settings.phone_number_id}
-        try:
-            reply = await self.call("GET", url)
-            if reply.status == 200 and isinstance(address := reply.body.get(field), str):
-                return address
-            raise send_error(reply)
-        except SendError as error:
-            raise DownloadError(str(error), passing=error.kind != "permanent") from None
+        reply = await self.call("GET", url)
+        if reply.status == 200 and isinstance(address := reply.body.get(field), str):
+            return address
+        raise send_error(reply)
 
     @cached_property
     def messages_url(self) -> URL:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from frontdesk.channels.base import Outgoing, Part
-from frontdesk.channels.markup import Style, length, numbered, render_markdown, split_text
+from frontdesk.channels.choices import numbered
+from frontdesk.channels.markup import Style, length, render_markdown, split_text
 from frontdesk.core.messages import Choice, FilledTemplate
 
 _STYLE = Style(bold="*{}*", italic="_{}_", strike="~{}~", code="`{}`")

@@ -15,5 +15,8 @@ def one_of(body: Json, key: str, *allowed: str) -> None:
 
 
 def at_most(limit: int, text: str, name: str) -> None:
-    units = len(text.encode("utf-16-le")) // 2
-    require(units <= limit, f"Length of param {name} must be less than or equal to {limit}")
+    require(length(text) <= limit, f"Length of param {name} must be less than or equal to {limit}")
+
+
+def length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2

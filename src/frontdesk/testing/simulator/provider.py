@@ -35,6 +35,8 @@ class Provider(WebhookService):
     """The attributes that are a channel's settings."""
     name = "Simulated Shop"
     """What the provider calls the account."""
+    pause: float = 0
+    """Seconds that a customer lets pass after writing, so that a long test stays inside the rate limits."""
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
@@ -54,6 +56,13 @@ class Provider(WebhookService):
 
     def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
         """A tap on a button."""
+        raise NotImplementedError
+
+    def photo(self, sender: str, image: bytes, text: str | None = None, *, at: float | None = None) -> Json:
+        raise NotImplementedError
+
+    def body(self, *events: Json) -> bytes:
+        """The body of a webhook that brings these events."""
         raise NotImplementedError
 
     async def post(self, *events: Json | bytes) -> int:

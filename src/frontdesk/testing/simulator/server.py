@@ -13,6 +13,7 @@ from frontdesk.testing.simulator.messenger import Messenger
 from frontdesk.testing.simulator.models import Gemini, Model, OpenAI
 from frontdesk.testing.simulator.provider import Provider
 from frontdesk.testing.simulator.service import Rejected, Service
+from frontdesk.testing.simulator.telegram import Telegram
 from frontdesk.testing.simulator.whatsapp import Kapso, WhatsApp
 
 S = TypeVar("S", bound=Service)
@@ -50,8 +51,9 @@ class Simulator:
         self.messenger = self.service(Messenger)
         self.whatsapp = self.service(WhatsApp)
         self.kapso = self.service(Kapso)
+        self.telegram = self.service(Telegram)
         self.providers: dict[str, Provider] = {
-            each.prefix: each for each in (self.messenger, self.whatsapp, self.kapso)
+            each.prefix: each for each in (self.messenger, self.whatsapp, self.kapso, self.telegram)
         }
         """By the type of the channel that talks to each."""
         self.alerts = self.service(Alerts)

@@ -1,0 +1,21 @@
+"""Work that only one process may do at a time. A lease is a fact, and lapses unless it is renewed."""
+
+from sqlalchemy import text
+
+from frontdesk.store import facts
+from frontdesk.store.transaction import Transaction
+
+_LOCK = text(
+    "INSERT INTO facts (name, value) VALUES (:name, '{}') ON CONFLICT (name) DO UPDATE SET name = :name"
+)
+
+
+def hold(tx: Transaction, name: str, holder: str, seconds: float) -> bool:
+    """Take or renew a lease, unless someone else has it. Holding it for 0 seconds gives it up."""
+    fact = f"lease:{name}"
+    tx.run(_LOCK, name=fact)
+    lease = facts.get(tx, fact)
+    if lease and lease["holder"] != holder and lease["until"] > tx.now:
+        return False
+    facts.put(tx, fact, {"holder": holder, "until": tx.now + seconds})
+    return True

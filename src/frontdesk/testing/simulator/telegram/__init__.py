@@ -1,0 +1,5 @@
+"""A Telegram bot."""
+
+from frontdesk.testing.simulator.telegram.api import Telegram
+
+__all__ = ["Telegram"]
