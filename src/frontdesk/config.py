@@ -81,8 +81,9 @@ class AssistantConfig(Section):
             raise ValueError(
                 "give it `instructions`, or `use` to name an assistant that is written in Python"
             )
-        if self.use is not None and (own := self.model_fields_set & {"instructions", "languages", "form"}):
-            raise ValueError(f"`{min(own)}` is for an assistant with no `use`: remove one of the two")
+        for key in ("instructions", "languages", "form") if self.use else ():
+            if getattr(self, key) != AssistantConfig.model_fields[key].default:
+                raise ValueError(f"`{key}` is for an assistant with no `use`: remove one of the two")
         for key, wording in self.form.wordings() if self.form else ():
             if isinstance(wording, dict) and (unlisted := wording.keys() - set(self.languages)):
                 place = key.replace("form.", "form.questions.", 1).replace("guided.", "form.", 1)
