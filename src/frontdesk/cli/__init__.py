@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import account, chat, data, export, knowledge, serve
+from frontdesk.cli import account, chat, data, export, knowledge, serve, test
 from frontdesk.core.errors import FrontdeskError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(serve.demo)
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(chat.chat)
+app.command()(test.test)
 app.command()(export.export)
 app.command()(data.backup)
 app.command()(data.restore)

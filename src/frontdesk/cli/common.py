@@ -36,19 +36,8 @@ def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
 
 def only_assistant(path: Path | None, name: str) -> tuple["Config", str]:
     """The configuration cut down to one assistant and no channels, and that assistant's name in it."""
-    from frontdesk.config import AssistantConfig, load_config
-    from frontdesk.core.errors import ConfigError
-    from frontdesk.engine.deployment import installed_assistants
+    from frontdesk.config import load_config
+    from frontdesk.engine.deployment import narrowed
 
-    config = load_config(path)
-    using = [each for each, assistant in config.assistants.items() if assistant.use == name]
-    if name not in config.assistants and len(using) == 1:
-        name = using[0]
-    if name in config.assistants:
-        chosen = config.assistants[name]
-    elif name in installed_assistants() and not using:
-        chosen = AssistantConfig(use=name)
-    else:
-        known = ", ".join(using or dict.fromkeys([*config.assistants, *installed_assistants()]))
-        raise ConfigError(f"There is no assistant called {name!r}. Choose from: {known}.")
-    return config.model_copy(update={"assistants": {name: chosen}, "channels": {}}), name
+    config = narrowed(load_config(path), name)
+    return config, next(iter(config.assistants))

@@ -142,6 +142,21 @@ def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: 
     return Line(channel_type(name, settings, Http(), clock), deployment, quiet)
 
 
+def narrowed(config: Config, name: str) -> Config:
+    """Cut down to no channels and one assistant: the one of that name, or that uses the built-in of that name."""
+    using = [each for each, assistant in config.assistants.items() if assistant.use == name]
+    if name not in config.assistants and len(using) == 1:
+        name = using[0]
+    if name in config.assistants:
+        chosen = config.assistants[name]
+    elif name in installed_assistants() and not using:
+        chosen = AssistantConfig(use=name)
+    else:
+        known = ", ".join(using or dict.fromkeys([*config.assistants, *installed_assistants()]))
+        raise ConfigError(f"There is no assistant called {name!r}. Choose from: {known}.")
+    return config.model_copy(update={"assistants": {name: chosen}, "channels": {}})
+
+
 def installed_assistants() -> list[str]:
     return sorted(_installed("assistants").names)
 

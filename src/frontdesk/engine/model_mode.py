@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 MOST_STEPS = 6
+TOOL_FAILED = {"error": "The tool failed, and nothing was changed."}
 _MOST_CALLS_A_STEP = 12
 _TOOL_SECONDS = 30
 
@@ -98,7 +99,7 @@ async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
         raise
     except Exception as error:
         log.error("tool_failed", tool=call.name, **whereabouts(error))
-        result = {"error": "The tool failed, and nothing was changed."}
+        result = TOOL_FAILED
     run.trace.add("tool", name=call.name, arguments=call.arguments, result=result)
     for name in turn.hazards[known:]:
         # Not staged: it has to go out even if this turn is discarded, and it happens only once anyway.

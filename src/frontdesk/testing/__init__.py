@@ -1,7 +1,19 @@
 """Test an assistant through the real engine and server, with only the outside world simulated."""
 
-from frontdesk.testing.clock import MovableClock
-from frontdesk.testing.process import ServerProcess
-from frontdesk.testing.rig import Customer, Rig
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["Customer", "MovableClock", "Rig", "ServerProcess"]
+
+if TYPE_CHECKING:
+    from frontdesk.testing.clock import MovableClock
+    from frontdesk.testing.process import ServerProcess
+    from frontdesk.testing.rig import Customer, Rig
+else:
+
+    def __getattr__(name):
+        # On first use, so that `frontdesk test` does not wait for the web server.
+        if name not in __all__:
+            raise AttributeError(name)
+        module = {"MovableClock": "clock", "ServerProcess": "process"}.get(name, "rig")
+        return getattr(import_module(f"frontdesk.testing.{module}"), name)

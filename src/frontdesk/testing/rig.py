@@ -13,13 +13,14 @@ from frontdesk.core.assistant import Assistant
 from frontdesk.core.messages import Message
 from frontdesk.core.records import Query, R
 from frontdesk.engine.desk import Desk
-from frontdesk.store import accounts, backlog, conversations, messages, records, sessions, traces
+from frontdesk.store import accounts, conversations, messages, records, sessions, traces
 from frontdesk.store.accounts import Role
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Transaction
 from frontdesk.testing.clock import MovableClock
 from frontdesk.testing.simulator import Provider, Sent, Simulator
+from frontdesk.testing.waiting import pass_time
 from frontdesk.web.server import Server, address_of, bind
 
 NAME = "assistant"
@@ -90,23 +91,8 @@ class Rig:
 
     async def wait(self, duration: float | timedelta) -> None:
         """Move the clock on, stopping for each timer and retry on the way."""
-        end = self.clock.now() + (duration.total_seconds() if isinstance(duration, timedelta) else duration)
-        while True:
-            before = await self._due(end)
-            await self.desk.sweep()
-            await self.desk.dispatcher.idle()
-            if any([await provider.settle() for provider in self.sim.providers.values()]):
-                continue
-            due = await self._due(end)
-            if now_due := [at for at in due if at <= self.clock.now()]:
-                if now_due != [at for at in before if at <= self.clock.now()]:
-                    continue
-                due = due[
-                    len(now_due) :
-                ]  # These wait for something else: a quiet, a download, an earlier send.
-            if not due and self.clock.now() >= end:
-                return
-            self.clock.advance(max(min([end, *due, *self.clock.alarms()]) - self.clock.now(), 0))
+        seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+        await pass_time(self.desk, self.clock, seconds, [each.settle for each in self.sim.providers.values()])
 
     async def poll(self) -> None:
         """Have each channel that asks its provider for events do so now, and settle."""
@@ -140,10 +126,6 @@ class Rig:
 
     async def traces(self, address: str) -> list[Trace]:
         return await self.desk.store.read(traces.of_conversation, (await self.conversation(address)).id)
-
-    async def _due(self, end: float) -> list[float]:
-        wakes = await self.desk.store.read(backlog.due, self.desk.routes, max(end, self.clock.now()))
-        return sorted(wake.at for wake in wakes)
 
     def _tables(self) -> dict[str, dict[str, Any]]:
         tables = {_name(type): self.sim.providers[type].settings for type in ("messenger", self._channel)}

@@ -85,3 +85,8 @@ class Lead(Form):
     @property
     def is_open(self) -> bool:
         return self.stage not in ("handoff", "completed")
+
+    @property
+    def closed(self) -> str | None:
+        """Why it ended without a handoff, if it has."""
+        return self.reason if self.stage == "completed" else None

@@ -1,0 +1,51 @@
+"""`frontdesk test`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frontdesk.cli.common import ConfigFile, run
+
+
+def test(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="YAML files, or folders of them.")],
+    assistant: Annotated[
+        str | None,
+        typer.Option(help="Default: the script's own, the file's name, or the only one configured."),
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="In place of the configured one. `guided` is no model.")
+    ] = None,
+    knowledge: Annotated[
+        list[Path] | None, typer.Option(exists=True, help="A file or folder for it to answer from.")
+    ] = None,
+    only: Annotated[str, typer.Option(help="Only conversations with this text in their id.")] = "",
+    repeat: Annotated[int, typer.Option(min=1, help="Run each conversation so many times.")] = 1,
+    at_least: Annotated[
+        int | None, typer.Option(min=1, help="How many of its repeats must pass. Default: all.")
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Show every check and transcript.")
+    ] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Run conversation scripts through the real engine. Your data, channels and alerts are not touched."""
+    from rich.console import Console
+
+    from frontdesk.config import load_config
+    from frontdesk.testing.conversations.suite import Options, run_files
+
+    if at_least and at_least > repeat:
+        raise typer.BadParameter("it cannot be more than --repeat", param_hint="--at-least")
+    options = Options(
+        assistant=assistant,
+        models=model or (),
+        knowledge=knowledge or (),
+        only=only,
+        repeat=repeat,
+        at_least=at_least,
+        verbose=verbose,
+    )
+    every = run(run_files(files, load_config(config), options, Console(soft_wrap=True)), log_level="error")
+    raise typer.Exit(any(runs.verdict == "failed" for runs in every))

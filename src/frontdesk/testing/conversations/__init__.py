@@ -1,0 +1,1 @@
+"""Conversation tests: scripts played through the real engine, in a store that is thrown away."""

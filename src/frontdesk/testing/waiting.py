@@ -1,0 +1,37 @@
+"""Letting time pass for a desk, without waiting for it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from frontdesk.engine.desk import Desk
+from frontdesk.store import backlog
+from frontdesk.testing.clock import MovableClock
+
+
+async def pass_time(
+    desk: Desk, clock: MovableClock, seconds: float, outside: Sequence[Callable[[], Awaitable[bool]]] = ()
+) -> None:
+    """Move the clock on, stopping for each timer and retry on the way.
+
+    Each of `outside` finishes what a provider has under way, and says whether there was anything.
+    """
+    end = clock.now() + seconds
+
+    async def due_times() -> list[float]:
+        wakes = await desk.store.read(backlog.due, desk.routes, max(end, clock.now()))
+        return sorted(wake.at for wake in wakes)
+
+    while True:
+        before = await due_times()
+        await desk.sweep()
+        await desk.dispatcher.idle()
+        if any([await settle() for settle in outside]):
+            continue
+        due = await due_times()
+        if now_due := [at for at in due if at <= clock.now()]:
+            if now_due != [at for at in before if at <= clock.now()]:
+                continue
+            # These wait for something else: a quiet, a download, an earlier send.
+            due = due[len(now_due) :]
+        if not due and clock.now() >= end:
+            return
+        clock.advance(max(min([end, *due, *clock.alarms()]) - clock.now(), 0))
