@@ -1,7 +1,5 @@
 """What an assistant has spent on models today."""
 
-from dataclasses import asdict
-
 from frontdesk.engine.deployment import Deployment
 from frontdesk.llm.prompts import Usage
 from frontdesk.store import activity, counters, traces
@@ -10,7 +8,7 @@ from frontdesk.store.transaction import Transaction
 
 
 def count_usage(trace: Trace, usage: Usage) -> None:
-    trace.add("model", **asdict(usage))
+    trace.add("model", **vars(usage))
     trace.tokens += usage.input_tokens + usage.output_tokens
     trace.cost += usage.cost or 0
 

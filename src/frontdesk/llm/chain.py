@@ -1,10 +1,13 @@
 """The entry point: a fallback chain of models, and one exchange with it."""
 
+import asyncio
+import random
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from functools import lru_cache
 from typing import Any
 
-import stamina
+import structlog
 from pydantic_ai.messages import (
     BinaryContent,
     ModelMessage,
@@ -19,8 +22,12 @@ from frontdesk.llm.endpoint import Endpoint, Failure
 from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
 from frontdesk.llm.providers import build_model
 
-_TRIES = 2
+log = structlog.get_logger()
+
 _LONGEST_WAIT = 3
+_KEPT_MESSAGES = 4096
+"""Every turn of a conversation sends the same history again."""
+_LONGEST_KEPT = 2000
 _UNSEEN = "[A file came with this message that you cannot see or hear. Do not guess at what is in it.]"
 
 
@@ -54,8 +61,8 @@ class Exchange:
         self._brief = brief
         self._prompt = prompt
         self._on_usage = on_usage
-        self._history: list[ModelMessage] = [
-            ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+        self._history = [
+            (_as_kept_message if len(text) <= _LONGEST_KEPT else _as_message)(role, text)
             for role, text in prompt.history
         ]
         self._loop: list[ModelMessage] = []
@@ -65,16 +72,11 @@ class Exchange:
         """The next answer, from the first model that gives a usable one. `on_text` sees its text grow."""
         while self._endpoints:
             try:
-                async for attempt in stamina.retry_context(
-                    on=_backoff, attempts=_TRIES, timeout=None, wait_jitter=0.3
-                ):
-                    with attempt:
-                        return await self._ask(self._endpoints[0], on_text)
+                return await self._ask_at_most_twice(self._endpoints[0], on_text)
             except Failure as failure:
+                # A local server does not say beforehand that it reads only text.
                 if failure.refused and self._with_files and not self._prompt.needs_files:
-                    self._with_files = (
-                        False  # A local server does not say beforehand that it reads only text.
-                    )
+                    self._with_files = False
                 else:
                     self._endpoints.pop(0)
                     self._with_files = bool(self._prompt.files)
@@ -84,6 +86,17 @@ class Exchange:
         self._loop.append(
             ModelRequest([ToolReturnPart(call.name, result, call.id) for call, result in results])
         )
+
+    async def _ask_at_most_twice(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
+        try:
+            return await self._ask(endpoint, on_text)
+        except Failure as failure:
+            wait = failure.wait or random.uniform(0.1, 0.4)
+            if not failure.passing or wait > _LONGEST_WAIT:  # Someone is waiting for the answer.
+                raise
+            log.info("retrying", model=endpoint.name, error=str(failure), wait=round(wait, 2))
+        await asyncio.sleep(wait)
+        return await self._ask(endpoint, on_text)
 
     async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         usage = Usage(endpoint.name)
@@ -110,8 +123,8 @@ class Exchange:
         return ModelRequest([UserPromptPart([text, *files] if files else text)])
 
 
-def _backoff(error: BaseException) -> bool | float:
-    """Whether to ask the same model again, or after how long. Someone is waiting, so never long."""
-    if not (isinstance(error, Failure) and error.passing):
-        return False
-    return error.wait <= _LONGEST_WAIT and float(error.wait) if error.wait else True
+def _as_message(role: str, text: str) -> ModelMessage:
+    return ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+
+
+_as_kept_message = lru_cache(_KEPT_MESSAGES)(_as_message)

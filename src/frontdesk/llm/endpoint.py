@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from typing import Any, cast
 
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCall
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
+from frontdesk.llm.prices import cost_of
 from frontdesk.llm.prompts import Answer, Brief, File, ToolCall, Usage
 from frontdesk.llm.schemas import OUTPUT_TOOL, request_parameters
 
@@ -101,7 +102,7 @@ class Endpoint:
     async def _wait_for_slot(self) -> None:
         """First come, first served. A conversation asks one thing at a time, so nobody can crowd out the rest."""
         try:
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(self._timeout) if self._slots.locked() else nullcontext():
                 await self._slots.acquire()
         except TimeoutError:
             raise Failure("too many requests waiting") from None
@@ -143,8 +144,7 @@ def _account(usage: Usage, response: ModelResponse) -> None:
     usage.input_tokens = response.usage.input_tokens
     usage.cached_tokens = response.usage.cache_read_tokens
     usage.output_tokens = response.usage.output_tokens
-    with suppress(LookupError, ValueError):
-        usage.cost = float(response.cost().total_price)
+    usage.cost = cost_of(response)
 
 
 def _text(response: ModelResponse) -> str:

@@ -51,7 +51,7 @@ class Answer:
     output: Any = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Usage:
     """One request to a provider, whether or not its answer was any use."""
 

@@ -9,13 +9,18 @@ from typing import Any
 
 import openai
 from openai.resources.responses import AsyncResponses
+from openai.types.responses import Response, ResponseStreamEvent
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_core import to_json
 
 from frontdesk.core.errors import ConfigError
+
+_LEFT_OUT = (openai.Omit, openai.NotGiven)
+_Events = openai.AsyncStream[ResponseStreamEvent]
 
 
 def build_model(name: str, cleanup: AsyncExitStack) -> Model:
@@ -54,10 +59,29 @@ def _openai(cleanup: AsyncExitStack) -> OpenAIProvider:
 
 
 class _Responses(AsyncResponses):
-    async def create(self, *, input: Any, tools: Any = None, extra_body: Any = None, **rest: Any) -> Any:  # type: ignore[override]
-        # The SDK walks its typed arguments item by item, which is a third of a call's CPU. Not `extra_body`.
-        bulk = {"input": input, "tools": tools} if tools else {"input": input}
-        return await super().create(**rest, extra_body=bulk | (extra_body or {}))
+    """Posts the body as it is. The SDK would walk it item by item, twice, for a third of a call's CPU."""
+
+    def __init__(self, client: openai.AsyncOpenAI) -> None:
+        super().__init__(client)
+        self._sdk = client
+
+    async def create(  # type: ignore[override]
+        self,
+        *,
+        extra_headers: Any = None,
+        extra_body: Any = None,
+        timeout: Any = openai.not_given,
+        **fields: Any,
+    ) -> Any:
+        body = {name: value for name, value in fields.items() if not isinstance(value, _LEFT_OUT)}
+        return await self._sdk.post(
+            "/responses",
+            content=to_json(body | (extra_body or {})),
+            options={"headers": extra_headers or {}, "timeout": timeout, "security": {"bearer_auth": True}},
+            cast_to=Response,
+            stream=body.get("stream", False),
+            stream_cls=_Events,
+        )
 
 
 class _Client(openai.AsyncOpenAI):
