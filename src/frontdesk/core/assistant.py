@@ -1,6 +1,5 @@
 """An assistant: instructions, tools and hooks. The configuration gives it a name, a model and channels."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -125,13 +124,8 @@ class Assistant:
     @property
     def record_types(self) -> dict[str, type[Record]]:
         """By kind, the main one first."""
-        named = [
-            type for tool in self.tools.values() for type in (tool.returns, *tool.record_parameters.values())
-        ]
-        found = (
-            type for type in (*self._records, *named) if inspect.isclass(type) and issubclass(type, Record)
-        )
-        return {type.kind(): type for type in found}
+        named = [type for tool in self.tools.values() for type in tool.record_types]
+        return {type.kind(): type for type in (*self._records, *named)}
 
     @overload
     def tool(self, function: Function, /) -> Function: ...

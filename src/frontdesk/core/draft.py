@@ -1,7 +1,6 @@
 """Everything a turn means to do, apart from its record changes. Nothing here happens before the commit."""
 
-from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from frontdesk.core.messages import Choice, Link
@@ -76,4 +75,7 @@ class Draft:
         return bool(self.said) or self.silent
 
     def copy(self) -> "Draft":
-        return Draft(**{each.name: copy(getattr(self, each.name)) for each in fields(self)})
+        values: list[Any] = [
+            each.copy() if type(each) in (list, dict) else each for each in vars(self).values()
+        ]
+        return Draft(*values)

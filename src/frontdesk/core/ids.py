@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import time
 
 # No 0, O, 1, I or L: people read these aloud and type them back.
 _READABLE = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
@@ -11,6 +12,11 @@ _LINK_TOKEN = re.compile(r"fdl[0-9a-f]{32}")
 
 def new_id() -> str:
     return secrets.token_hex(10)
+
+
+def rising_id() -> str:
+    """Later ones sort later, so that a busy table's index is written in one place."""
+    return f"{time.time_ns() >> 20:011x}{secrets.token_hex(5)}"
 
 
 def readable_id(length: int = 11) -> str:

@@ -81,7 +81,8 @@ class FilledTemplate:
     """By blank, in order."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Not frozen only because that takes five times as long to build, and each turn builds its whole history.
+@dataclass(slots=True, kw_only=True)
 class Content:
     text: str = ""
     """Plain from customers and staff, Markdown from assistants."""
@@ -109,7 +110,7 @@ class Content:
     """The approved template that carries the text."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Message(Content):
     id: int
     role: Role
@@ -130,6 +131,8 @@ class Message(Content):
 
     def describe(self) -> str:
         """The message as one text, with what is not text in brackets."""
+        if not (self.quote or self.attachments):
+            return self.text.strip()
         parts = [f"[{'editing' if self.edited else 'replying to'}: {self.quote}]"] if self.quote else []
         parts += [f"[{_describe(attachment)}]" for attachment in self.attachments]
         return " ".join([*parts, self.text]).strip()

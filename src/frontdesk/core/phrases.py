@@ -8,6 +8,7 @@ sentences.
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 _PAUSE = ","
 _STOP = "."
@@ -18,6 +19,7 @@ _UNSPOKEN = re.compile("[\u0300-\u036f'’`\ufe0f\U0001f3fb-\U0001f3ff]")  # acc
 _TOKEN = re.compile(r"\w+|[.!?;\n]+|[^\w\s]")
 
 
+@lru_cache(4)  # One message is held against many lists.
 def normalize(text: str) -> str:
     """Lower-case words with single spaces between them. Punctuation becomes a stop, a pause or nothing."""
     bare = _UNSPOKEN.sub("", unicodedata.normalize("NFKD", text)).casefold()

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, TypeGuard, get_type_hints
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 ToolFunction = Callable[..., Awaitable[Any]]
 Confirm = Text | Callable[..., Awaitable[str]]
 """The question to ask first. A function gets the tool's arguments, and may refuse with `ToolError`."""
+
+
+def _is_record(hint: object) -> TypeGuard[type[Record]]:
+    return inspect.isclass(hint) and issubclass(hint, Record)
 
 
 class Tool:
@@ -36,7 +40,6 @@ class Tool:
         self.record_parameters: dict[str, type[Record]] = {}
 
         hints = get_type_hints(function, include_extras=True)
-        self.returns = hints.get("return")
         fields: dict[str, Any] = {}
         parameters = list(inspect.signature(function).parameters.items())
         if [name.lstrip("_") for name, _ in parameters[:1]] not in ([first], [""]):
@@ -45,11 +48,16 @@ class Tool:
             if name not in hints:
                 raise TypeError(f"Give the parameter {name} of {self.name} a type")
             hint = hints[name]
-            if inspect.isclass(hint) and issubclass(hint, Record):
+            if _is_record(hint):
                 self.record_parameters[name] = hint
                 hint = Annotated[str, Field(description=f"The id of the {hint.kind()}.")]
             fields[name] = (hint, ... if parameter.default is parameter.empty else parameter.default)
         self.parameters = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        self.record_types: list[type[Record]] = [
+            *filter(_is_record, [hints.get("return")]),
+            *self.record_parameters.values(),
+        ]
+        """Those that its signature names."""
 
     async def bind(self, turn: "Turn", raw: str | Mapping[str, Any]) -> dict[str, Any]:
         """Validate arguments that came as JSON, and fetch the records that they name."""

@@ -205,14 +205,12 @@ class _Delivery:
         due_at: float | None = None,
     ) -> None:
         tx = self.tx
-        attachments = tuple(map(_named, content.attachments))
-        stored = replace(
-            content,
-            text=without_link_tokens(content.text),
-            attachments=tuple(replace(each, source=None) for each in attachments),
-        )
+        attachments, text = tuple(map(_named, content.attachments)), without_link_tokens(content.text)
+        if attachments or text != content.text:
+            kept = tuple(replace(each, source=None) for each in attachments)
+            content = replace(content, text=text, attachments=kept)
         columns = {"sent_at": at, "due_at": due_at, "external_id": external_id, "webhook_id": self.webhook_id}
-        message_id = messages.add(tx, conversation.id, role, status, stored, **columns)
+        message_id = messages.add(tx, conversation.id, role, status, content, **columns)
         for each in attachments:
             if each.source and each.media_id:
                 media.add(tx, media.Media(each.media_id, conversation.id, "pending", None))

@@ -1,5 +1,7 @@
 """Turning a message's link references into URLs, at the last moment."""
 
+from dataclasses import replace
+
 from frontdesk.core.clock import DAY
 from frontdesk.core.messages import Message
 from frontdesk.core.texts import escape
@@ -19,8 +21,9 @@ def link_paths(tx: Transaction, conversation_id: str, message: Message) -> list[
 
 
 def as_markdown(tx: Transaction, conversation_id: str, message: Message, site_url: str) -> str:
-    """A message to the customer, with its links written out."""
+    """A message that is leaving for the customer, with its links written out."""
     text = message.text if message.role == "assistant" else escape(message.text)
-    return "\n\n".join(
-        [text, *(f"{label}: <{site_url}{path}>" for label, path in link_paths(tx, conversation_id, message))]
-    )
+    if not message.links:
+        return text
+    paths = link_paths(tx, conversation_id, replace(message, sent_at=None))
+    return "\n\n".join([text, *(f"{label}: <{site_url}{path}>" for label, path in paths)])

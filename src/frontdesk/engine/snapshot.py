@@ -1,7 +1,6 @@
 """What a turn reads before it starts, and whether it is time to."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
@@ -21,8 +20,7 @@ _LONGEST_BURST = 8
 """In quiet periods. Someone who never pauses still gets a reply."""
 
 
-@dataclass(frozen=True, slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     line: Line
     conversation: Conversation
     person: Person
