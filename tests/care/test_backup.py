@@ -47,7 +47,7 @@ async def test_a_running_installation_moves_to_the_other_database_and_back(open_
 
 async def test_a_backup_is_one_moment_of_a_busy_database(store, tmp_path):
     def count_twice(tx):
-        facts.put(tx, "total", counters.add(tx, "total", "ever", 1))
+        facts.put(tx, "total", counters.add_and_get(tx, "total", "ever", 1))
 
     await store.write(count_twice)
     saving = asyncio.create_task(asyncio.to_thread(back_up, store.engine, store.data_dir, tmp_path / "b.zip"))

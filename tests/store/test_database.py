@@ -34,13 +34,14 @@ async def test_a_newer_schema_is_refused(store, tmp_path, database_url):
         await Store(tmp_path / "data", database_url).__aenter__()
 
 
-async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store):
+@pytest.mark.parametrize("write", [Store.write, Store.quick_write])
+async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store, write):
     def count(tx, number):
         counters.add(tx, "total", "today", 1)
         if number % 10 == 0:
             raise ValueError(number)
 
-    results = await asyncio.gather(*(store.write(count, n) for n in range(100)), return_exceptions=True)
+    results = await asyncio.gather(*(write(store, count, n) for n in range(100)), return_exceptions=True)
 
     assert [n for n, result in enumerate(results) if result] == list(range(0, 100, 10))
     assert await store.read(counters.get, "total", "today") == 90

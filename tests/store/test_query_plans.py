@@ -2,8 +2,6 @@
 
 import re
 
-from sqlalchemy import event
-
 from frontdesk.store import schema
 from frontdesk.testing.script import Call, Script
 from tests.fixtures import OPENAI, photo
@@ -16,23 +14,26 @@ async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
     rig = await open_rig("damage", model=OPENAI)
     details = {"name": "Rosa Delgado", "address": "77 Heron Marsh Rd, Baytown TX", "residence_type": "house"}
     rig.sim.model.script = Script(Call("start_damage_report", details=details), then="Noted.")
-    engine, queries = rig.desk.store.engine, {}
+    store, queries = rig.desk.store, set()
+    transaction = store.transaction
 
-    def note(connection, cursor, statement, parameters, context, many):
-        queries[statement] = parameters[0] if many else parameters
+    def noting(connection):
+        connection.connection.driver_connection.set_trace_callback(queries.add)
+        return transaction(connection)
 
-    event.listen(engine, "before_cursor_execute", note)
+    store.transaction = noting
     rosa = rig.customer()
     for message in (rosa.page.text(rosa.id, "I smell gas"), rosa.page.photo(rosa.id, photo(), "the roof")):
         await rig.sim.messenger.post(message)
         await rig.settle()
     await rosa.say("person")
-    event.remove(engine, "before_cursor_execute", note)
 
     scans = []
-    with engine.connect() as connection:
-        for statement, parameters in queries.items():
-            for *_, step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}", parameters):
+    with store.engine.connect() as connection:
+        for statement in [
+            each for each in queries if not each.startswith("--")
+        ]:  # SQLite's own are comments.
+            for *_, step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}"):
                 scanned = re.match(r"SCAN (\w+)", step)
                 if scanned and scanned[1] in schema.metadata.tables and SMALL_INDEX not in step:
                     scans.append((step, statement))

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _SWEEP_SECONDS = 2
+_FEW_EVENTS = 5
 _LANES = {"turn": run_turn, "send": run_sends, "job": run_job}
 
 
@@ -95,7 +96,8 @@ class Desk:
     async def receive(self, line: Line, events: Iterable[Event], body: str | None = None) -> None:
         """Store what a channel delivered. Once this returns, it is safe to acknowledge."""
         if listed := list(events):
-            await self.store.write(inbox.accept, line, listed, body)
+            write = self.store.quick_write if len(listed) <= _FEW_EVENTS else self.store.write
+            await write(inbox.accept, line, listed, body)
 
     async def sweep(self) -> None:
         """Offer the dispatcher everything that is due, or soon will be."""

@@ -30,7 +30,7 @@ HOLD_SECONDS = 30
 _STALE_CLAIM_SECONDS = 10
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Send:
     line: Line
     conversation: Conversation
@@ -58,7 +58,7 @@ def fault_name(line: Line) -> str:
 
 
 async def run_sends(desk: "Desk", conversation_id: str) -> None:
-    send = await desk.store.write(_claim_next, desk, conversation_id)
+    send = await desk.store.quick_write(_claim_next, desk, conversation_id)
     while send:
         key = receipts.correlation_key(send.delivery.message, send.delivery.part)
         try:
@@ -76,7 +76,7 @@ async def run_sends(desk: "Desk", conversation_id: str) -> None:
             desk.metrics.send(
                 send.line.channel.name, "accepted" if isinstance(outcome, str) else outcome.kind
             )
-        send = await desk.store.write(_record, desk, send, outcome)
+        send = await desk.store.quick_write(_record, desk, send, outcome)
 
 
 def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
@@ -210,7 +210,7 @@ def _claim(
     tx: Transaction, desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery
 ) -> _Send | None:
     message = delivery.message
-    markdown = links.as_markdown(tx, conversation.id, replace(message, sent_at=None), desk.site_url)
+    markdown = links.as_markdown(tx, conversation.id, message, desk.site_url)
     if message.sources:
         markdown += f"\n\n{footnotes(message, line.deployment.texts)}"
     texts = line.deployment.texts

@@ -26,7 +26,7 @@ class NeverFinishes(Exception):
 
 async def begin(desk: "Desk", conversation_id: str) -> Snapshot | None:
     """Load a turn, and count the try beforehand: one that kills its process cannot say so afterwards."""
-    snapshot = await desk.store.write(_load, desk, conversation_id)
+    snapshot = await desk.store.quick_write(_load, desk, conversation_id)
     if snapshot and _PROMPT_TRIES <= (tries := snapshot.conversation.tries) < MOST_TRIES:
         # A crash counts against every turn under way. Spreading them out lets the innocent ones finish.
         await asyncio.sleep(random.random() * _FIRST_PAUSE_SECONDS * 2 ** (tries - _PROMPT_TRIES))

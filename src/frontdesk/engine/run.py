@@ -109,7 +109,7 @@ class Run:
         return first if all(first.picked and each.picked == first.picked for each in rest) else None
 
     async def check_not_superseded(self) -> None:
-        current = await self.desk.store.read(conversations.get, self.conversation.id)
+        current = await self.desk.store.quick_read(conversations.get, self.conversation.id)
         if current is None or current.version != self.conversation.version:
             raise Superseded
         if current.arrivals != self.conversation.arrivals and not self.insistent:

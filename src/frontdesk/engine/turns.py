@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-_TYPING_AFTER_SECONDS = 0.25
+_TYPING_AFTER_SECONDS = 0.5
+_FEW_RECORDS = 20
 _LONGEST_TURN_SECONDS = 300
 
 
@@ -46,7 +47,7 @@ async def run_turn(desk: "Desk", conversation_id: str) -> None:
             await parking.park(Run(desk, snapshot, trace))
     except (Conflict, Superseded):
         trace.outcome = "discarded"
-        await desk.store.write(discard, snapshot, trace)
+        await desk.store.quick_write(discard, snapshot, trace)
     finally:
         desk.live.show(conversation_id, None)
     if desk.metrics:
@@ -64,7 +65,9 @@ async def _attempt(run: Run) -> None:
             async with _typing(run.desk, run.snapshot):
                 await respond(run)
     run.trace.seconds = time.monotonic() - started
-    await run.desk.store.write(commit, run)
+    store, records = run.desk.store, run.turn.records
+    write = store.quick_write if len(records.seen) + len(records.changes) <= _FEW_RECORDS else store.write
+    await write(commit, run)
 
 
 @asynccontextmanager

@@ -65,7 +65,7 @@ class _Responses(AsyncResponses):
         super().__init__(client)
         self._sdk = client
 
-    async def create(  # type: ignore[override]
+    async def create(
         self,
         *,
         extra_headers: Any = None,

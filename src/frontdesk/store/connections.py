@@ -10,11 +10,15 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from frontdesk.core.errors import ConfigError
+from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.core.extras import install_command
 
 _BUSY_SECONDS = 5
 _FROZEN_SECONDS = 10
+
+
+class StoreError(FrontdeskError):
+    """The database cannot be read or written."""
 
 
 def connect(address: str) -> Engine:
@@ -53,6 +57,27 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def begin_writing(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def never_waiting(engine: Engine) -> Connection | None:
+    """A connection that the event loop can use: it fails where another would wait for a lock. SQLite only."""
+    if engine.dialect.name != "sqlite":
+        return None
+    connection = engine.connect()
+    connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+    connection.exec_driver_sql("PRAGMA cache_size = -8000")
+    connection.commit()
+    return connection
+
+
+def begin_if_free(connection: Connection) -> bool:
+    """False if another process is writing."""
+    try:
+        connection.connection.cursor().execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError:
+        return False
+    connection.begin()
+    return True
 
 
 def give_up_if_frozen(connection: Connection) -> None:

@@ -1,12 +1,12 @@
 """Conversations: one person, one channel, one assistant."""
 
-from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, case, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.store import activity
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction
 
@@ -20,8 +20,7 @@ class Route(NamedTuple):
     channel: str
 
 
-@dataclass(frozen=True, slots=True)
-class Conversation:
+class Conversation(NamedTuple):
     id: str
     workspace: str
     assistant: str
@@ -60,36 +59,37 @@ class Conversation:
 
 
 _c = conversations.c
-_ALL = select(*(_c[field.name] for field in fields(Conversation)))
+_ALL = select(*_c[Conversation._fields])
 _THIS = _c.id == bindparam("conversation_id")
-_BY_ID = _ALL.where(_THIS)
-_BY_PERSON = _ALL.where(
-    *(column == bindparam(column.name) for column in (_c.person_id, _c.channel, _c.assistant))
-)
-_LOCK_BY_ID = _BY_ID.with_for_update()
-_LOCK_BY_PERSON = _BY_PERSON.with_for_update()
+_ON_ROUTE = [column == bindparam(column.name) for column in (_c.person_id, _c.channel, _c.assistant)]
+_BY_ID = Prepared(_ALL.where(_THIS))
+_BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE))
+_LOCK_BY_ID = Prepared(_ALL.where(_THIS).with_for_update())
+_LOCK_BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE).with_for_update())
+_INSERT = Prepared(insert(conversations))
+
 _UPDATE = update(conversations).where(_THIS)
 _ADVANCE = _UPDATE.values(version=_c.version + 1)
 _UNCHANGED = _c.version == bindparam("read_version")
-_ADVANCE_IF_UNCHANGED = _ADVANCE.where(_UNCHANGED)
-_COUNT_TRY = _UPDATE.where(_UNCHANGED).values(tries=_c.tries + 1)
-_ADVANCE_IF_NO_NEWS = _ADVANCE_IF_UNCHANGED.where(_c.arrivals == bindparam("read_arrivals"))
+_ADVANCE_IF_UNCHANGED = Prepared(_ADVANCE.where(_UNCHANGED))
+_ADVANCE_IF_NO_NEWS = Prepared(_ADVANCE.where(_UNCHANGED, _c.arrivals == bindparam("read_arrivals")))
+_COUNT_TRY = Prepared(_UPDATE.where(_UNCHANGED).values(tries=_c.tries + 1))
 _AT = bindparam("at", type_=_c.window_opened_at.type)
 _OPEN_WINDOW = _UPDATE.values(
     window_opened_at=case((_c.window_opened_at > _AT, _c.window_opened_at), else_=_AT)
 )
-_ARRIVE = _OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1)
+_ARRIVE = Prepared(_OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1))
 
 
 def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:
     """Writers lock the conversation first. That puts everything that happens to it in one order."""
-    row = tx.run(_LOCK_BY_ID if lock else _BY_ID, conversation_id=id).first()
+    row = (_LOCK_BY_ID if lock else _BY_ID).row(tx, conversation_id=id)
     return Conversation(*row) if row else None
 
 
 def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:
     statement = _LOCK_BY_PERSON if lock else _BY_PERSON
-    row = tx.run(statement, person_id=person_id, channel=route.channel, assistant=route.assistant).first()
+    row = statement.row(tx, person_id=person_id, channel=route.channel, assistant=route.assistant)
     return Conversation(*row) if row else None
 
 
@@ -121,8 +121,8 @@ def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conve
         **route._asdict(),
         **zeros,
     }
-    tx.run(
-        insert(conversations),
+    _INSERT.run(
+        tx,
         **row,
         state={},
         hazards={},
@@ -144,11 +144,11 @@ def open_window(tx: Transaction, id: str, at: float) -> None:
 
 
 def count_arrival(tx: Transaction, id: str, written_at: float, address: str) -> None:
-    tx.run(_ARRIVE, conversation_id=id, at=written_at, address=address, updated_at=tx.now)
+    _ARRIVE.run(tx, conversation_id=id, at=written_at, address=address, updated_at=tx.now)
 
 
 def count_try(tx: Transaction, read: Conversation) -> None:
-    tx.run(_COUNT_TRY, conversation_id=read.id, read_version=read.version)
+    _COUNT_TRY.run(tx, conversation_id=read.id, read_version=read.version)
 
 
 def interrupt(tx: Transaction, id: str, **columns: object) -> None:
@@ -166,7 +166,5 @@ def advance(tx: Transaction, read: Conversation, *, despite_arrivals: bool, **co
     """Commit a turn's changes, if the conversation is still as the turn read it."""
     expected = {"conversation_id": read.id, "read_version": read.version}
     if despite_arrivals:
-        result = tx.run(_ADVANCE_IF_UNCHANGED, **expected, **columns)
-    else:
-        result = tx.run(_ADVANCE_IF_NO_NEWS, **expected, read_arrivals=read.arrivals, **columns)
-    return result.rowcount == 1
+        return _ADVANCE_IF_UNCHANGED.run(tx, **expected, **columns) == 1
+    return _ADVANCE_IF_NO_NEWS.run(tx, **expected, read_arrivals=read.arrivals, **columns) == 1

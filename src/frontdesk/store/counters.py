@@ -2,22 +2,30 @@
 
 from sqlalchemy import bindparam, select, text
 
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import counters
 from frontdesk.store.transaction import Transaction
 
-_ADD = text(
+_UPSERT = (
     "INSERT INTO counters (name, period, value) VALUES (:name, :period, :amount) "
-    "ON CONFLICT (name, period) DO UPDATE SET value = counters.value + excluded.value RETURNING value"
+    "ON CONFLICT (name, period) DO UPDATE SET value = counters.value + excluded.value"
 )
-_GET = select(counters.c.value).where(
-    counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
+_ADD = Prepared(text(_UPSERT))
+_ADD_AND_GET = Prepared(text(f"{_UPSERT} RETURNING value"))
+_GET = Prepared(
+    select(counters.c.value).where(
+        counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
+    )
 )
 
 
-def add(tx: Transaction, name: str, period: str, amount: float) -> float:
-    """Returns the new total."""
-    return float(tx.run(_ADD, name=name, period=period, amount=amount).scalar_one())
+def add(tx: Transaction, name: str, period: str, amount: float) -> None:
+    _ADD.run(tx, name=name, period=period, amount=amount)
+
+
+def add_and_get(tx: Transaction, name: str, period: str, amount: float) -> float:
+    return float(_ADD_AND_GET.value(tx, name=name, period=period, amount=amount))
 
 
 def get(tx: Transaction, name: str, period: str) -> float:
-    return tx.run(_GET, name=name, period=period).scalar() or 0
+    return _GET.value(tx, name=name, period=period) or 0

@@ -4,16 +4,17 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, insert, select
 
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import facts
 from frontdesk.store.transaction import Transaction
 
 _THIS = facts.c.name == bindparam("fact")
-_GET = select(facts.c.value).where(_THIS)
+_GET = Prepared(select(facts.c.value).where(_THIS))
 _REMOVE = delete(facts).where(_THIS)
 
 
 def get(tx: Transaction, name: str) -> Any:
-    return tx.run(_GET, fact=name).scalar()
+    return _GET.value(tx, fact=name)
 
 
 def put(tx: Transaction, name: str, value: object) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from sqlalchemy import bindparam, delete, insert, select
 
 from frontdesk.core.ids import digest
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import forgotten
 from frontdesk.store.transaction import Transaction
 
 _THIS = forgotten.c.alias_hash == bindparam("hash")
-_THROUGH = select(forgotten.c.through).where(_THIS)
+_THROUGH = Prepared(select(forgotten.c.through).where(_THIS))
 
 
 def add(tx: Transaction, workspace: str, aliases: Iterable[str], through: float) -> None:
@@ -20,7 +21,7 @@ def add(tx: Transaction, workspace: str, aliases: Iterable[str], through: float)
 
 def through(tx: Transaction, workspace: str, aliases: Iterable[str]) -> float:
     """When the person with these aliases was last forgotten, or 0."""
-    return max((tx.run(_THROUGH, hash=hash).scalar() or 0 for hash in _hashes(workspace, aliases)), default=0)
+    return max((_THROUGH.value(tx, hash=hash) or 0 for hash in _hashes(workspace, aliases)), default=0)
 
 
 def _hashes(workspace: str, aliases: Iterable[str]) -> list[str]:

@@ -9,33 +9,46 @@ from pydantic import TypeAdapter
 from sqlalchemy import bindparam, insert, select, update
 
 from frontdesk.core.messages import Content, Message, Role, Status
+from frontdesk.store import search
+from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
-from frontdesk.store.transaction import AnyRow, Transaction
+from frontdesk.store.transaction import Transaction
 
 _CONTENT = TypeAdapter(Content)
+_EMPTY = Content()
 _EXTRAS = tuple(field.name for field in fields(Content) if field.name != "text")
 
 _m = messages.c
-_NAMES = ("id", "role", "status", "text", "created_at", "sent_at", "external_id", "error")
-COLUMNS = (*(_m[name] for name in _NAMES), _m.extras)
+COLUMNS = tuple(_m["id", "role", "status", "text", "created_at", "sent_at", "external_id", "error", "extras"])
 IN_CONVERSATION = _m.conversation_id == bindparam("conversation")
-_INSERT = insert(messages)
-_UPDATE = update(messages).where(_m.id == bindparam("message"))
-_WAITING = select(*COLUMNS).where(IN_CONVERSATION, _m.due_at.is_not(None), _m.role == "customer")
-_LATEST = select(*COLUMNS).where(IN_CONVERSATION).order_by(_m.id.desc()).limit(bindparam("limit"))
-_LATEST_AFTER = _LATEST.where(_m.id > bindparam("after"))
+_INSERT = Prepared(insert(messages))
+_UPDATE = Prepared(update(messages).where(_m.id == bindparam("message")))
+_WAITING = Prepared(select(*COLUMNS).where(IN_CONVERSATION, _m.due_at.is_not(None), _m.role == "customer"))
+_AFTER = select(*COLUMNS).where(IN_CONVERSATION, _m.id > bindparam("after"))
+_LATEST = Prepared(_AFTER.order_by(_m.id.desc()).limit(bindparam("limit")))
 _BY_EXTERNAL_ID = select(*COLUMNS).where(_m.external_id == bindparam("external"), IN_CONVERSATION)
 
 
-def from_row(row: AnyRow) -> Message:
-    return Message(**dict(zip(_NAMES, row, strict=False)), **_extras(row[len(_NAMES)] or "{}"))
+def from_row(row: Values) -> Message:
+    id, role, status, text, created_at, sent_at, external_id, error, extras = row
+    return Message(
+        id=id,
+        role=role,
+        status=status,
+        text=text,
+        created_at=created_at,
+        sent_at=sent_at,
+        external_id=external_id,
+        error=error,
+        **_extras(extras or "{}"),
+    )
 
 
 @lru_cache(256)
 def _extras(stored: str) -> dict[str, Any]:
     """Every turn reads its whole history, in which most extras are the same few: a language, or a menu."""
     content = _CONTENT.validate_json(stored)
-    return {name: getattr(content, name) for name in _EXTRAS}
+    return {name: value for name in _EXTRAS if (value := getattr(content, name)) != getattr(_EMPTY, name)}
 
 
 def _columns(content: Content) -> dict[str, object]:
@@ -56,16 +69,15 @@ def add(
         **_columns(content),
         **columns,
     }
-    key = tx.run(
-        _INSERT, conversation_id=conversation_id, role=role, status=status, **row
-    ).inserted_primary_key
+    id = _INSERT.insert(tx, conversation_id=conversation_id, role=role, status=status, **row)
     tx.changed.add(conversation_id)
-    assert key is not None
-    return int(key[0])
+    if id % search.BATCH == 0:
+        search.index_more(tx)
+    return id
 
 
 def change(tx: Transaction, message_id: int, **columns: object) -> None:
-    tx.run(_UPDATE, message=message_id, **columns)
+    _UPDATE.run(tx, message=message_id, **columns)
 
 
 def retract(tx: Transaction, message_id: int) -> None:
@@ -78,13 +90,13 @@ def rewrite(tx: Transaction, message: Message, **changes: Any) -> None:
 
 def waiting(tx: Transaction, conversation_id: str) -> list[Message]:
     """The unanswered messages, in the order they were written."""
-    found = map(from_row, tx.run(_WAITING, conversation=conversation_id))
+    found = map(from_row, _WAITING.rows(tx, conversation=conversation_id))
     return sorted(found, key=lambda message: (message.sent_at, message.id))
 
 
 def mark_answered(tx: Transaction, inputs: Sequence[Message], turn_id: str) -> None:
-    rows = [{"message": each.id, "status": "answered", "due_at": None, "turn_id": turn_id} for each in inputs]
-    tx.run_many(_UPDATE, rows)
+    for message in inputs:
+        change(tx, message.id, status="answered", due_at=None, turn_id=turn_id)
 
 
 def parked(tx: Transaction, conversation_id: str) -> list[int]:
@@ -95,7 +107,7 @@ def parked(tx: Transaction, conversation_id: str) -> list[int]:
 
 def latest(tx: Transaction, conversation_id: str, limit: int, *, after: int = 0) -> list[Message]:
     """The last `limit` messages with an id above `after`, oldest first."""
-    rows = tx.run(_LATEST_AFTER, conversation=conversation_id, limit=limit, after=after).all()
+    rows = _LATEST.rows(tx, conversation=conversation_id, limit=limit, after=after)
     return [from_row(row) for row in reversed(rows)]
 
 
@@ -114,6 +126,8 @@ def get(tx: Transaction, conversation_id: str, message_id: int) -> Message | Non
 def between(tx: Transaction, conversation_id: str, after: int, through: int, limit: int) -> list[Message]:
     """The last `limit` messages in a range of ids, oldest first."""
     rows = tx.run(
-        _LATEST_AFTER.where(_m.id <= through), conversation=conversation_id, limit=limit, after=after
+        _AFTER.where(_m.id <= through).order_by(_m.id.desc()).limit(limit),
+        conversation=conversation_id,
+        after=after,
     ).all()
     return [from_row(row) for row in reversed(rows)]

@@ -6,11 +6,12 @@ from sqlalchemy import bindparam, select, update
 
 from frontdesk.core.messages import Message, Status
 from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, from_row
+from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
-from frontdesk.store.transaction import AnyRow, Transaction
+from frontdesk.store.transaction import Transaction
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Delivery:
     message: Message
     due_at: float | None
@@ -31,29 +32,29 @@ _m = messages.c
 _DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.parts, _m.attempts, _m.doubts).where(
     IN_CONVERSATION, _m.role != "customer"
 )
-_UNSENT = _DELIVERY.where(_m.due_at.is_not(None))
-_BY_ID = _DELIVERY.where(_m.id == bindparam("message"))
-_BY_EXTERNAL_ID = _DELIVERY.where(_m.external_id == bindparam("external"))
+_UNSENT = Prepared(_DELIVERY.where(_m.due_at.is_not(None)))
+_BY_ID = Prepared(_DELIVERY.where(_m.id == bindparam("message")))
+_BY_EXTERNAL_ID = Prepared(_DELIVERY.where(_m.external_id == bindparam("external")))
 _RECENT = select(_m.id).where(IN_CONVERSATION).order_by(_m.id.desc()).limit(50)
 
 
-def _from_row(row: AnyRow) -> Delivery:
-    return Delivery(from_row(row), *row[len(COLUMNS) :])
+def _from_row(row: Values) -> Delivery:
+    return Delivery(from_row(row[: len(COLUMNS)]), *row[len(COLUMNS) :])
 
 
 def unsent(tx: Transaction, conversation_id: str) -> list[Delivery]:
     """In the order they must leave: safety texts, then the rest as they were written."""
-    found = map(_from_row, tx.run(_UNSENT, conversation=conversation_id))
+    found = map(_from_row, _UNSENT.rows(tx, conversation=conversation_id))
     return sorted(found, key=lambda delivery: (not delivery.urgent, delivery.message.id))
 
 
 def get(tx: Transaction, conversation_id: str, message_id: int) -> Delivery | None:
-    row = tx.run(_BY_ID, conversation=conversation_id, message=message_id).first()
+    row = _BY_ID.row(tx, conversation=conversation_id, message=message_id)
     return _from_row(row) if row else None
 
 
 def by_external_id(tx: Transaction, conversation_id: str, external_id: str) -> Delivery | None:
-    row = tx.run(_BY_EXTERNAL_ID, conversation=conversation_id, external=external_id).first()
+    row = _BY_EXTERNAL_ID.row(tx, conversation=conversation_id, external=external_id)
     return _from_row(row) if row else None
 
 

@@ -1,6 +1,6 @@
 """Finding conversations by what was said in them, or by who said it. Case and accents do not matter.
 
-The full-text index is kept by the database: an FTS5 table with triggers in SQLite, and a GIN index in PostgreSQL.
+PostgreSQL keeps a GIN index. SQLite has an FTS5 table, which we fill in batches: it rewrites pages for every insert.
 """
 
 import re
@@ -10,10 +10,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, func, or_, select, text
 
+from frontdesk.store.database import Store
 from frontdesk.store.schema import conversations, messages, people
 from frontdesk.store.transaction import Transaction
 
 MOST_MATCHES = 500
+BATCH = 100
 _MOST_WORDS = 12
 _SHORTEST_PREFIX = 4
 
@@ -28,6 +30,11 @@ _POSTGRESQL = text(
     "SELECT conversation_id, id FROM found "
     "WHERE (SELECT workspace FROM conversations c WHERE c.id = conversation_id) = :workspace LIMIT :most"
 )
+_INDEX = text(
+    "INSERT INTO search_messages (rowid, text) SELECT id, text FROM messages "
+    f"WHERE id > (SELECT through FROM search_progress) ORDER BY id LIMIT {5 * BATCH}"
+)
+_PROGRESS = text("UPDATE search_progress SET through = :through")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,20 @@ class Found:
     """Each conversation's latest matching message, or None if it is the person who matches."""
     complete: bool
     """False if there were over `MOST_MATCHES`, and older ones are left out."""
+
+
+def index_more(tx: Transaction) -> bool:
+    """Add the next messages to the index. False if there were none."""
+    if not (tx.sqlite and (added := tx.run(_INDEX)).rowcount):
+        return False
+    tx.run(_PROGRESS, through=added.lastrowid)
+    return True
+
+
+async def catch_up(store: Store) -> None:
+    """Call it before a search."""
+    while await store.write(index_more):
+        pass
 
 
 def conversations_with(tx: Transaction, workspace: str, query: str) -> Found:

@@ -3,12 +3,13 @@
 from sqlalchemy import bindparam, delete, insert, select
 
 from frontdesk.core.draft import Timer
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import timers
 from frontdesk.store.transaction import Transaction
 
 _t = timers.c
 _IN_CONVERSATION = _t.conversation_id == bindparam("conversation")
-_FIRST = (
+_FIRST = Prepared(
     select(_t.name, _t.due_at, _t.data, _t.follow_up).where(_IN_CONVERSATION).order_by(_t.due_at).limit(1)
 )
 _INSERT = insert(timers)
@@ -17,7 +18,7 @@ _CANCEL_FOLLOW_UPS = delete(timers).where(_IN_CONVERSATION, _t.follow_up)
 
 
 def first(tx: Transaction, conversation_id: str) -> Timer | None:
-    row = tx.run(_FIRST, conversation=conversation_id).first()
+    row = _FIRST.row(tx, conversation=conversation_id)
     return Timer(*row) if row else None
 
 

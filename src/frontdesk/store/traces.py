@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from sqlalchemy import insert, select, text
 
-from frontdesk.core.ids import digest, new_id
+from frontdesk.core.ids import digest, rising_id
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import messages, turns, webhooks
 from frontdesk.store.transaction import Transaction
 
@@ -17,7 +18,7 @@ Mode = Literal["model", "guided", "fixed", "timer", "summary"]
 class Trace:
     conversation_id: str
     started_at: float
-    id: str = field(default_factory=new_id)
+    id: str = field(default_factory=rising_id)
     outcome: Literal["committed", "discarded"] = "committed"
     mode: Mode = "fixed"
     seconds: float = 0
@@ -35,26 +36,24 @@ BROUGHT = (messages.c.webhook_id == webhooks.c.id) & (messages.c.created_at == w
 
 _FIELDS = [each.name for each in fields(Trace)]
 _ALL = select(*(turns.c[name] for name in _FIELDS))
-_ADD_TURN = insert(turns)
-_ADD_WEBHOOK = insert(webhooks)
-_SEE = text(
-    "INSERT INTO seen (channel, key, created_at) VALUES (:channel, :key, :now) ON CONFLICT DO NOTHING"
+_ADD_TURN = Prepared(insert(turns))
+_ADD_WEBHOOK = Prepared(insert(webhooks))
+_SEE = Prepared(
+    text("INSERT INTO seen (channel, key, created_at) VALUES (:channel, :key, :now) ON CONFLICT DO NOTHING")
 )
 
 
 def first_sight(tx: Transaction, channel: str, key: str) -> bool:
     """False if the channel has delivered this before. Only a hash is kept: WhatsApp's ids spell the sender's number."""
-    return tx.run(_SEE, channel=channel, key=digest(key)[:32], now=tx.now).rowcount == 1
+    return _SEE.run(tx, channel=channel, key=digest(key)[:32], now=tx.now) == 1
 
 
 def add_webhook(tx: Transaction, channel: str, body: str) -> int:
-    key = tx.run(_ADD_WEBHOOK, channel=channel, body=body, created_at=tx.now).inserted_primary_key
-    assert key is not None
-    return int(key[0])
+    return _ADD_WEBHOOK.insert(tx, channel=channel, body=body, created_at=tx.now)
 
 
 def add(tx: Transaction, trace: Trace) -> None:
-    tx.run(_ADD_TURN, **{name: getattr(trace, name) for name in _FIELDS})
+    _ADD_TURN.run(tx, **{name: getattr(trace, name) for name in _FIELDS})
 
 
 def get(tx: Transaction, id: str) -> Trace | None:

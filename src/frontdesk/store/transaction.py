@@ -1,5 +1,6 @@
 """What a store operation is given."""
 
+import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,11 @@ class Transaction:
     """For the dispatcher, once this has committed."""
     changed: set[str] = field(default_factory=set)
     """The conversations that open pages should look at again."""
+    sqlite: sqlite3.Cursor | None = field(init=False)
+    """None on PostgreSQL."""
+
+    def __post_init__(self) -> None:
+        self.sqlite = self.driver.cursor() if self.connection.dialect.name == "sqlite" else None
 
     @property
     def driver(self) -> Any:

@@ -43,4 +43,4 @@ def _own(conversation_id: str) -> Select[*tuple[object, ...]]:
 
 
 def _read(tx: Transaction, statement: Select[*tuple[object, ...]]) -> list[Said]:
-    return [Said(from_row(row), row.turn_id) for row in tx.run(statement)]
+    return [Said(from_row(row[:-1]), row.turn_id) for row in tx.run(statement)]

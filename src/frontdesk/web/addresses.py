@@ -75,7 +75,7 @@ class Addresses:
         name = hmac.new(self._desk.secret.encode(), address.encode(), "sha256").hexdigest()[:20]
         period = time.strftime("%Y-%m-%dT%H:%M", time.gmtime(self._minute * MINUTE))
         with suppress(StoreError):  # This process's own count still holds.
-            total = await self._desk.store.write(counters.add, f"requests:{name}", period, amount)
+            total = await self._desk.store.write(counters.add_and_get, f"requests:{name}", period, amount)
             use.shared = max(use.shared, total)
 
     def _refuse(self, address: str, use: _Use) -> HTTPException:

@@ -53,4 +53,4 @@ async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
     events = list(line.channel.parse(request.headers, payload))
     await desk.receive(line, events, text)
     await acknowledge(line.channel, events)
-    return PlainTextResponse("ok")
+    return Response()  # A body would be a second write to the socket.

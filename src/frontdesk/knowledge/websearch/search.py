@@ -134,7 +134,7 @@ def _reserve(tx: Transaction, provider: str, limits: SearchProviderConfig) -> bo
     """Count a request before it is made, so that neither a crash nor another process can overspend."""
     today, name = datetime.fromtimestamp(tx.now, UTC), f"web_search:{provider}"
     periods = {f"{today:%Y-%m}": limits.monthly, f"{today:%Y-%m-%d}": limits.daily}
-    fits = [counters.add(tx, name, period, 1) <= limit for period, limit in periods.items()]
+    fits = [counters.add_and_get(tx, name, period, 1) <= limit for period, limit in periods.items()]
     if not all(fits):
         for period in periods:
             counters.add(tx, name, period, -1)

@@ -62,7 +62,7 @@ def summary_of(tx: Transaction, visit: Visit, id: str) -> Summary:
 @router.get("")
 async def show(visit: Staff, id: str) -> Response:
     thread = await visit.desk.store.read(_load, visit, id)
-    listed = await visit.desk.store.read(inbox.load, visit)
+    listed = await inbox.load(visit)
     return await visit.render(
         "conversation.html",
         thread=thread,
@@ -85,6 +85,7 @@ async def choose_whom_to_link(visit: Staff, id: str) -> Response:
             inbox.row(tx, each, matches.get(each.id)) for each in others if each.person != summary.person
         ]
 
+    await search.catch_up(visit.desk.store)
     summary, rows = await visit.desk.store.read(load)
     return await visit.render("link.html", summary=summary, rows=rows)
 

@@ -67,10 +67,16 @@ async def home(visit: Staff) -> Response:
 
 @router.get(PATH)
 async def list_conversations(visit: Staff) -> Response:
-    return await visit.render("inbox.html", inbox=await visit.desk.store.read(load, visit), views=VIEWS)
+    return await visit.render("inbox.html", inbox=await load(visit), views=VIEWS)
 
 
-def load(tx: Transaction, visit: Visit) -> Inbox:
+async def load(visit: Visit) -> Inbox:
+    if visit.query("q"):
+        await search.catch_up(visit.desk.store)
+    return await visit.desk.store.read(_load, visit)
+
+
+def _load(tx: Transaction, visit: Visit) -> Inbox:
     view: View = next((each for each in VIEWS if each == visit.query("view")), "open")
     filter = Filter(
         visit.workspace, visit.account.email, view, visit.query("assistant"), visit.query("channel")

@@ -1,0 +1,98 @@
+"""The statements that every message needs, made as cheap as the driver allows."""
+
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Dialect, Insert, Select, TextClause, Update
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
+
+from frontdesk.store.transaction import Transaction
+
+Statement = Select[*tuple[Any, ...]] | Insert | Update | TextClause
+Values = Sequence[Any]
+_Conversions = list[tuple[int, Callable[[Any], Any]]]
+
+
+class Prepared:
+    """A statement that is compiled once and then goes straight to SQLite, which is faster than SQLAlchemy's call.
+
+    Its rows have no names, and it can hold no `IN` of a list. On PostgreSQL it runs like any other.
+    """
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self._compiled: dict[tuple[str, ...], _Compiled] = {}
+
+    def rows(self, tx: Transaction, /, **parameters: object) -> Sequence[Values]:
+        if tx.sqlite is None:
+            return tx.run(self.statement, **parameters).all()
+        return self._execute(tx, tx.sqlite, parameters)
+
+    def row(self, tx: Transaction, /, **parameters: object) -> Values | None:
+        rows = self.rows(tx, **parameters)
+        return rows[0] if rows else None
+
+    def value(self, tx: Transaction, /, **parameters: object) -> Any:
+        rows = self.rows(tx, **parameters)
+        return rows[0][0] if rows else None
+
+    def run(self, tx: Transaction, /, **parameters: object) -> int:
+        """Returns how many rows it changed."""
+        if tx.sqlite is None:
+            return tx.run(self.statement, **parameters).rowcount
+        self._execute(tx, tx.sqlite, parameters)
+        return tx.sqlite.rowcount
+
+    def insert(self, tx: Transaction, /, **parameters: object) -> int:
+        """Returns the new row's serial id."""
+        if tx.sqlite is None:
+            key: Any = tx.run(self.statement, **parameters).inserted_primary_key
+            return int(key[0])
+        self._execute(tx, tx.sqlite, parameters)
+        return tx.sqlite.lastrowid or 0
+
+    def _execute(
+        self, tx: Transaction, cursor: sqlite3.Cursor, parameters: Mapping[str, object]
+    ) -> list[Any]:
+        if (compiled := self._compiled.get(names := tuple(parameters))) is None:
+            compiled = self._compiled[names] = _Compiled(self.statement, tx.connection.dialect, names)
+        values = _converted([*parameters.values(), *compiled.constants], compiled.going_in)
+        try:
+            rows = cursor.execute(compiled.sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
+        return [_converted([*row], compiled.coming_out) for row in rows] if compiled.coming_out else rows
+
+
+class _Compiled:
+    """SQL whose numbered parameters are `names`, followed by the statement's own constants."""
+
+    def __init__(self, statement: Statement, dialect: Dialect, names: Sequence[str]) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=names)
+        places = compiled.positiontup or []
+        order = list(dict.fromkeys([*names, *places]))
+        self.sql = compiled.string.replace("?", "?{}").format(*(order.index(name) + 1 for name in places))
+        given = compiled.construct_params(dict.fromkeys(names))  # Raises if one is missing.
+        self.constants = [given[name] for name in order[len(names) :]]
+        self.going_in = _conversions(
+            dialect, [compiled.binds[name].type for name in order], lambda type: type.bind_processor(dialect)
+        )
+        columns = statement.selected_columns if isinstance(statement, Select) else ()
+        self.coming_out = _conversions(
+            dialect, [column.type for column in columns], lambda type: type.result_processor(dialect, None)
+        )
+
+
+def _conversions(
+    dialect: Dialect, types: Sequence[TypeEngine[Any]], processor: Callable[[TypeEngine[Any]], Any]
+) -> _Conversions:
+    found = (processor(type.dialect_impl(dialect)) for type in types)
+    return [(place, convert) for place, convert in enumerate(found) if convert]
+
+
+def _converted(values: list[Any], conversions: _Conversions) -> list[Any]:
+    for place, convert in conversions:
+        values[place] = convert(values[place])
+    return values

@@ -1,0 +1,138 @@
+"""Commits operations, in groups where the database gains by it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError, IntegrityError
+
+from frontdesk.store.connections import (
+    StoreError,
+    begin_if_free,
+    begin_writing,
+    describe,
+    give_up_if_frozen,
+    never_waiting,
+)
+from frontdesk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from frontdesk.store.database import Store
+
+T = TypeVar("T")
+
+_GROUP_SIZE = 64
+_POSTGRES_WRITERS = 4
+_TRIES = 3
+
+
+@dataclass(slots=True)
+class _Request:
+    operation: Callable[[Transaction], Any]
+    quick: bool
+    future: asyncio.Future[Any]
+    result: Any = None
+    ran: bool = False
+
+
+class Writer:
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+        self._loop = asyncio.get_running_loop()
+        self._on_loop = never_waiting(store.engine)
+        # SQLite has one writer, so operations share a commit and its disk flush. PostgreSQL groups
+        # flushes itself, and there a shared transaction would take unrelated locks in any order.
+        self._group_size, self._free = (_GROUP_SIZE, 1) if self._on_loop else (1, _POSTGRES_WRITERS)
+        self._threads = ThreadPoolExecutor(self._free, "store-writer")
+        self._waiting: deque[_Request] = deque()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def submit(self, operation: Callable[[Transaction], T], *, quick: bool) -> asyncio.Future[T]:
+        """Cancelling the future does not withdraw the operation."""
+        request = _Request(operation, quick, self._loop.create_future())
+        self._waiting.append(request)
+        if self._free:
+            self._free -= 1
+            self._tasks.add(task := self._loop.create_task(self._serve()))
+            task.add_done_callback(self._tasks.remove)
+        return request.future
+
+    async def close(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+        self._threads.shutdown()
+        if self._on_loop:
+            self._on_loop.close()
+
+    async def _serve(self) -> None:
+        try:
+            while size := min(len(self._waiting), self._group_size):
+                await self._commit([self._waiting.popleft() for _ in range(size)])
+        finally:
+            self._free += 1
+
+    async def _commit(self, group: list[_Request], tries: int = _TRIES) -> None:
+        for request in group:
+            request.ran = False
+        try:
+            if self._on_loop and all(each.quick for each in group) and begin_if_free(self._on_loop):
+                transaction = await self._write_on_loop(self._on_loop, group)
+            else:
+                transaction = await self._loop.run_in_executor(self._threads, self._write_in_thread, group)
+        except Exception as error:
+            await self._recover(group, error, tries)
+        else:
+            for request in group:
+                if not request.future.cancelled():
+                    request.future.set_result(request.result)
+            self._loop.call_soon(self._store.on_commit, transaction)
+
+    async def _write_on_loop(self, connection: Connection, group: list[_Request]) -> Transaction:
+        try:
+            transaction = self._run(connection, group)
+            await self._loop.run_in_executor(self._threads, connection.commit)  # It waits for the disk.
+        except Exception:
+            connection.rollback()
+            connection.connection.rollback()  # After a failed commit, SQLAlchemy leaves this to its pool.
+            raise
+        return transaction
+
+    def _write_in_thread(self, group: list[_Request]) -> Transaction:
+        with self._store.engine.begin() as connection:
+            begin_writing(connection)
+            if self._store.shared:
+                give_up_if_frozen(connection)
+            return self._run(connection, group)
+
+    def _run(self, connection: Connection, group: list[_Request]) -> Transaction:
+        transaction = self._store.transaction(connection)
+        for request in group:
+            request.result, request.ran = request.operation(transaction), True
+        self._store.before_commit(transaction)
+        return transaction
+
+    async def _recover(self, group: list[_Request], error: Exception, tries: int) -> None:
+        done = sum(request.ran for request in group)
+        if 1 < len(group) == done:  # The commit itself failed, as each will while the disk is full.
+            for request in group:
+                await self._commit([request])
+        elif len(group) > 1:
+            # One operation's failure is not the others'. Conflicts are common, so the rest stay in groups.
+            for part in filter(None, (group[:done], [group[done]], group[done + 1 :])):
+                await self._commit(part)
+        elif tries > 1 and _lost_a_race(error):
+            await self._commit(group, tries - 1)
+        elif not group[0].future.cancelled():
+            group[0].future.set_exception(
+                StoreError(describe(error)) if isinstance(error, DBAPIError) else error
+            )
+
+
+def _lost_a_race(error: Exception) -> bool:
+    """Another writer inserted the same row, or we deadlocked with it. A second run sees what it did."""
+    deadlock = isinstance(error, DBAPIError) and getattr(error.orig, "sqlstate", None) == "40P01"
+    return deadlock or isinstance(error, IntegrityError)

@@ -1,0 +1,77 @@
+"""What makes the reply path cheap must not make it any less right."""
+
+import asyncio
+import sqlite3
+
+import pytest
+from sqlalchemy import delete, insert, text
+
+from frontdesk.core.events import Sender
+from frontdesk.core.messages import Content
+from frontdesk.store import conversations, counters, messages, people, schema, search
+from frontdesk.store.conversations import Route
+from frontdesk.store.database import Store, StoreError
+from frontdesk.store.prepared import Prepared
+
+
+@pytest.fixture
+async def sqlite(tmp_path):
+    async with Store(tmp_path) as store:
+        yield store
+
+
+async def test_a_quick_write_waits_for_another_process_and_leaves_the_loop_free(sqlite, tmp_path):
+    other = sqlite3.connect(tmp_path / "frontdesk.db", isolation_level=None)
+    other.execute("BEGIN IMMEDIATE")
+    write = asyncio.create_task(sqlite.quick_write(counters.add_and_get, "total", "today", 1))
+    await asyncio.sleep(0.05)
+    assert not write.done()
+    assert await sqlite.quick_read(counters.get, "total", "today") == 0
+
+    other.close()
+    assert await write == await sqlite.quick_read(counters.get, "total", "today") == 1
+
+
+async def test_a_commit_that_fails_is_undone_and_the_next_goes_ahead(sqlite):
+    def fail_at_the_commit(tx):
+        counters.add(tx, "total", "today", 10)
+        verdicts = iter([sqlite3.SQLITE_DENY])
+        tx.driver.set_authorizer(lambda *_: next(verdicts, sqlite3.SQLITE_OK))
+
+    with pytest.raises(StoreError, match="not authorized"):
+        await sqlite.quick_write(fail_at_the_commit)
+    assert await sqlite.quick_write(counters.add_and_get, "total", "today", 1) == 1
+
+
+async def test_a_prepared_statement_fails_like_any_other(store):
+    with pytest.raises(StoreError) as raised:
+        await store.quick_write(Prepared(insert(schema.people)).run, id="my secret")
+    assert "secret" not in str(raised.value)
+
+
+def say(tx, *texts):
+    person = people.identify(tx, "default", Sender(("web:1",), "1"))
+    conversation = conversations.ensure(tx, Route("default", "shop", "web"), person, "1")
+    return [messages.add(tx, conversation.id, "customer", "answered", Content(text=each)) for each in texts]
+
+
+async def test_search_follows_messages_that_change_before_and_after_they_are_indexed(sqlite):
+    async def found(word):
+        await search.catch_up(sqlite)
+        return list((await sqlite.read(search.conversations_with, "default", word)).matches.values())
+
+    ids = await sqlite.write(say, *(f"word{n}x" for n in range(search.BATCH + 2)))
+    for id in (ids[0], ids[-1]):
+        await sqlite.write(messages.retract, id)
+    assert [await found(f"word{n}x") for n in (0, 1, search.BATCH, search.BATCH + 1)] == [
+        [],
+        [2],
+        [ids[-2]],
+        [],
+    ]
+
+    await sqlite.write(lambda tx: tx.run(delete(schema.messages).where(schema.messages.c.id > 50)))
+    assert await sqlite.write(say, "latecomer") == await found("latecomer") == [51]
+    assert await found("word50x") == []
+    check = text("INSERT INTO search_messages (search_messages, rank) VALUES ('integrity-check', 1)")
+    await sqlite.write(lambda tx: tx.run(check))
