@@ -70,6 +70,7 @@ async def test_search_follows_messages_that_change_before_and_after_they_are_ind
         [],
     ]
 
+    await sqlite.write(say, "not indexed yet")
     await sqlite.write(lambda tx: tx.run(delete(schema.messages).where(schema.messages.c.id > 50)))
     assert await sqlite.write(say, "latecomer") == await found("latecomer") == [51]
     assert await found("word50x") == []
