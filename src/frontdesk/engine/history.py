@@ -1,6 +1,7 @@
 """How much of a conversation the model is given, and how it reads."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Literal
@@ -29,19 +30,19 @@ def load(
     found = messages.latest(tx, conversation.id, limit + waiting + 1, after=after)
     said = [each for each in found if each.status not in ("waiting", "retracted") and each.role != "note"]
     room = deployment.config.history_tokens * _CHARACTERS_A_TOKEN
-    kept = _last_that_fit(said, limit, room)
+    sizes = list(accumulate([len(each.text) for each in reversed(said)]))
+
+    def last_that_fit(most: int, characters: float) -> list[Message]:
+        """Always the last question and its answer, however long."""
+        return said[-max(min(bisect_right(sizes, characters), most), _A_TURN) :]
+
+    kept = last_that_fit(limit, room)
     # Summarise before anything falls out, and well past the cut, so that it takes a call only every few turns.
-    safe = _last_that_fit(said, limit - _A_TURN, int(room * _FULL))
+    safe = last_that_fit(limit - _A_TURN, room * _FULL)
     at_risk = said[: len(said) - len(safe)]
     if deployment.chain and at_risk and at_risk[-1].id > conversation.summary_through:
         return kept, safe[len(safe) // 2 - 1].id
     return kept, None
-
-
-def _last_that_fit(said: list[Message], limit: int, characters: int) -> list[Message]:
-    """Always the last question and its answer, however long."""
-    sizes = accumulate(len(message.text) for message in reversed(said))
-    return said[-max(min(sum(size <= characters for size in sizes), limit), _A_TURN) :]
 
 
 def as_prompt(history: Sequence[Message]) -> list[tuple[Literal["user", "assistant"], str]]:

@@ -34,7 +34,7 @@ class _Undelivered(Exception):
 
 
 async def run_job(desk: "Desk", job_id: str) -> None:
-    job, conversation = await desk.store.read(_load, job_id)
+    job, conversation = await desk.store.quick_read(_load, job_id)
     line = desk.routes.get(conversation.route) if conversation else None
     if not (job and conversation and line) or job.due_at is None or job.due_at > desk.clock.now():
         return
@@ -56,7 +56,7 @@ async def run_job(desk: "Desk", job_id: str) -> None:
         due_at = now + backoff(job.attempts) if now - job.created_at < GIVE_UP_AFTER else None
         await desk.store.write(jobs.postpone, job, due_at, type(error).__name__)
     else:
-        await desk.store.write(jobs.remove, job)
+        await desk.store.quick_write(jobs.remove, job)
 
 
 def _load(tx: Transaction, job_id: str) -> tuple[Job | None, Conversation | None]:

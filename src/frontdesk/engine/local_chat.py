@@ -31,7 +31,7 @@ class LocalChat:
         self.sender = sender
 
     async def conversation_id(self) -> str:
-        return (await self.desk.store.write(inbox.conversation_with, self.line, self.sender)).id
+        return (await self.desk.store.quick_write(inbox.conversation_with, self.line, self.sender)).id
 
     async def send(self, content: Content, *, photos: Sequence[bytes] = (), id: str | None = None) -> None:
         """Sending again with the same `id` adds nothing."""
@@ -48,7 +48,7 @@ class LocalChat:
         content = replace(
             content, attachments=(*content.attachments, *(Attachment("image", each) for each in files))
         )
-        await self.desk.store.write(self._accept, key, content, files)
+        await self.desk.store.quick_write(self._accept, key, content, files)
 
     async def is_urgent(self, content: Content) -> bool:
         """Whether sending it would raise a hazard. No limit stops such a message."""
@@ -66,7 +66,7 @@ class LocalChat:
     async def answered(self, conversation_id: str) -> None:
         """Wait until no message of theirs waits for a turn."""
         with self.desk.live.listen(conversation_id) as listener:
-            while await self.desk.store.read(messages.waiting, conversation_id):
+            while await self.desk.store.quick_read(messages.waiting, conversation_id):
                 await listener.wait(timeout=1)
 
     def _save(self, key: str, photos: Sequence[bytes]) -> dict[str, str]:
