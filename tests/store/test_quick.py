@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from functools import partial
 
 import pytest
 from sqlalchemy import delete, insert, text
@@ -11,6 +12,7 @@ from frontdesk.core.messages import Content
 from frontdesk.store import conversations, counters, messages, people, schema, search
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
+from frontdesk.store.migrate import migrate
 from frontdesk.store.prepared import Prepared
 
 
@@ -55,11 +57,17 @@ def say(tx, *texts):
     return [messages.add(tx, conversation.id, "customer", "answered", Content(text=each)) for each in texts]
 
 
-async def test_search_follows_messages_that_change_before_and_after_they_are_indexed(sqlite):
-    async def found(word):
-        await search.catch_up(sqlite)
-        return list((await sqlite.read(search.conversations_with, "default", word)).matches.values())
+async def find(store, word):
+    await search.catch_up(store)
+    return list((await store.read(search.conversations_with, "default", word)).matches.values())
 
+
+def check_the_index(tx):
+    tx.run(text("INSERT INTO search_messages (search_messages, rank) VALUES ('integrity-check', 1)"))
+
+
+async def test_search_follows_messages_that_change_before_and_after_they_are_indexed(sqlite):
+    found = partial(find, sqlite)
     ids = await sqlite.write(say, *(f"word{n}x" for n in range(search.BATCH + 2)))
     for id in (ids[0], ids[-1]):
         await sqlite.write(messages.retract, id)
@@ -74,5 +82,15 @@ async def test_search_follows_messages_that_change_before_and_after_they_are_ind
     await sqlite.write(lambda tx: tx.run(delete(schema.messages).where(schema.messages.c.id > 50)))
     assert await sqlite.write(say, "latecomer") == await found("latecomer") == [51]
     assert await found("word50x") == []
-    check = text("INSERT INTO search_messages (search_messages, rank) VALUES ('integrity-check', 1)")
-    await sqlite.write(lambda tx: tx.run(check))
+    await sqlite.write(check_the_index)
+
+
+async def test_what_a_trigger_indexed_is_found_after_the_upgrade(tmp_path):
+    store = Store(tmp_path)
+    migrate(store.engine, "0008")
+    with store.engine.begin() as connection:
+        say(store.transaction(connection), "earlier")
+    async with store:
+        await store.write(say, "later")
+        assert (await find(store, "earlier"), await find(store, "later")) == ([1], [2])
+        await store.write(check_the_index)

@@ -6,7 +6,10 @@ revision = "0009"
 down_revision = "0008"
 
 INDEXED = "old.id <= (SELECT through FROM search_progress)"
-REMOVE = f"INSERT INTO search_messages (search_messages, rowid, text) SELECT 'delete', old.id, old.text WHERE {INDEXED};"
+REMOVE = (
+    "INSERT INTO search_messages (search_messages, rowid, text) "
+    f"SELECT 'delete', old.id, old.text WHERE {INDEXED};"
+)
 ADD = f"INSERT INTO search_messages (rowid, text) SELECT new.id, new.text WHERE {INDEXED};"
 LAST_ID = "(SELECT coalesce(max(id), 0) FROM messages)"
 # SQLite gives the highest ids out again once their rows are gone.
