@@ -17,19 +17,6 @@ async def stored_file(rig, message):
     return media.path(rig.desk.store.data_dir, message.attachments[0].media_id).read_bytes()
 
 
-@on_both
-async def test_only_the_providers_signature_is_taken(rig):
-    number = rig.customer().page
-    body = number.body(number.text(BUDI, "hi"))
-
-    for headers in ({}, number.sign(body + b" ")):
-        async with rig.sim.client.post(number.webhook_url, data=body, headers=headers) as response:
-            assert response.status == 401
-    assert [await number.post(body), await number.post(body)] == [200, 200]
-    await rig.settle()
-    assert [each.text for each in number.sent] == ["Heard: hi"]
-
-
 async def test_metas_handshake_needs_the_verify_token(open_rig):
     rig = await open_rig(shop, channel="whatsapp")
     for token, status in ((rig.sim.whatsapp.verify_token, 200), ("another", 403)):

@@ -11,16 +11,6 @@ from frontdesk.testing.simulator.whatsapp.rules import as_shown
 from tests.whatsapp.shop import BUDI, on_both, shop
 
 
-@on_both
-async def test_a_guided_form_is_driven_by_the_same_calls_as_on_messenger(open_rig, channel):
-    rig = await open_rig("damage", channel=channel)
-    denise = rig.customer(BUDI)
-
-    assert "Sara" in await denise.say("hi")
-    assert "name" in await denise.tap(denise.received[-1].choices[0][0])
-    assert [each.status for each in await rig.transcript(BUDI)] == ["answered", "delivered"] * 2
-
-
 async def test_choices_are_buttons_then_a_list_then_text(rig):
     budi, long = rig.customer(BUDI), "Twenty-five characters ok"
     for labels, form in (

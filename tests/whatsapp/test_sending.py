@@ -83,19 +83,6 @@ async def test_the_pair_limit_is_waited_out_in_powers_of_four(rig):
     assert len(budi.received) == 1
 
 
-async def test_a_bad_token_holds_replies_and_tells_staff_once(rig):
-    budi, siti = rig.customer(BUDI), rig.customer(SITI)
-    budi.page.faults.add(Fail(401, 190), times=None)
-    await budi.say("hi")
-    await siti.say("hi")
-
-    assert "access token" in (await last(rig)).error
-    assert len(rig.sim.alerts.received) == 1
-    budi.page.faults.clear()
-    await rig.wait(60)
-    assert len(budi.received) == len(siti.received) == 1
-
-
 @on_both
 async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
     budi, number = rig.customer(BUDI), rig.customer().page

@@ -12,6 +12,7 @@ from frontdesk.config import Config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.messages import Message
 from frontdesk.core.records import Query, R
+from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
 from frontdesk.store import accounts, conversations, messages, records, sessions, traces
 from frontdesk.store.accounts import Role
@@ -104,6 +105,10 @@ class Rig:
         """`on` is the type of one of the rig's channels."""
         return Customer(self, id, self.sim.providers[on or self._channel])
 
+    def line(self, provider: Provider) -> Line:
+        """The channel that talks to a provider, with its assistant."""
+        return self.desk.lines[_name(provider.prefix)]
+
     async def sign_in(self, email: str, role: Role = "member", *, workspace: str = "default") -> str:
         """A one-time sign-in link, for an account that is made if need be."""
 
@@ -175,6 +180,10 @@ class Customer:
         """Several texts are one burst."""
         return await self.send(*(self.page.text(self.id, text) for text in texts))
 
+    async def show(self, image: bytes, text: str | None = None) -> str:
+        """Send a photo."""
+        return await self.send(self.page.photo(self.id, image, text))
+
     async def tap(self, label: str) -> str:
         """Tap a button under the last message."""
         buttons = dict(self.received[-1].choices)
@@ -189,5 +198,5 @@ class Customer:
         before = len(self.received)
         if (status := await self.page.post(*events)) != 200:
             raise AssertionError(f"The webhook was answered with {status}")
-        await self.rig.wait(self.rig.desk.lines[_name(self.page.prefix)].quiet_seconds + self.page.pause)
+        await self.rig.wait(self.rig.line(self.page).quiet_seconds + self.page.pause)
         return "\n\n".join(sent.text for sent in self.received[before:])

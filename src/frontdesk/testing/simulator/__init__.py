@@ -4,7 +4,7 @@ from frontdesk.testing.script import Fail, Hang
 from frontdesk.testing.simulator.faults import AcceptThenDrop, AcceptThenHang, Drop
 from frontdesk.testing.simulator.provider import Provider, Sent
 from frontdesk.testing.simulator.server import Simulator
-from frontdesk.testing.simulator.service import Service
+from frontdesk.testing.simulator.service import Rejected, Service, json_response
 
 __all__ = [
     "AcceptThenDrop",
@@ -13,7 +13,9 @@ __all__ = [
     "Fail",
     "Hang",
     "Provider",
+    "Rejected",
     "Sent",
     "Service",
     "Simulator",
+    "json_response",
 ]

@@ -2,8 +2,7 @@
 
 import json
 import secrets
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
 
@@ -72,18 +71,10 @@ class Messenger(Provider, MetaService):
         entry = {"id": self.page_id, "time": int(self.sim.now() * 1000), "messaging": events}
         return json.dumps({"object": "page", "entry": [entry]}, separators=(",", ":")).encode()
 
-    async def post(self, *events: Json | bytes) -> int:
-        body = events[0] if events and isinstance(events[0], bytes) else None
-        if body is None:
-            body = self.body(*(event for event in events if isinstance(event, dict)))
-        elif len(events) > 1:
-            raise TypeError("Post either events or one body.")
-        # Tests post broken bodies on purpose.
-        with suppress(Rejected), parsing():
-            for entry in json.loads(body)["entry"]:
-                for event in entry.get("messaging", []) + entry.get("standby", []):
-                    self._note(event)
-        return await self.deliver(body)
+    def overhear(self, payload: Any) -> None:
+        for entry in payload["entry"]:
+            for event in entry.get("messaging", []) + entry.get("standby", []):
+                self._note(event)
 
     def _message(self, sender: str, at: float | None, **content: object) -> Json:
         return self._event(sender, self.page_id, at, message={"mid": _mid(), **content})
@@ -132,7 +123,7 @@ class Messenger(Provider, MetaService):
         sent = Sent(
             recipient, message.get("text", ""), choices, message.get("metadata"), _mid(), self.sim.now()
         )
-        self._keep(sent)
+        self.keep(sent)
         if self.echoes and self.webhook_url:
             echo = {"mid": sent.mid, "is_echo": True, "app_id": self.app_id}
             echo |= {key: message[key] for key in ("text", "metadata") if key in message}

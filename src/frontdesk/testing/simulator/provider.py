@@ -1,11 +1,13 @@
 """What simulated messaging providers share, so that a test can drive a customer on any of them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from frontdesk.testing.simulator.service import Json
+from frontdesk.testing.simulator.service import Json, Rejected, parsing
 from frontdesk.testing.simulator.webhooks import WebhookService
 
 if TYPE_CHECKING:
@@ -33,6 +35,8 @@ class Provider(WebhookService):
 
     keys: ClassVar[tuple[str, ...]]
     """The attributes that are a channel's settings."""
+    credential: ClassVar[str] = "access_token"
+    """The one of them that calls to the provider carry."""
     name = "Simulated Shop"
     """What the provider calls the account."""
     pause: float = 0
@@ -67,7 +71,17 @@ class Provider(WebhookService):
 
     async def post(self, *events: Json | bytes) -> int:
         """Post events, or one whole body given as bytes, to `webhook_url`, and return the HTTP status."""
-        raise NotImplementedError
+        built = [event for event in events if isinstance(event, dict)]
+        if len(built) == len(events):
+            return await self.deliver(self.body(*built))
+        if not isinstance(body := events[0], bytes) or len(events) > 1:
+            raise TypeError("Post either events or one body.")
+        with suppress(Rejected), parsing():  # Tests post broken bodies on purpose.
+            self.overhear(json.loads(body))
+        return await self.deliver(body)
+
+    def overhear(self, payload: Any) -> None:
+        """Call `open_window` for whoever writes in a body that was built elsewhere."""
 
     async def settle(self) -> bool:
         """Wait for webhooks that a send may be waiting for. Returns whether there were any."""
@@ -91,7 +105,8 @@ class Provider(WebhookService):
         )
         return list(sent)
 
-    def _keep(self, sent: Sent) -> None:
+    def keep(self, sent: Sent) -> None:
+        """Record a message as accepted."""
         if self.sim.record:
             self.sent.append(sent)
             self._sent_to[sent.recipient].append(sent)

@@ -28,6 +28,7 @@ class Telegram(Updates):
 
     prefix = "telegram"
     keys = "token", "webhook_secret", "base_url"
+    credential = "token"
     token = "6000000001:simulated-bot-token"
     webhook_secret: str | None = "simulated-webhook-secret"
     pause = 1
@@ -65,14 +66,17 @@ class Telegram(Updates):
         [update] = events
         return json.dumps(update).encode()
 
+    def overhear(self, payload: Any) -> None:
+        chat = (
+            payload["callback_query"]["from"] if "callback_query" in payload else payload["message"]["chat"]
+        )
+        self.open_window(str(chat["id"]))
+
     async def post(self, *events: Json | bytes) -> int:
         """A body holds one update, so several are one burst only if the channel has `quiet_seconds`."""
-        bodies = [each if isinstance(each, bytes) else self.body(each) for each in events]
-        for id in re.findall(rb'"(?:chat|from)":\s*\{[^{}]*"id":\s*(\d+)', b"".join(bodies)):
-            self.open_window(id.decode())
         if self.webhook_secret:
-            return max([await self.deliver(body) for body in bodies])
-        self.queue(*map(json.loads, bodies))
+            return max([await Updates.post(self, each) for each in events])
+        self.queue(*(json.loads(each) if isinstance(each, bytes) else each for each in events))
         await self.until(lambda: not self.pending, 10, lambda: "no poll had confirmed the updates")
         return 200
 
@@ -144,7 +148,7 @@ class Telegram(Updates):
 
         def accept() -> Json:
             message = self._message(chat, None) | {"text": text}
-            self._keep(Sent(chat, text, choices, None, str(message["message_id"]), self.sim.now()))
+            self.keep(Sent(chat, text, choices, None, str(message["message_id"]), self.sim.now()))
             return _ok(message)
 
         return await self.attempt(request, accept, to=chat)

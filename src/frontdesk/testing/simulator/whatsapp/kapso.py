@@ -29,6 +29,7 @@ class Kapso(Number):
 
     prefix = "kapso"
     keys = "phone_number_id", "api_key", "webhook_secret", "base_url"
+    credential = "api_key"
     api_key = "simulated-kapso-key"
     webhook_secret = "simulated-webhook-secret"
     requests_per_minute = 2000

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from aiohttp import web
@@ -48,13 +47,9 @@ class Number(Events):
         entry = {"id": "900000000000001", "changes": events}
         return json.dumps({"object": "whatsapp_business_account", "entry": [entry]}).encode()
 
-    async def post(self, *events: Json | bytes) -> int:
-        if not isinstance(body := events[0], bytes):
-            return await self.deliver(self.body(*(each for each in events if isinstance(each, dict))))
-        with suppress(ValueError):  # Tests post broken bodies on purpose.
-            for sender in _customers_in(json.loads(body)):
-                self.open_window(sender)
-        return await self.deliver(body)
+    def overhear(self, payload: object) -> None:
+        for sender in _customers_in(payload):
+            self.open_window(sender)
 
     async def settle(self) -> bool:
         return bool(self._posting and await asyncio.wait(self._posting))
@@ -106,7 +101,7 @@ class Number(Events):
         self._rested_at[recipient] = rested_at
 
     def _accept(self, sent: Sent) -> Json:
-        self._keep(sent)
+        self.keep(sent)
         for status in self.statuses if self.webhook_url else ():
             posting = self.deliver_later(self.body(self.status(sent, status)))
             self._posting.add(posting)
