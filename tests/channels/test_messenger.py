@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yarl import URL
 
-from frontdesk import Assistant, Choice
+from frontdesk import Assistant, Choice, ConfigError
 from frontdesk.channels import http
 from frontdesk.channels.messenger.webhook import read_webhook
 from frontdesk.channels.meta import MEDIA_DOMAINS
@@ -35,6 +35,12 @@ async def test_the_handshake_needs_the_verify_token(rig):
             query = {"hub.mode": "subscribe", "hub.verify_token": token, "hub.challenge": "1158201444"}
             async with client.get(f"{rig.url}/webhooks/page", params=query) as response:
                 assert (response.status, await response.text() == "1158201444") == expected
+
+
+async def test_a_check_notices_the_token_of_another_page(rig):
+    rig.sim.messenger.page_id = "7"
+    with pytest.raises(ConfigError, match=r"is for Simulated Shop \(7\), not for page_id"):
+        await rig.desk.lines["page"].channel.check()
 
 
 async def test_a_refused_body_stores_nothing(rig):
@@ -69,17 +75,6 @@ async def test_buttons_that_do_not_fit_become_a_numbered_list(rig):
     assert (fitting.text, fitting.choices) == ("Seen.", [("Tea", "Tea"), ("Coffee", "Coffee")])
     assert degraded.text == "Seen.\n\n1. Tea\n2. A label of twenty-five chars"
     assert degraded.choices == [("1", "Tea"), ("2", "A label of twenty-five chars")]
-
-
-async def test_six_photos_at_once_are_one_turn_and_six_copies(rig):
-    ana = rig.customer("ana")
-    pictures = [photo(colour) for colour in ("red", "green", "blue", "black", "white", "gray")]
-
-    assert await ana.send(*(ana.page.photo("ana", each) for each in pictures)) == "Seen."
-    [inputs] = seen
-    assert [
-        media.path(rig.desk.store.data_dir, each.attachments[0].media_id).read_bytes() for each in inputs
-    ] == pictures
 
 
 async def test_a_slow_download_holds_up_neither_the_200_nor_for_long_the_turn(rig):

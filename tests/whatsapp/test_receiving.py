@@ -7,7 +7,7 @@ from frontdesk.store import media
 from frontdesk.testing.script import Fail, Script
 from frontdesk.testing.simulator.whatsapp.events import id_of, item_of
 from tests.fixtures import GEMINI, OPENAI, photo
-from tests.whatsapp.shop import ADVICE, BUDI, SITI, listener, on_both, shop
+from tests.whatsapp.shop import ADVICE, BUDI, SITI, listener, on_both
 
 OPUS = b"OggS a voice note"
 TYPE_IT = "I can't listen to voice notes. Could you type it?"
@@ -15,14 +15,6 @@ TYPE_IT = "I can't listen to voice notes. Could you type it?"
 
 async def stored_file(rig, message):
     return media.path(rig.desk.store.data_dir, message.attachments[0].media_id).read_bytes()
-
-
-async def test_metas_handshake_needs_the_verify_token(open_rig):
-    rig = await open_rig(shop, channel="whatsapp")
-    for token, status in ((rig.sim.whatsapp.verify_token, 200), ("another", 403)):
-        query = {"hub.mode": "subscribe", "hub.verify_token": token, "hub.challenge": "42"}
-        async with rig.sim.client.get(rig.sim.whatsapp.webhook_url, params=query) as response:
-            assert (response.status, await response.text() == "42") == (status, status == 200)
 
 
 @on_both

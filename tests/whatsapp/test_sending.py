@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from frontdesk import ConfigError, FrontdeskError
 from frontdesk.channels import Pacer, Rate
 from frontdesk.engine import staff
-from frontdesk.testing.simulator import AcceptThenDrop, Fail
+from frontdesk.testing.simulator import Fail
 from tests.whatsapp.shop import ADVICE, BUDI, SITI, on_both, shop
 
 NOON = datetime(2027, 3, 1, 12, 0, 5, tzinfo=UTC).timestamp()
@@ -42,17 +42,6 @@ async def test_statuses_only_move_forward(rig):
         assert await budi.send(budi.page.status(budi.received[0], status)) == ""
         seen.append((await last(rig)).status)
     assert seen == ["sent"] + ["read"] * 5
-
-
-@on_both
-async def test_a_send_that_got_no_answer_is_settled_by_its_status(rig):
-    budi = rig.customer(BUDI)
-    budi.page.faults.add(AcceptThenDrop())
-
-    await budi.say("hi")
-    await rig.wait(60)
-
-    assert (len(budi.received), (await last(rig)).status) == (1, "delivered")
 
 
 @on_both

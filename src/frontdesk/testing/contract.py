@@ -7,8 +7,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import ClassVar
 
-from frontdesk import Assistant, Choice, ConfigError, Turn
+from frontdesk.core.assistant import Assistant
+from frontdesk.core.errors import ConfigError
+from frontdesk.core.messages import Choice
 from frontdesk.core.texts import escape
+from frontdesk.core.turn import Turn
 from frontdesk.store import media
 from frontdesk.testing.rig import Customer, Rig
 from frontdesk.testing.simulator import AcceptThenDrop, Fail, Provider

@@ -96,9 +96,10 @@ class Rig:
         await pass_time(self.desk, self.clock, seconds, [each.settle for each in self.sim.providers.values()])
 
     async def poll(self) -> None:
-        """Have each channel that asks its provider for events do so now, and settle."""
-        for poller in self.desk.pollers.values():
-            await poller.poll()
+        """Have each channel that polls for missed webhooks do so now, and settle."""
+        for name, poller in self.desk.pollers.items():
+            if self.desk.lines[name].channel.has_webhook:
+                await poller.poll()
         await self.settle()
 
     def customer(self, id: str = "200", *, on: str | None = None) -> "Customer":

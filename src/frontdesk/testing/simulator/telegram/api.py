@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from aiohttp import web
 
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.provider import Sent
+from frontdesk.testing.simulator.rates import Rates
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
 from frontdesk.testing.simulator.telegram.rules import as_shown, require
 from frontdesk.testing.simulator.telegram.updates import Updates
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from frontdesk.testing.simulator.server import Simulator
 
 _LARGEST_FILE = 20 * 2**20
-_PER_SECOND = 30
-_CHAT_BURST = 20
 _WEBHOOK_URL = r"https://[^/:]+(:(443|80|88|8443))?(/.*)?"
 
 
@@ -42,8 +40,7 @@ class Telegram(Updates):
         """The updates that no poll has confirmed."""
         self.calls: list[tuple[str, Json]] = []
         """Each method that was called, with its parameters."""
-        self._recent: deque[float] = deque()
-        self._rested_at: dict[str, float] = {}
+        self._rates = Rates(interval=1, burst=20)
         self._polls = 0
 
     @property
@@ -142,7 +139,7 @@ class Telegram(Updates):
         require(chat in self._last_heard, "chat not found")
         if chat in self.blocked:
             return self.error(Fail(403, message="Forbidden: bot was blocked by the user"))
-        if not self._admit(chat, self.sim.now()):
+        if self._rates.count(chat, self.sim.now(), per_second=30):
             self.sim.rejections.append("telegram: Too Many Requests")
             return self.error(Fail(429, message="Too Many Requests: retry after 1", retry_after=1))
 
@@ -152,16 +149,6 @@ class Telegram(Updates):
             return _ok(message)
 
         return await self.attempt(request, accept, to=chat)
-
-    def _admit(self, chat: str, now: float) -> bool:
-        while self._recent and self._recent[0] <= now - 1:
-            self._recent.popleft()
-        rested_at = max(self._rested_at.get(chat, 0), now) + 1
-        if len(self._recent) >= _PER_SECOND or rested_at - now > _CHAT_BURST:
-            return False
-        self._recent.append(now)
-        self._rested_at[chat] = rested_at
-        return True
 
     async def _poll(self, body: Json) -> web.Response:
         if self.webhook["url"]:

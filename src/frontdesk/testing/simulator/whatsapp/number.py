@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from aiohttp import web
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.limits import DAY, one_of, require
 from frontdesk.testing.simulator.provider import Sent
+from frontdesk.testing.simulator.rates import Rates
 from frontdesk.testing.simulator.service import Json, Rejected, json_response, parsing
 from frontdesk.testing.simulator.webhooks import graph_error
 from frontdesk.testing.simulator.whatsapp.events import BUSINESS_PHONE, Events, new_message_id
@@ -18,9 +18,6 @@ from frontdesk.testing.simulator.whatsapp.rules import as_shown, recipient_of
 
 if TYPE_CHECKING:
     from frontdesk.testing.simulator.server import Simulator
-
-_PAIR_SECONDS = 6
-_PAIR_BURST = 45
 
 
 class Number(Events):
@@ -34,8 +31,7 @@ class Number(Events):
         """Templates' bodies by name and language."""
         self.read: list[str] = []
         """The ids of the messages that were marked as read."""
-        self._recent: deque[float] = deque()
-        self._rested_at: dict[str, float] = {}
+        self._rates = Rates(interval=6, burst=45)
         self._posting: set[asyncio.Task[None]] = set()
 
     def approve(self, name: str, language: str, text: str, **options: object) -> Json:
@@ -69,7 +65,11 @@ class Number(Events):
         now = self.sim.now()
         if form != "template" and now - self._last_heard.get(recipient, 0) > DAY:
             raise Rejected(400, "More than 24 hours have passed since the recipient last replied", 131047)
-        self._count(recipient, now)
+        match self._rates.count(recipient, now, self.messages_per_second):
+            case "account":
+                raise Rejected(400, "Rate limit hit", 130429)
+            case "customer":
+                raise Rejected(400, "(Business Account, Consumer Account) pair rate limit hit", 131056)
         sent = Sent(
             recipient, text, choices, body.get("biz_opaque_callback_data"), new_message_id(), now, form
         )
@@ -88,17 +88,6 @@ class Number(Events):
         if self.sim.record:
             self.read.append(body["message_id"])
         return json_response({"success": True})
-
-    def _count(self, recipient: str, now: float) -> None:
-        while self._recent and self._recent[0] <= now - 1:
-            self._recent.popleft()
-        if len(self._recent) >= self.messages_per_second:
-            raise Rejected(400, "Rate limit hit", 130429)
-        rested_at = max(self._rested_at.get(recipient, 0), now) + _PAIR_SECONDS
-        if rested_at - now > _PAIR_BURST * _PAIR_SECONDS:
-            raise Rejected(400, "(Business Account, Consumer Account) pair rate limit hit", 131056)
-        self._recent.append(now)
-        self._rested_at[recipient] = rested_at
 
     def _accept(self, sent: Sent) -> Json:
         self.keep(sent)
