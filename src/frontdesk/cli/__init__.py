@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import account, chat, data, export, knowledge, serve, test
+from frontdesk.cli import account, chat, data, export, init, knowledge, serve, test
 from frontdesk.core.errors import FrontdeskError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Loading Rich would double the time that `--help` takes.
 )
 app.command()(serve.demo)
+app.command()(init.init)
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(chat.chat)

@@ -10,30 +10,45 @@ import typer
 from frontdesk.cli.common import ConfigFile, run
 
 if TYPE_CHECKING:
+    from socket import socket
+
     from frontdesk.config import Config
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
 
 
-def serve(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
+def serve(
+    config: ConfigFile = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    reload: Annotated[
+        bool, typer.Option("--reload", help="Follow edits of the configuration, .env and your code.")
+    ] = False,
+) -> None:
     """Run the server: webhooks, web chats, turns and sends."""
-    run(_serve(_with_channels(config), host, port, demo=False), log_level="info")
+    if reload:
+        from frontdesk.cli.reload import keep_serving
+
+        keep_serving(config, host, port)
+    else:
+        run(_serve(with_channels(config), host, port, demo=False), log_level="info")
 
 
 def worker(config: ConfigFile = None) -> None:
     """Run turns and sends only, beside servers on PostgreSQL."""
-    run(_work(_with_channels(config)), log_level="info")
+    run(_work(with_channels(config)), log_level="info")
 
 
-def _with_channels(config: Path | None) -> "Config":
+def with_channels(config: Path | None) -> "Config":
     from frontdesk.config import DEFAULT_FILE, load_config
     from frontdesk.core.errors import ConfigError
 
     loaded = load_config(config)
     if not loaded.channels:
         raise ConfigError(
-            f"{config or DEFAULT_FILE} has no channels to serve. To look around first: frontdesk demo"
+            f"{config or DEFAULT_FILE} has no channels to serve. "
+            "To make an assistant: frontdesk init. To look around first: frontdesk demo"
         )
     return loaded
 
@@ -62,36 +77,42 @@ async def _work(config: "Config") -> None:
 
 
 async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
+    from frontdesk.web.server import bind
+
+    with bind(host, port) as listener:
+        await serve_on(listener, config, demo=demo)
+
+
+async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) -> None:
     from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.serving import serving
-    from frontdesk.web.server import Server, address_of, bind
+    from frontdesk.web.server import Server, address_of
 
-    with bind(host, port) as listener:
-        address = address_of(listener)
-        desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
+    address = address_of(listener)
+    desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
+    if demo:
+        await add_samples(config)
+    async with serving(desk):
+        lines = [
+            f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."
+        ]
+        for name, line in desk.lines.items():
+            models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
+            url = f"{desk.site_url}/{'chat' if line.channel.local else 'webhooks'}/{name}"
+            lines.append(f"  {line.deployment.title} ({models}): {url}")
+        if config.site_url is None and not all(line.channel.local for line in desk.lines.values()):
+            lines.append(
+                "Set site_url to this server's public address, or customers' links will not open."
+            )
+        if not demo and not all(each.alert_urls for each in desk.deployments.values()):
+            lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
         if demo:
-            await add_samples(config)
-        async with serving(desk):
-            lines = [
-                f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."
-            ]
-            for name, line in desk.lines.items():
-                models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
-                url = f"{desk.site_url}/{'chat' if line.channel.local else 'webhooks'}/{name}"
-                lines.append(f"  {line.deployment.title} ({models}): {url}")
-            if config.site_url is None and not all(line.channel.local for line in desk.lines.values()):
-                lines.append(
-                    "Set site_url to this server's public address, or customers' links will not open."
-                )
-            if not demo and not all(each.alert_urls for each in desk.deployments.values()):
-                lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
-            if demo:
-                path = await desk.store.write(sign_in_path)
-                lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
-            print("\n".join(lines), flush=True)
-            _collect_less_garbage()
-            await Server(desk, demo=demo).serve([listener])
+            path = await desk.store.write(sign_in_path)
+            lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
+        print("\n".join(lines), flush=True)
+        _collect_less_garbage()
+        await Server(desk, demo=demo).serve([listener])
 
 
 def _collect_less_garbage() -> None:
