@@ -12,11 +12,17 @@ from frontdesk.core.errors import FrontdeskError
 
 _SCAFFOLD = Path(__file__).with_name("scaffold")
 _OWN = ("config", "python")
-_IGNORED = ".gitignore"
+_KEPT = {
+    ".gitignore": "It should list .env and data/.",
+    ".env.example": "The key for a model is OPENAI_API_KEY or GEMINI_API_KEY.",
+    "knowledge": "With knowledge_folder set, customers are quoted whatever is in it.",
+}
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(file_okay=False, help="Where to write. It is made if need be.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(file_okay=False, help="Where to write. It is made if need be.")
+    ] = Path(),
     template: Annotated[
         str,
         typer.Option(
@@ -24,7 +30,9 @@ def init(
             "Or a built-in: damage, leads, perm."
         ),
     ] = "config",
-    name: Annotated[str | None, typer.Option(help="What commands call it. Default: shop, or the built-in's.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="What commands call it. Default: shop, or the built-in's.")
+    ] = None,
     config: Annotated[
         Path, typer.Option(help="The configuration file to write, from FOLDER. The rest go beside it.")
     ] = Path("frontdesk.toml"),
@@ -42,17 +50,21 @@ def init(
     file = folder / config
     texts = _texts(template, name)
     texts = {file.name: texts.pop("frontdesk.toml"), **texts}
-    if (file.parent / _IGNORED).exists():
-        print(f"Kept your {_IGNORED}. It should list: {' '.join(texts.pop(_IGNORED).split())}")
-    _write({file.parent / relative: text for relative, text in texts.items()})
+    kept = {each: note for each, note in _KEPT.items() if (file.parent / each).exists()}
+    _write({file.parent / path: text for path, text in texts.items() if path.partition("/")[0] not in kept})
+    for each, note in kept.items():
+        print(f"Kept your {file.parent / each}. {note}")
+    _print_next_steps(file, template, name)
 
+
+def _print_next_steps(file: Path, template: str, name: str) -> None:
     option = "" if file.name == "frontdesk.toml" else f" --config {shlex.quote(file.name)}"
     steps = {
         **({f"cd {shlex.quote(str(file.parent))}": ""} if file.parent != Path() else {}),
         f"frontdesk chat {name}{option}": "talk to it in the terminal",
         f"frontdesk serve --reload{option}": "and in a browser, while you edit it",
         **({f"frontdesk test conversations.yaml{option}": "test it"} if template == "config" else {}),
-        **({"pytest": "test it"} if template == "python" else {}),
+        **({"pytest": "test it, once pytest is installed"} if template == "python" else {}),
     }
     width = max(len(step) for step, purpose in steps.items() if purpose)
     print("\nNext:")

@@ -137,7 +137,9 @@ async def _rehearse(config: Config) -> None:
     """Check the channels, and open everything else on a store of its own: the real one is in use."""
     Desk(config)
     with TemporaryDirectory() as folder:
-        async with Desk(config.model_copy(update={"channels": {}, "data_dir": Path(folder), "database_url": None})):
+        async with Desk(
+            config.model_copy(update={"channels": {}, "data_dir": Path(folder), "database_url": None})
+        ):
             pass
 
 

@@ -94,17 +94,13 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
     if demo:
         await add_samples(config)
     async with serving(desk):
-        lines = [
-            f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."
-        ]
+        lines = [f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."]
         for name, line in desk.lines.items():
             models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
             url = f"{desk.site_url}/{'chat' if line.channel.local else 'webhooks'}/{name}"
             lines.append(f"  {line.deployment.title} ({models}): {url}")
         if config.site_url is None and not all(line.channel.local for line in desk.lines.values()):
-            lines.append(
-                "Set site_url to this server's public address, or customers' links will not open."
-            )
+            lines.append("Set site_url to this server's public address, or customers' links will not open.")
         if not demo and not all(each.alert_urls for each in desk.deployments.values()):
             lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
         if demo:
