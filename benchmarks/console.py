@@ -7,24 +7,22 @@ import asyncio
 import itertools
 import os
 import random
-import secrets
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import aiohttp
 import psutil
 import structlog
-from sqlalchemy import insert, make_url, text
+from sqlalchemy import insert, text
 
+from benchmarks.databases import database
 from frontdesk import Assistant, Turn
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.engine.local_chat import LocalChat
 from frontdesk.store import schema
-from frontdesk.store.connections import connect
 from frontdesk.testing import Rig
 
 CONVERSATIONS = 100_000
@@ -192,18 +190,3 @@ def seed(tx, numbers):
     tx.run_many(insert(schema.conversations), conversations)
     tx.run_many(insert(schema.messages), messages)
     tx.run_many(insert(schema.audit), actions * len(numbers))
-
-
-@contextmanager
-def database(server):
-    if server is None:
-        yield None
-        return
-    name, engine = f"frontdesk_bench_{secrets.token_hex(6)}", connect(server)
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as admin:
-        admin.exec_driver_sql(f"CREATE DATABASE {name}")
-        try:
-            yield make_url(server).set(database=name).render_as_string(hide_password=False)
-        finally:
-            admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()

@@ -19,15 +19,14 @@ from statistics import fmean, quantiles
 import numpy as np
 import psutil
 
+from benchmarks import peers
 from evals import REFERENCE, read_lines
 from evals.retrieval import quality
 from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, LocalEmbedder
 from frontdesk.knowledge.library import Library
 from frontdesk.store.database import Store
 
-PEER = "lancedb==0.42.1"
-PEERS = Path(".peers").resolve()
-SAVED_VECTORS = PEERS / "retrieval-vectors.npz"
+SAVED_VECTORS = peers.FOLDER / "retrieval-vectors.npz"
 COPIES = 10
 
 
@@ -86,11 +85,7 @@ async def add(data_dir, file, also=()):
 
 
 def lancedb(folder, passages, questions, vectors):
-    python = PEERS / "lancedb/bin/python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEERS / "lancedb"], check=True)
-    if subprocess.run([python, "-c", "import lancedb"], capture_output=True).returncode:
-        subprocess.run([python, "-m", "pip", "install", "--quiet", PEER], check=True)
+    python = peers.python_of("lancedb")
     np.save(folder / "vectors.npy", vectors)
     (folder / "input.json").write_text(json.dumps([passages, questions]))
     program = Path(__file__).with_name("peers") / "lancedb_search.py"
@@ -115,7 +110,7 @@ def speed(walls, cpu):
 
 
 def main():
-    PEERS.mkdir(exist_ok=True)
+    peers.FOLDER.mkdir(exist_ok=True)
     passages, labelled = read_lines("retrieval/passages.jsonl"), read_lines("retrieval/questions.jsonl")
     questions = [question["question"].strip() for question in labelled]
     with tempfile.TemporaryDirectory() as temporary:

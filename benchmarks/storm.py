@@ -6,10 +6,8 @@ SOAK_MINUTES=20 runs the soak instead: 5 messages a second, with memory read eac
 import asyncio
 import os
 import random
-import tempfile
 import time
 from contextlib import asynccontextmanager
-from pathlib import Path
 from statistics import linear_regression, quantiles
 
 import aiohttp
@@ -17,7 +15,9 @@ import psutil
 import uvloop
 
 from benchmarks import workload
-from benchmarks.turns import OURS, ROOT, peak_memory, serving
+from benchmarks.load import serving
+from benchmarks.measures import peak_memory, scratch_folder
+from benchmarks.stacks import OURS
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
 
@@ -59,12 +59,11 @@ async def soak(minutes):
 @asynccontextmanager
 async def crowd_and_server():
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
-    (ROOT / ".peers").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=ROOT / ".peers") as folder:
+    with scratch_folder() as folder:
         async with Simulator(record=False) as sim, aiohttp.ClientSession(connector=connector) as session:
             sim.model.script, sim.model.latency = Script(then=ANSWER), 1
             crowd = Crowd(sim.messenger, session)
-            async with serving(OURS, Path(folder), crowd, quiet_seconds=0.5) as server:
+            async with serving(OURS, folder, crowd, quiet_seconds=0.5) as server:
                 yield crowd, server
 
 

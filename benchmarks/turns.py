@@ -1,197 +1,147 @@
-"""Turns a second, CPU and memory, from a signed webhook to the delivered reply. See docs/performance.md.
+"""A turn beside the peers', from a signed webhook to the delivered reply. See docs/performance.md.
 
-ROUNDS sets the number of rounds, and STACKS picks stacks by a regular expression. Linux only.
+ROUNDS sets the number of rounds, STACKS picks rows by a regular expression, and QUICK=1 shrinks it all.
 """
 
 import asyncio
 import os
 import re
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
 from statistics import median
 
 import aiohttp
-import psutil
 import uvloop
 
-from benchmarks import workload
-from frontdesk.testing import ServerProcess
-from frontdesk.testing.script import Call, Script
+from benchmarks import growth, prompts, targets
+from benchmarks.databases import database
+from benchmarks.load import Load, serving, think
+from benchmarks.measures import QUICK, cpu_seconds, peak_memory, print_table, scratch_folder, spread
+from benchmarks.stacks import OWN_CODE, STACKS
+from faults.postgres import Postgres
+from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
 
-ROOT = Path(__file__).parents[1]
-AGNO = ROOT / ".peers/agno/bin/python"
-AGNO_PACKAGES = [
-    "agno==3.1.10",
-    "openai[aiohttp]==3.77.0",
-    "sqlalchemy==2.1.10",
-    "aiosqlite",
-    "greenlet",
-    "uvloop",
-]
-
-CUSTOMERS = range(100)
-SPARE_CUSTOMERS = range(100, 120)
-"""For warming up and for idle latency, so that the others' history is the same in every round."""
+CUSTOMERS = range(6 if QUICK else 100)
+IDLERS = range(100, 102 if QUICK else 110)
+"""For idle latency, so that the others' history is the same in every round."""
+NEWCOMERS = range(200, 200 + len(CUSTOMERS))
+"""For warming up: they open as many connections as the customers will need."""
+REGULARS = CUSTOMERS[:40]
+"""The customers whose history is at the budget, in the stores that have such."""
 STORED_TURNS = 10
 MEASURED_TURNS = 4
 
 
-@dataclass(frozen=True)
-class Stack:
-    name: str
-    model: str = f"openai:{workload.MODEL}"
-    assistant: str = "english"
-    in_process: bool = False
-    peer: bool = False
-
-
-OURS = Stack("Frontdesk, OpenAI")
-OWN_CODE = Stack("Frontdesk, in-process model", in_process=True)
-PEER = Stack("Agno, OpenAI", peer=True)
-STACKS = [
-    OURS,
-    PEER,
-    Stack("Frontdesk, OpenAI, language detection", assistant="bilingual"),
-    Stack("Frontdesk, Gemini", "google:gemini-3.5-flash-lite"),
-    OWN_CODE,
-]
+@dataclass
+class Result:
+    turns_a_second: float
+    cpu_ms: float
+    harness_cpu_ms: float
+    memory_mb: float
+    idle_ms: float | None = None
 
 
 def main():
-    stacks = [stack for stack in STACKS if re.search(os.environ.get("STACKS", ""), stack.name)]
-    if PEER in stacks:
-        install_agno()
-    # Not in the system's temporary folder, which may be in memory: a commit has to reach a disk.
-    (ROOT / ".peers").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=ROOT / ".peers") as folder:
-        results = uvloop.run(run(Path(folder), stacks, int(os.environ.get("ROUNDS", 3))))
-    print("| Stack | Turns a second | CPU a turn, ms | Idle latency, ms | Peak memory, MB |")
-    print("| --- | --- | --- | --- | --- |")
-    for stack, rounds in results.items():
-        cells = map(summary, zip(*rounds, strict=True), (0, 2, 1, 0))
-        print(f"| {stack.name} | {' | '.join(cells)} |")
-    if OURS in results and PEER in results:
-        ratios = [ours[0] / theirs[0] for ours, theirs in zip(results[OURS], results[PEER], strict=True)]
-        print(f"\nOn OpenAI, {summary(ratios, 1)} times Agno's turns a second.")
+    pattern = os.environ.get("STACKS", "")
+    stacks = [stack for stack in STACKS if re.search(pattern, stack.name)]
+    started, rounds = time.monotonic(), int(os.environ.get("ROUNDS", 1 if QUICK else 3))
+    with scratch_folder() as folder, ExitStack() as running:
+        wanted = any(stack.store == "postgresql" for stack in stacks)
+        postgres = running.enter_context(Postgres(durable=True)).url if wanted else None
+        results = uvloop.run(run(Stores(folder, postgres, running), stacks, rounds))
+    conversations = asyncio.run(prompts.converse()) if re.search(pattern, "Prompts") else {}
+
+    targets.print_targets(results, conversations, len(CUSTOMERS))
+    columns = {"turns_a_second": 0, "cpu_ms": 2, "idle_ms": 1, "memory_mb": 0, "harness_cpu_ms": 2}
+    print_table(
+        ["Stack", "Turns a second", "CPU a turn, ms", "Idle latency, ms", "Peak memory, MB", "Harness CPU a turn, ms"],
+        [
+            [stack.name, *(cell([getattr(each, name) for each in rounds], n) for name, n in columns.items())]
+            for stack, rounds in results.items()
+        ],
+    )  # fmt: skip
+    prompts.print_conversations(conversations)
+    print(
+        f"\nRounds: {rounds}, in {time.monotonic() - started:.0f} s. Load average: {os.getloadavg()[1]:.1f}"
+    )
 
 
-def summary(values, digits):
-    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+def cell(values, digits):
+    return "" if None in values else spread(values, digits)
 
 
-def install_agno():
-    if not AGNO.exists():
-        subprocess.run([sys.executable, "-m", "venv", AGNO.parents[1]], check=True)
-    if subprocess.run([AGNO, "-c", "import agno, uvloop"], capture_output=True).returncode:
-        subprocess.run([AGNO, "-m", "pip", "install", "--quiet", *AGNO_PACKAGES], check=True)
-
-
-async def run(folder, stacks, rounds):
+async def run(stores, stacks, rounds):
     connector = aiohttp.TCPConnector(keepalive_timeout=2)  # Less than the server waits before it closes one.
     async with Simulator(record=False) as sim, aiohttp.ClientSession(connector=connector) as session:
         sim.model.script = Script(then=think)
-        load = Load(sim, session)
-        for peer in {stack.peer for stack in stacks}:
-            async with serving(PEER if peer else OWN_CODE, folder / f"stored-{peer}", load):
-                await load.together([*CUSTOMERS, *SPARE_CUSTOMERS], range(STORED_TURNS))
-        results = {stack: [] for stack in stacks}
-        for _ in range(rounds):
+        load, results = Load(sim, session), {stack: [] for stack in stacks}
+        for number in range(rounds):
             for stack in stacks:
-                shutil.copytree(folder / f"stored-{stack.peer}", folder / "round")
-                async with serving(stack, folder / "round", load) as server:
-                    results[stack].append(await measure(server, load))
-                shutil.rmtree(folder / "round")
+                async with stores.serving_a_copy(stack, load) as server:
+                    results[stack].append(result := await measure(stack, server, load))
+                progress = f"{result.turns_a_second:.0f} turns a second, {result.cpu_ms:.2f} ms of CPU"
+                print(f"Round {number + 1}, {stack.name}: {progress}", file=sys.stderr, flush=True)
         return results
 
 
-def think(request):
-    if request.last_user_text.endswith(workload.LOOKUP) and not request.returned:
-        return Call("get_order", order_id="A1")
-    heard = sum(text.endswith((workload.PLAIN, workload.LOOKUP)) for _, text in request.messages)
-    return workload.reply(heard, workload.ORDER if workload.ORDER in str(request.returned) else "")
-
-
-@asynccontextmanager
-async def serving(stack, folder, load, quiet_seconds=0):
-    assistant = {
-        "use": f"benchmarks.shop:{stack.assistant}",
-        "model": stack.model,
-        "daily_budget": {"dollars": 1e9, "tokens": 1e12},
-    }
-    channel = {**load.page.settings, "assistant": "shop", "quiet_seconds": quiet_seconds}
-    environment = {
-        **load.page.sim.environment,
-        "PYTHONPATH": str(ROOT),
-        "MODEL_IN_PROCESS": "1" if stack.in_process else "",
-        "AGNO_TELEMETRY": "false",
-    }
-    config = {"assistants": {"shop": assistant}, "channels": {"page": channel}, "limits": {"enabled": False}}
-    server = ServerProcess(folder, config, environment=environment)
-    if stack.peer:
-        server.program = [str(AGNO), "-m", "benchmarks.peers.agno_server"]
-    async with server:
-        load.url = f"{server.url}/webhooks/page"
-        try:
-            yield server
-        except Exception as error:
-            error.add_note(server.output[-2000:])
-            raise
-
-
-async def measure(server, load):
-    await load.together(SPARE_CUSTOMERS, [STORED_TURNS])
-    idle = []
-    for number in (STORED_TURNS + 1, STORED_TURNS + 2):
-        for customer in SPARE_CUSTOMERS:
-            await asyncio.sleep(0.01)
-            idle.append(await load.turn(customer, number))
-
-    process, turns = psutil.Process(server.pid), len(CUSTOMERS) * MEASURED_TURNS
-    cpu, start = sum(process.cpu_times()[:2]), time.perf_counter()
-    await load.together(CUSTOMERS, range(STORED_TURNS, STORED_TURNS + MEASURED_TURNS))
-    seconds = time.perf_counter() - start
+async def measure(stack, server, load):
+    model, at_budget = load.page.sim.model, stack.store in ("small", "long", "large")
+    customers, first = (REGULARS, growth.WINDOW // 2) if at_budget else (CUSTOMERS, STORED_TURNS)
+    await load.together(NEWCOMERS, [0])
     await asyncio.sleep(0.1)  # The last sends are still being recorded.
-    cpu = sum(process.cpu_times()[:2]) - cpu
-    return turns / seconds, cpu / turns * 1000, median(idle) * 1000, peak_memory(server.pid)
+
+    model.latency, turns = stack.model_seconds, len(customers) * MEASURED_TURNS
+    cpu, harness, start = cpu_seconds(server.pid), time.process_time(), time.perf_counter()
+    await load.together(customers, range(first, first + MEASURED_TURNS))
+    seconds, harness = time.perf_counter() - start, time.process_time() - harness
+    await asyncio.sleep(0.1)
+    model.latency, cpu = 0, cpu_seconds(server.pid) - cpu
+    result = Result(turns / seconds, cpu / turns * 1000, harness / turns * 1000, peak_memory(server.pid))
+    if not (stack.model_seconds or at_budget):
+        result.idle_ms = 1000 * await idle_latency(load)
+    return result
 
 
-def peak_memory(pid):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+async def idle_latency(load):
+    waits = []
+    for number in range(STORED_TURNS, STORED_TURNS + MEASURED_TURNS):
+        for customer in IDLERS:
+            await asyncio.sleep(0.01)
+            waits.append(await load.turn(customer, number))
+    return median(waits)
 
 
-class Load:
-    """Customers who each write again as soon as they are answered."""
+class Stores:
+    """Each stack's stored conversations, which its own turns write once."""
 
-    def __init__(self, sim, session):
-        self.page = sim.messenger
-        self.page.on_send = lambda sent: self._waiting.pop(sent.recipient).set_result(sent.text)
-        self.url = None
-        self._session = session
-        self._waiting = {}
+    def __init__(self, folder, postgres, cleanup):
+        self._folder, self._postgres = folder, postgres
+        self._template = cleanup.enter_context(database(postgres))
 
-    async def together(self, customers, numbers):
-        async def converse(customer):
-            for number in numbers:
-                await self.turn(customer, number)
+    @asynccontextmanager
+    async def serving_a_copy(self, stack, load):
+        copy = shutil.copytree(await self._stored(stack, load), self._folder / "round")
+        with database(self._postgres if stack.store == "postgresql" else None, self._template) as url:
+            os.sync()  # Or the first commits would wait for the copy to reach the disk.
+            async with serving(stack, copy, load, database_url=url) as server:
+                yield server
+        shutil.rmtree(copy)
 
-        async with asyncio.timeout(300):
-            await asyncio.gather(*map(converse, customers))
-
-    async def turn(self, customer, number):
-        """Returns the seconds it took. The reply must show that the model had the whole history."""
-        looks_up = (customer + number) % 2
-        body = self.page.body(self.page.text(str(customer), workload.LOOKUP if looks_up else workload.PLAIN))
-        delivered = self._waiting[str(customer)] = asyncio.get_running_loop().create_future()
-        start = time.perf_counter()
-        async with self._session.post(self.url, data=body, headers=self.page.sign(body)) as response:
-            response.raise_for_status()
-        if (text := await delivered) != workload.reply(number + 1, workload.ORDER if looks_up else ""):
-            raise AssertionError(f"Turn {number + 1} was answered with {text!r}")
-        return time.perf_counter() - start
+    async def _stored(self, stack, load):
+        folder = self._folder / (stack.peer or stack.store)
+        if folder.exists():
+            return folder
+        if stack.store in ("usual", "postgresql"):
+            url = self._template if stack.store == "postgresql" else None
+            async with serving(stack if stack.peer else OWN_CODE, folder, load, database_url=url):
+                await load.turn(CUSTOMERS[0], 0, tools=False)  # Some peers make their tables on first use.
+                await load.together([*CUSTOMERS[1:], *IDLERS], [0], tools=False)
+                await load.together([*CUSTOMERS, *IDLERS], range(1, STORED_TURNS), tools=False)
+        else:
+            shutil.copytree(await self._stored(replace(stack, store="usual"), load), folder)
+            growth.grow(folder / "data/frontdesk.db", stack.store, REGULARS, 10_000 if QUICK else 1_000_000)
+        return folder

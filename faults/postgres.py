@@ -16,6 +16,10 @@ _OWNER = "postgres" if os.getuid() == 0 else None
 
 
 class Postgres:
+    def __init__(self, *, durable=False):
+        # What was written outlives a process without a flush, so only a timing needs one.
+        self._fsync = "on" if durable else "off"
+
     def __enter__(self):
         if PROGRAMS is None:
             raise SystemExit("This needs PostgreSQL's programs in /usr/lib/postgresql.")
@@ -32,8 +36,7 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self):
-        # What was written outlives a process without a flush, and we cut no power.
-        options = f"-c listen_addresses='' -c unix_socket_directories={self._folder} -c fsync=off"
+        options = f"-c listen_addresses='' -c unix_socket_directories={self._folder} -c fsync={self._fsync}"
         self._run(PROGRAMS / "pg_ctl", "start", "-t", "300", "-D", ".", "-l", "log", "-o", options)
 
     def stop(self, mode):

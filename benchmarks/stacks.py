@@ -1,0 +1,37 @@
+"""The rows of `turns`."""
+
+from dataclasses import replace
+
+from benchmarks.load import Stack
+
+SLOW_MODEL_SECONDS = 0.3
+
+
+def slowed(stack):
+    return replace(stack, name=f"{stack.name}, 300 ms model", model_seconds=SLOW_MODEL_SECONDS)
+
+
+OURS = Stack("Frontdesk, OpenAI")
+PEERS = [
+    Stack("Agno", "agno"),
+    Stack("LangGraph", "langgraph"),
+    Stack("OpenAI Agents SDK", "agents"),
+    Stack("pydantic-ai Agent", "pydantic_ai"),
+]
+OWN_CODE = Stack("Frontdesk, in-process model", in_process=True)
+AT_BUDGET = Stack("In-process, history at the budget", in_process=True, store="small")
+LONG = Stack("In-process, 5,000 messages in the conversation", in_process=True, store="long")
+LARGE = Stack("In-process, history at the budget, a million messages stored", in_process=True, store="large")
+
+STACKS = [
+    OURS,
+    *PEERS,
+    *map(slowed, [OURS, *PEERS]),
+    Stack("Frontdesk, Gemini", model="google:gemini-3.5-flash-lite"),
+    Stack("Frontdesk, PostgreSQL", store="postgresql"),
+    Stack("Frontdesk, language detection", assistant="bilingual"),
+    OWN_CODE,
+    AT_BUDGET,
+    LONG,
+    LARGE,
+]
