@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from frontdesk.assistants.damage.report import Report
+from frontdesk.engine import staff
 from tests.damage.steps import file, fill_in
 from tests.fixtures import photo
 
@@ -105,3 +106,11 @@ async def test_safety_advice_comes_first_with_no_intake_question_and_the_words_a
 async def test_safety_advice_is_in_the_language_of_the_words_that_raised_it(rig, denise):
     await denise.say("hello")
     assert (await denise.say("huele a gas")).startswith("Salgan todos ahora.")
+
+
+async def test_once_staff_have_dealt_with_a_false_alarm_the_hazard_is_raised_again(rig, denise):
+    await denise.say("this is John Hurt")
+    await rig.desk.store.write(staff.hand_back, (await rig.conversation("denise")).id)
+
+    assert "Call 911 now" in await denise.say("grandpa is trapped")
+    assert [title for title, _ in rig.sim.alerts.received] == ["Sara: URGENT: injury"] * 2

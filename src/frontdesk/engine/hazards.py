@@ -52,9 +52,8 @@ def respond(
 def alert_only(tx: Transaction, line: Line, conversation: Conversation, said: str) -> None:
     """For words that are not ours to answer. The advice is still owed if the conversation comes back to us."""
     for name in find(line.deployment, conversation, said, tx.now):
-        if traces.first_sight(
-            tx, line.channel.name, f"{conversation.id}:{name}:{tx.now // _SAME_DANGER_FOR}"
-        ):
+        key = f"{conversation.id}:{name}:{tx.now // _SAME_DANGER_FOR}"
+        if traces.first_sight(tx, line.channel.name, key) or not conversation.urgent:
             conversations.note(tx, conversation.id, urgent=True)
             alerts.queue(tx, line, conversation, _alert(name, said))
 

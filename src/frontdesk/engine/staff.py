@@ -51,9 +51,9 @@ def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> 
         _drop_replies(tx, conversation_id, {"queued": "cancelled", "unknown": "unconfirmed"})
         tx.wake("send", conversation_id)
     status = "closed" if close else "bot"
-    conversations.interrupt(
-        tx, conversation_id, status=status, handoff_reason=None, claimed_by=None, unread=0, urgent=False
-    )
+    conversations.interrupt(tx, conversation_id, status=status, handoff_reason=None, claimed_by=None)
+    # Its hazards are dealt with, and may have been false alarms: the next mention raises them afresh.
+    conversations.note(tx, conversation_id, unread=0, urgent=False, hazards={})
     jobs.cancel(tx, conversation_id, "reminder")
     for message_id in messages.parked(tx, conversation_id):
         messages.change(tx, message_id, error=None)
