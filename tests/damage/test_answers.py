@@ -116,6 +116,21 @@ async def test_a_passing_no_is_not_no_flooding_and_no_flooding_voids_the_depth(r
     assert saved.urgent_needs is None
 
 
+async def test_a_list_stays_as_it_was_until_its_new_answer_comes(rig, denise):
+    await fill_in(denise)
+    await change(denise, "who lives there", "kids and a senior")
+    await change(denise, "who lives there", "menu")
+    assert (await report(rig)).residents == ("over_60", "children")
+
+    await change(denise, "who lives there", "what do you mean?")
+    await denise.tap("Children")
+    await denise.tap("Special needs")
+    assert (await report(rig)).residents == ("children", "special_needs")
+
+    await change(denise, "who lives there", "none")
+    assert (await report(rig)).residents == ()
+
+
 def test_depths():
     given = ("6", 'about 6"', "2ft inside", ".5 feet", "1 metro")
     assert [fields.inches(None, text) for text in given] == [6, 6, 24, 6, 39.4]

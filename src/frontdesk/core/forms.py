@@ -69,6 +69,14 @@ class Question:
         wording = self.ask.question or turn.texts.get(self.key("ask"), turn.language)
         return turn.translate(wording or f"{self.label(turn)}?")
 
+    def added(self, earlier: Any, answer: Any) -> object:
+        """The field's value after a further answer. A list or an account grows, and anything else is replaced."""
+        if self.several:
+            return tuple(dict.fromkeys([*earlier, *answer]))
+        if not (self.ask.own_words and earlier) or answer.startswith(earlier):
+            return answer
+        return earlier if answer in earlier.splitlines() else f"{earlier}\n{answer}"
+
     def show(self, turn: "Turn", value: object) -> str:
         """A value as the person would say it."""
         if self.ask.attachment and isinstance(value, tuple):

@@ -42,9 +42,9 @@ to replace one, also name it in `clear`."""
     if wrong := [name for name in left_empty if name not in questions or questions[name].ask.required]:
         raise ToolError(f"These are required, or are not details of a report: {', '.join(wrong)}")
     changes = {name: Report.model_fields[name].default for name in clear}
-    changes |= {
-        name: value if name in clear else _added(report, name, value) for name, value in given.items()
-    }
+    # The model is not shown what a report holds, so what it gives must not wipe that out.
+    for name, value in given.items():
+        changes[name] = value if name in clear else questions[name].added(getattr(report, name), value)
     return _progress(
         save(turn, report, **changes, skipped=tuple(dict.fromkeys([*report.skipped, *left_empty])))
     )
@@ -148,16 +148,6 @@ def save(turn: Turn, report: Report, **changes: object) -> Report:
     if report.damaged_on and report.damaged_on > turn.now.date():
         raise ToolError("damaged_on is in the future.")
     return report
-
-
-def _added(report: Report, name: str, value: Any) -> object:
-    """The model is not shown what a report holds, so what it gives must not wipe that out."""
-    question, earlier = Report.questions()[name], getattr(report, name)
-    if question.several:
-        return tuple(dict.fromkeys([*earlier, *value]))
-    if not (question.ask.own_words and earlier) or earlier in value:
-        return value
-    return earlier if value in earlier else f"{earlier}\n{value}"
 
 
 def _progress(report: Report) -> Progress:

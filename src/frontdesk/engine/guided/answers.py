@@ -10,8 +10,8 @@ from frontdesk.core.turn import Turn
 from frontdesk.engine.guided.buttons import ANSWER, FINISH, REPLACE, SKIP, button
 
 
-def choices(turn: Turn, form: Form, question: Question) -> list[Choice]:
-    taken = getattr(form, question.name) if question.several else ()
+def choices(turn: Turn, form: Form, question: Question, *, afresh: bool) -> list[Choice]:
+    taken = getattr(form, question.name) if question.several and not afresh else ()
     values = [value for value in (*question.fixed_choices, *question.ask.choices) if value not in taken]
     buttons = [Choice(f"{ANSWER}:{question.name}:{value}", question.show(turn, value)) for value in values]
     if question.ask.own_words and form.has(question.name):

@@ -50,6 +50,8 @@ class Filling:
             if question.ask.required and not self.form.has(question.name):
                 turn.say("guided.required")
                 return False
+            if self.afresh and question.several and not question.ask.required:
+                await self._save({question.name: ()})
             await self._skip([question])
             return True
         if not (tapped or said):
@@ -71,6 +73,7 @@ class Filling:
             default = "guided.pick" if question.fixed_choices or question.ask.attachment else "guided.invalid"
             turn.say(turn.texts.get(question.key("invalid"), turn.language) or default)
             return False
+        self.afresh = False
         return not (question.several and tapped)
 
     async def pause(self, question: Question | None, heard: Heard, step: Step) -> Step:
@@ -97,8 +100,6 @@ class Filling:
         if command == buttons.CHANGE:
             return self.ask_which_field()
         if kind == buttons.FIELD and (question := form.questions().get(argument)):
-            if question.several and not question.ask.attachment:
-                await self._save({question.name: ()})
             self.held, self.afresh = None, question.several
             return self._ask(question)
         if command == buttons.FINISH:
@@ -143,16 +144,13 @@ class Filling:
         else:
             more = adding and question.several
             turn.say("guided.more" if more else self.intake.prompt(turn, form, question.name))
-        turn.offer(answers.choices(turn, form, question))
-        return Step("field", form.id, question.name, self.held, self.afresh and question.ask.own_words)
+        turn.offer(answers.choices(turn, form, question, afresh=self.afresh))
+        return Step("field", form.id, question.name, self.held, self.afresh and not question.ask.attachment)
 
     def _joined(self, question: Question, values: list[object]) -> object:
         """The field's value, with the new answer in it."""
-        earlier = getattr(self.form, question.name)
-        if question.several:
-            return tuple(dict.fromkeys([*earlier, *values]))
-        adding = question.ask.own_words and earlier and not self.afresh
-        return f"{earlier}\n{values[0]}" if adding else values[0]
+        answer = tuple(values) if question.several else values[0]
+        return answer if self.afresh else question.added(getattr(self.form, question.name), answer)
 
     async def _skip(self, questions: list[Question]) -> None:
         await self._save(

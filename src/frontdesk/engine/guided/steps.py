@@ -20,7 +20,7 @@ class Step:
     held: str | None = None
     """Words that may answer the field, and wait for the person to say so."""
     afresh: bool = False
-    """Whether the answer replaces an account instead of adding to it."""
+    """Whether the answer replaces a list or an account instead of adding to it."""
 
 
 class Ended(BaseException):
