@@ -202,3 +202,26 @@ async def test_the_samples_cover_each_stage(rig):
         ("qualifying", "cold"),
         ("completed", "cold"),
     ]
+
+
+async def test_an_introduction_too_long_for_a_name_is_asked_about(rig):
+    assert "What's your name?" in await rig.customer(PHONE).say(f"hello, my name is {'Abc' * 30}")
+
+
+async def test_two_people_who_turn_out_to_be_one_are_one_lead(rig):
+    by_number, hidden = rig.customer(PHONE), rig.customer("ID.1")
+    await talk(hidden, "halo", "lewati", "toko roti")
+    await rig.wait(60)
+    await talk(by_number, "halo", "Nadia", "toko kue", "berdua")
+    await rig.wait(60)
+    await hidden.say("kak")
+    by_number.page.user_ids[PHONE] = "ID.1"
+
+    assert "kendala" in await by_number.say("lewati")
+    [lead] = [each for each in await rig.records(Lead) if each.status == "pending"]
+    assert (lead.name, lead.business_type, lead.team_size) == ("Nadia", "toko roti", 2)
+    other = min(await rig.records(Lead), key=lambda each: each.rank)
+    assert (other.reason, other.business_type) == ("merged", "toko kue")
+
+    await rig.wait(6 * 24 * 3600)
+    assert len(rig.sim.alerts.received) - sum("Still" in title for title, _ in rig.sim.alerts.received) == 1

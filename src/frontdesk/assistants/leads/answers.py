@@ -4,7 +4,8 @@ import re
 
 from frontdesk import Turn, words
 
-_LONGEST_NAME = 5
+LONGEST_NAME = 80
+_MOST_WORDS_IN_A_NAME = 5
 _DIGITS_AND_LETTERS = re.compile(r"(?<=\d)(?=[^\W\d])")
 _TEENS_AND_TENS = re.compile(r"(?<=[a-z]) (?=belas|puluh)", re.IGNORECASE)
 _RANGE = re.compile(r"\b(\d+)\s*(?:-|–|sampai|sampe|atau|to|or)\s*\d+\b")
@@ -24,10 +25,11 @@ def name(turn: Turn, text: str) -> str:
         text = correction[1]
     for clause in _CLAUSE_END.split(text[:300]):
         found = _trimmed(turn, clause.split())
-        if found and not turn.texts.says(" ".join(found), "words.padding"):
-            if len(found) > _LONGEST_NAME or not all(_could_be_a_name(turn, word) for word in found):
+        if (whole := " ".join(found)) and not turn.texts.says(whole, "words.padding"):
+            too_long = len(found) > _MOST_WORDS_IN_A_NAME or len(whole) > LONGEST_NAME
+            if too_long or not all(_could_be_a_name(turn, word) for word in found):
                 break
-            return " ".join(found).title() if "".join(found).islower() else " ".join(found)
+            return whole.title() if whole.islower() else whole
     raise ValueError("that is not a name")
 
 

@@ -2,9 +2,10 @@
 
 from frontdesk import Choice, Intake, Markdown, Tool
 from frontdesk.assistants.leads import answers, cues, wording
+from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import COMMON_GOALS, COMMON_PAINS, Lead
 from frontdesk.assistants.leads.prices import without_prices
-from frontdesk.assistants.leads.turns import LeadTurn, lead_of, move_on
+from frontdesk.assistants.leads.turns import LeadTurn, move_on
 
 _STOCK_ANSWERS = ("about", "price", "bot")
 
@@ -27,9 +28,11 @@ class LeadIntake(Intake[Lead]):
         return question
 
     async def hear(self, turn: LeadTurn, form: Lead) -> Lead:
+        form = await lead_of(turn)  # The one that was last asked about may have been merged into another.
         if form.stage == "greeting":
             urgency = cues.urgency(turn, turn.text, unlisted="none")
-            form = turn.records.update(form, name=answers.introduced_name(turn, turn.text), urgency=urgency)
+            name = answers.introduced_name(turn, turn.text) or form.name
+            form = turn.records.update(form, name=name, urgency=urgency)
         signals = cues.signals(turn, form)
         # A warm lead may be changing an answer. Whether their questions have stopped is for `finish` to say.
         if form.stage == "scoring" and not (signals.hand_off or signals.close):

@@ -16,7 +16,7 @@ Topic = Literal["name", "business_type", "team_size", "pain_points", "goals"]
 COMMON_PAINS: dict[str, Urgency] = {"missed_chats": "high", "manual_work": "medium", "just_looking": "low"}
 COMMON_GOALS = ("faster_replies", "more_sales")
 
-Name = Annotated[str, Field(max_length=80), AfterValidator(answers.line)]
+Name = Annotated[str, Field(max_length=answers.LONGEST_NAME), AfterValidator(answers.line)]
 Words = Annotated[str, Field(max_length=5000), AfterValidator(answers.line)]
 
 
@@ -66,13 +66,15 @@ class Lead(Form):
 
     @property
     def rank(self) -> str:
-        """Highest is best, and of equals the latest. Someone who has said no is below everyone who has not."""
-        refused = self.opted_out or self.reason in ("not_interested", "spam")
-        return f"{not refused:d}{self.score:03}{(self.last_heard_at or self.created_at).timestamp():018.6f}"
+        """Highest is best, and of equals the latest. Those whom nobody should call come last."""
+        to_call = not self.opted_out and self.reason not in ("not_interested", "spam", "merged")
+        return f"{to_call:d}{self.score:03}{(self.last_heard_at or self.created_at).timestamp():018.6f}"
 
     @property
-    def furthest(self) -> str:
+    def furthest(self) -> str | None:
         """The last step of the funnel that they have reached, from "0"."""
+        if self.reason == "merged":
+            return None
         if self.tier == "cold":
             return "1" if any(map(self.has, self.questions())) else "0"
         return "3" if self.handed_off_at else "2"

@@ -3,9 +3,10 @@
 import json
 
 from frontdesk.assistants.leads import wording
+from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.prices import without_prices
 from frontdesk.assistants.leads.settings import LeadSettings
-from frontdesk.assistants.leads.turns import LeadTurn, lead_of
+from frontdesk.assistants.leads.turns import LeadTurn
 
 
 def instructions(settings: LeadSettings) -> str:

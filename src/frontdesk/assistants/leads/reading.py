@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from frontdesk import words
 from frontdesk.assistants.leads import cues, wording
+from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import Lead, Topic, Urgency
 from frontdesk.assistants.leads.prices import has_price
 from frontdesk.assistants.leads.settings import Request
 from frontdesk.assistants.leads.stages import Signals
-from frontdesk.assistants.leads.turns import LeadTurn, lead_of, move_on
+from frontdesk.assistants.leads.turns import LeadTurn, move_on
 
 _WORDS_TO_SWITCH = 4
 

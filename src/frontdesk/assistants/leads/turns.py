@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from frontdesk import Turn
 from frontdesk.assistants.leads import views, wording
+from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.settings import LeadSettings
 from frontdesk.assistants.leads.stages import Signals, advance, deadline
@@ -12,11 +13,6 @@ LeadTurn = Turn[LeadSettings]
 
 _BEFORE_THE_WINDOW_CLOSES = timedelta(minutes=15)
 _PARTING = {"cold_lead": "closing.cold_lead", "not_interested": "closing.not_interested"}
-
-
-async def lead_of(turn: Turn) -> Lead:
-    """A person is one lead, however often they come back."""
-    return next(iter(await turn.records.find(Lead, limit=1)), None) or turn.records.add(Lead())
 
 
 async def note_message(turn: LeadTurn) -> None:
@@ -68,6 +64,7 @@ async def follow_up(turn: LeadTurn, lead: Lead) -> None:
 
 
 async def time_out(turn: LeadTurn, lead: Lead) -> None:
+    lead = await lead_of(turn)  # It may have been merged into another.
     if turn.with_staff:
         _leave_to_staff(turn, lead)
     elif lead.is_open:
