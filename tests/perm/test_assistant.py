@@ -65,6 +65,12 @@ async def test_without_a_model_a_member_gets_each_tier(open_firm, database_url):
         assert "Day 180 is March 23, 2027" in found.text
 
 
+async def test_a_name_is_found_with_any_apostrophe_or_none(open_firm):
+    kim = await (await open_firm()).member("kim", [certified("O'Brien Foods", 5), certified("Acme", 5)])
+    for question in ("When is the O’Brien I-140 due?", "show my obrien case", "show my O'Brien case"):
+        assert employers((await kim.says(question)).text) == ["O'Brien Foods"]
+
+
 async def test_a_list_includes_today_and_its_last_day_and_says_what_it_leaves_out(open_firm):
     firm = await open_firm()
     kim = await firm.member("kim", [certified(f"Day {days}", days) for days in range(31, -3, -1)])

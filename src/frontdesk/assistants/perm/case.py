@@ -43,7 +43,7 @@ class Case(Facts, Record):
         "rank",
     )
     # The indexes hold computed dates: raise this with any change to a rule.
-    index_version: ClassVar = 1
+    index_version: ClassVar = 2
     soft_delete: ClassVar = True
 
     employer_name: Name
@@ -112,9 +112,9 @@ def case_title(case: Facts) -> str:
 
 
 def searchable(text: str) -> str:
-    """`text` without its case or accents."""
+    """`text` without its case, accents or apostrophes, of which phones and keyboards type different ones."""
     if not text.isascii():
         text = "".join(
             each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
         )
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().replace("'", "").replace("’", "").split())

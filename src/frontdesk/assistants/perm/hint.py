@@ -16,7 +16,7 @@ _DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "six": 6, "ten": 10, "thirty": 30, "sixty": 60, "ninety": 90}
 _PERIOD = re.compile(rf"(?i)\b(?:(\d{{1,3}}|{'|'.join(_NUMBERS)})[ -]?|(next ))?({'|'.join(_DAYS)})s?\b")
 _MY_CASE = re.compile(r"(?i)\b(?:my|our|the) ((?:(?!my |our |the )\S+ ){1,3}?)(?:case|matter)\b")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*")
+_NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z]['’]|Ma?c)?[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*")
 
 # Trade words, and what the guide and the regulation call them.
 _GLOSSARY = {
