@@ -14,7 +14,7 @@ from frontdesk.core.phrases import Phrases, words
 from frontdesk.core.records import Between, Containing, Record
 from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
-from frontdesk.core.tables import Sheet, TableError, decode, read_sheets
+from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, read_sheets
 from frontdesk.core.texts import Markdown
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
@@ -50,6 +50,7 @@ __all__ = [
     "ToolError",
     "Turn",
     "decode",
+    "is_failed_formula",
     "open_owner",
     "open_sources",
     "read_back",

@@ -251,3 +251,17 @@ def test_columns_can_be_mapped_by_hand():
 def test_a_file_without_cases_is_refused(data):
     with pytest.raises(TableError):
         read_cases(data)
+
+
+def test_a_failed_formula_is_named_in_a_workbook_and_in_its_csv():
+    rows = [["Employer", "PWD expiration", "Other"], ["Acme", "#N/A", ""], ["#REF!", "2026-06-30", "#NAME?"]]
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+
+    for reading in (read_cases(file.getvalue()), read(*rows)):
+        assert [str(fault) for fault in reading.faults] == [
+            'Row 2, column "PWD expiration": Its formula failed with "#N/A". Fix it, or empty the cell.',
+            'Row 3, column "Employer": Its formula failed with "#REF!". Fix it, or empty the cell.',
+        ]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from frontdesk.core.workbooks import MAX_CELLS, TOO_MANY_CELLS, Rows, visible_sh
 MAX_LINES = 2_000_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
+_FAILED_FORMULA = re.compile(r"#(N/A|DIV/0!|NAME\?|[A-Z]+!|GETTING_DATA)|Err:\d+")
 
 
 class TableError(FrontdeskError, ValueError):
@@ -32,6 +34,11 @@ class Sheet:
 def read_sheets(data: bytes) -> list[Sheet]:
     """The visible sheets of an XLSX, XLS or ODS workbook, or the one sheet of delimited text."""
     return _workbook(data) if data.startswith(_WORKBOOKS) else [Sheet("", _delimited(decode(data)))]
+
+
+def is_failed_formula(cell: str) -> bool:
+    """Such a cell holds what the spreadsheet shows in it, such as #REF!, in a workbook as in its CSV."""
+    return _FAILED_FORMULA.fullmatch(cell) is not None
 
 
 def decode(data: bytes) -> str:

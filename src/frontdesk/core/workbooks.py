@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections.abc import Sequence
 from datetime import date, time, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from frontdesk.core.confined import Declined
 
@@ -44,7 +44,11 @@ def visible_sheets(data: bytes) -> list[tuple[str, Rows]]:
 
 
 def _cells(sheet: "CalamineSheet") -> Rows:
-    rows = sheet.to_python(skip_empty_area=False)
+    from python_calamine import CellError
+
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for row in rows:
+        row[:] = [cell.value if type(cell) is CellError else cell for cell in row]
     # A cell merged down several rows belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:

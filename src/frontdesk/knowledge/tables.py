@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from frontdesk.core.tables import read_sheets
+from frontdesk.core.tables import is_failed_formula, read_sheets
 from frontdesk.knowledge.document import Block, Document, Unreadable
 from frontdesk.knowledge.markdown import described
 
@@ -50,7 +50,8 @@ def _filled(rows: Iterable[Sequence[object]]) -> list[list[str]]:
 
 
 def _cell(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value).strip()
+    text = f"{value:.15g}" if isinstance(value, float) else str(value).strip()
+    return "" if is_failed_formula(text) else text
 
 
 def _faq_columns(row: list[str]) -> tuple[int, int] | None:

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from datetime import date
 from functools import partial
 
+from frontdesk import is_failed_formula
+
 from .columns import LISTS, Target
 from .dates import read_date
 from .vocabulary import choice, vocabulary
 
-_NO_TEXT = frozenset({"", "-", "--", "–", "—", "n/a", "#n/a", "null", "tbd", "pending"})
+_NO_TEXT = frozenset({"", "-", "--", "–", "—", "n/a", "null", "tbd", "pending"})
 _NO_VALUE = _NO_TEXT | {"na", "n.a.", "none", "nan", "nat", "not yet", "tba", "?", "[]"}
 _FREE_TEXT = ("employer_name", "position_title", "notes")
 _INVISIBLE = re.compile(
@@ -29,6 +31,8 @@ def cell_reader(target: Target) -> Callable[[object], object]:
             cell = tidy(cell)
             if cell.lower() in blanks:
                 return None
+            if is_failed_formula(cell):
+                raise ValueError(f'Its formula failed with "{cell}". Fix it, or empty the cell.')
         return None if cell is None or cell == [] else read(cell)
 
     return read_cell
