@@ -202,6 +202,15 @@ async def test_linked_people_share_their_records_but_only_an_admin_links_an_acco
     assert "an admin has to" in (await ana.post(f"{other}/link", other=account)).text
 
 
+async def test_the_link_in_an_old_alert_follows_its_conversation_through_merges(rig, ana, visit):
+    first, second, third = [await writes(rig, name, "hello") for name in ("Rosa", "Rosita", "R. Delgado")]
+    for kept, joined in ((second, first), (third, second)):
+        await ana.post(f"{kept}/link", other=joined.rpartition("/")[2])
+    assert (await ana.get(first)).path == third
+    refused = await (await visit(rig, "bo@example.org", "agent", workspace="other")).get(first)
+    assert (refused.status, refused.path) == (404, first)
+
+
 async def test_why_shows_each_sentences_verdict(open_rig, visit):
     rig = await open_rig(
         Assistant(instructions="Help.", knowledge=Knowledge("shop", must_cite=True)), model=OPENAI

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, func, select, update
 
 from frontdesk.core.messages import Person
-from frontdesk.store import conversations, schema
+from frontdesk.store import conversations, facts, schema
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.schema import aliases, people, record_keys, records, timers
 from frontdesk.store.transaction import Transaction
@@ -25,6 +25,12 @@ def merge(tx: Transaction, person: Person, *, into: str) -> None:
     tx.run(delete(people).where(people.c.id == person.id))
 
 
+def successor(tx: Transaction, conversation_id: str) -> str:
+    """Its own id, unless it has been joined to another. Alerts that were sent before that hold the old one."""
+    kept = facts.get(tx, f"joined:{conversation_id}")
+    return successor(tx, kept) if kept else conversation_id
+
+
 def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
     # Where they differ, the one that the customer last wrote in holds: its question is the one they will answer.
     older, newer = sorted((kept, moved), key=lambda each: (each.window_opened_at or 0, each.updated_at))
@@ -34,6 +40,7 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
         if "conversation_id" in table.c:
             tx.run(update(table).where(table.c.conversation_id == moved.id).values(conversation_id=kept.id))
     tx.run(delete(schema.conversations).where(schema.conversations.c.id == moved.id))
+    facts.put(tx, f"joined:{moved.id}", kept.id)
     staffed = max(kept, moved, key=lambda each: _LEAST_TO_MOST_STAFFED.index(each.status))
     conversations.interrupt(
         tx,

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
 
 from frontdesk.core.records import Query, Record
 from frontdesk.engine.cited.labels import address
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.local_chat import MAX_TEXT
-from frontdesk.store import conversations, jobs, media, messages, records, search, transcripts
+from frontdesk.store import conversations, jobs, media, merging, messages, records, search, transcripts
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries
 from frontdesk.store.jobs import Job
@@ -62,6 +63,8 @@ def summary_of(tx: Transaction, visit: Visit, id: str) -> Summary:
 @router.get("")
 async def show(visit: Staff, id: str) -> Response:
     thread = await visit.desk.store.read(_load, visit, id)
+    if thread.summary.id != id:
+        return RedirectResponse(visit.url(f"{inbox.PATH}/{thread.summary.id}"), 303)
     listed = await inbox.load(visit)
     return await visit.render(
         "conversation.html",
@@ -91,6 +94,7 @@ async def choose_whom_to_link(visit: Staff, id: str) -> Response:
 
 
 def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
+    id = merging.successor(tx, id)
     summary, conversation = summary_of(tx, visit, id), found(conversations.get(tx, id))
     excerpt = transcripts.excerpt(tx, id, _MESSAGES, whole_number(visit.query("at")))
     attached = [each.media_id for said in excerpt.said for each in said.message.attachments if each.media_id]
