@@ -114,6 +114,14 @@ async def test_full_pages_are_accessible_on_a_laptop_and_in_the_dark_on_a_phone(
     await page.get_by_role("button", name="Sign in").click()
     await expect(page.locator("#banners")).to_contain_text("Urgent: Fire")
 
+    await rig.wait(25 * 3600)
+    await page.reload()
+    await page.get_by_role("button", name="Send a template").click()
+    await page.get_by_label("{{item}}").fill("kettle")
+    await accessibility.check(page)
+    await page.get_by_role("button", name="Send template").click()
+    await expect(page.locator(".message.staff")).to_contain_text("Your kettle is ready.")
+
 
 async def test_the_widget_works_on_an_allowed_site_and_on_no_other(open_rig, open_page, console):
     async def shop(request):
