@@ -11,6 +11,7 @@ from frontdesk.engine import overrides
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.run import new_turn
 from frontdesk.store import conversations, links, media, people
+from frontdesk.web.console.formats import label, plain
 from frontdesk.web.pages import DeskOf, photo, render
 
 router = APIRouter(prefix="/r/{token}")
@@ -53,9 +54,5 @@ async def _open(desk: Desk, token: str) -> tuple[Turn, Page] | None:
         return None
     if page := deployment.assistant.hooks.page:
         return turn, page(turn, record)
-    facts = [
-        (name.replace("_", " ").capitalize(), str(value))
-        for name, value in record.data().items()
-        if value is not None
-    ]
+    facts = [(label(name), text) for name, value in record.data().items() if (text := plain(value))]
     return turn, Page(title=record.title, facts=facts)

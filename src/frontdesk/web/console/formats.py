@@ -4,8 +4,11 @@ import json
 import zlib
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from enum import Enum
 
 from markupsafe import Markup
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from frontdesk.channels.markup import render_html
 from frontdesk.core.clock import DAY, HOUR, MINUTE
@@ -13,6 +16,8 @@ from frontdesk.core.clock import DAY, HOUR, MINUTE
 
 def moment(at: float | datetime, style: str = "full") -> Markup:
     """A time, which the page's script puts into the reader's zone. The styles are `full` and `short`."""
+    if isinstance(at, datetime) and at.tzinfo is None:  # A time on the wall, such as a booking's, stays put.
+        return Markup("{}, {:%H:%M}").format(day(at), at)
     when = at.astimezone(UTC) if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
     return Markup('<time datetime="{}" data-style="{}">{}</time>').format(
         when.isoformat(timespec="seconds"), style, f"{when:%Y-%m-%d %H:%M} UTC"
@@ -50,14 +55,18 @@ def markdown(text: str) -> Markup:
 
 
 def plain(value: object) -> str:
-    """A JSON value on one line, for people."""
+    """A value on one line, for people."""
     match value:
         case bool():
             return "Yes" if value else "No"
-        case list():
+        case Enum() | BaseModel():
+            return plain(to_jsonable_python(value))
+        case list() | tuple():
             return ", ".join(map(plain, value))
         case dict():
-            return "; ".join(f"{label(str(key))}: {plain(item)}" for key, item in value.items())
+            return "; ".join(
+                f"{label(str(key))}: {plain(item)}" for key, item in value.items() if plain(item)
+            )
         case _:
             return "" if value is None else str(value)
 

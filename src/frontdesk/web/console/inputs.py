@@ -19,7 +19,13 @@ Kind = Literal[
 Words = Callable[[str], str]
 
 _LONGEST_LINE = 300
-_FORMATS: dict[str | None, Kind] = {None: "text", "zoneinfo": "text", "date": "date", "time": "time"}
+_FORMATS: dict[str | None, Kind] = {
+    None: "text",
+    "zoneinfo": "text",
+    "email": "text",
+    "date": "date",
+    "time": "time",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Input:
     help: str = ""
     required: bool = False
     nullable: bool = False
+    default: Any = None
     options: Sequence[tuple[Any, str]] = ()
     parts: Sequence["Input"] = ()
     """Of a group, or of each row."""
@@ -73,6 +80,7 @@ def _inputs(schema: Mapping[str, Any], known: Mapping[str, Any], words: Words) -
             field.get("description", ""),
             required=name in schema.get("required", ()),
             nullable={"type": "null"} in field.get("anyOf", ()),
+            default=field.get("default"),
         )
         if found := _shaped(blank, _resolved(field, known), known, words):
             yield found
@@ -95,6 +103,8 @@ def _shaped(blank: Input, field: Mapping[str, Any], known: Mapping[str, Any], wo
             return replace(blank, kind="number")
         case {"type": "string", "maxLength": longest} if longest > _LONGEST_LINE and "format" not in field:
             return replace(blank, kind="story")
+        case {"format": "date-time"}:  # As text, because a browser's own input would drop the offset.
+            return replace(blank, help=f"{blank.help} Such as 2030-05-04 19:00.".strip())
         case {"type": "string"} if field.get("format") in _FORMATS:
             return replace(blank, kind=_FORMATS[field.get("format")])
         case {"properties": _}:
@@ -116,7 +126,8 @@ def _posted(input: Input, form: FormData, name: str) -> Any:
     text, options = given[0].strip() if given else "", {str(value): value for value, _ in input.options}
     match input.kind:
         case "group":
-            return posted(input.parts, form, f"{name}.")
+            parts = posted(input.parts, form, f"{name}.")
+            return None if input.nullable and not any(parts.values()) else parts
         case "rows":
             prefixes = takewhile(lambda each: each in form, (f"{name}.{number}." for number in count()))
             rows = (posted(input.parts, form, prefix) for prefix in prefixes)
