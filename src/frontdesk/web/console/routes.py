@@ -36,6 +36,7 @@ PAGES = (
 
 def install(app: FastAPI) -> None:
     templates.filters.update(formats.FILTERS)
+    templates.globals["zip"] = zip
     app.state.console_pages = PAGES
     for module in (*PAGES, conversation, actions, turns, events, media):
         app.include_router(module.router)
