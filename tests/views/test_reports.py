@@ -51,6 +51,40 @@ async def test_the_queue_puts_danger_first_and_can_be_narrowed(open_rig, visit, 
     assert "No possible duplicates" in (await ana.get(f"{REPORTS}/duplicates")).text
 
 
+async def test_an_export_has_what_the_list_shows(open_rig, visit, database_url):
+    rig = await open_rig("damage", database_url=database_url)
+    for address, county in (("1 Oak St", "Harris"), ("2 Oak St", "Liberty"), ("3 Elm St", "Harris")):
+        await give(rig, report(address, county=county))
+    ana = await visit(rig, "ana@example.org", "agent")
+
+    async def exported(tab="", **query):
+        link = (await ana.get(REPORTS + tab, **query)).page.find("a", string="JSON")
+        return "".join(row["address"][0] for row in json.loads((await ana.get(link["href"])).body))
+
+    assert await exported() == await exported("/counts", county="Harris") == "123"
+    assert await exported(county="Harris", page=2) == "13"
+    assert await exported("/map", county="Harris", q="oak") == "1"
+    assert await exported(q="nowhere") == ""
+
+
+async def test_a_pair_that_is_not_the_same_stays_dismissed(open_rig, visit):
+    rig = await open_rig("damage")
+    first, second, third = [await give(rig, report(f"{n} Oak St", phone="281-555-0101")) for n in (1, 2, 3)]
+    ana = await visit(rig, "ana@example.org", "agent")
+
+    async def alike(record):
+        page = (await ana.get(f"{REPORTS}/id/{record.id}")).page
+        return {each["value"] for each in page.select("[name=other]")}
+
+    await submit(ana, await ana.get(f"{REPORTS}/duplicates"), "distinct")
+    assert await alike(first) == await alike(second) == {third.id}
+    assert second.id not in (await ana.get(f"{REPORTS}/duplicates")).text
+    for other in (first, second):
+        await ana.post(f"{REPORTS}/id/{third.id}/distinct", other=other.id)
+    assert "Possible duplicate" not in (await ana.get(REPORTS)).text
+    assert (await ana.post(f"{REPORTS}/id/{third.id}/distinct", other="nobody")).status == 404
+
+
 async def test_staff_changes_are_checked_recorded_and_kept_from_the_model(open_rig, visit):
     rig = await open_rig("damage", model=OPENAI)
     details = {"name": "Rosa Delgado", "address": "7 Heron Rd", "conditions": ["mold"], "livable": False}

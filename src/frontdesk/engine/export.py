@@ -8,10 +8,10 @@ from typing import Any, Literal
 from pydantic_core import to_json, to_jsonable_python
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.core.records import Query
 from frontdesk.core.texts import flatten
 from frontdesk.engine.deployment import Deployment
-from frontdesk.store import records
+from frontdesk.store import browsing
+from frontdesk.store.browsing import Selection
 from frontdesk.store.transaction import Transaction
 
 Format = Literal["csv", "json", "geojson"]
@@ -20,21 +20,18 @@ Row = dict[str, Any]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def rows(
-    tx: Transaction, deployment: Deployment, kind: str | None = None, owner: str | None = None
-) -> list[Row]:
-    """Of every kind and everyone, unless one is named."""
-    assistant = deployment.assistant
-    if not assistant.record_types:
+def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None = None) -> list[Row]:
+    """Default: of every kind and everyone."""
+    assistant, types = deployment.assistant, list(deployment.assistant.record_types.values())
+    if not types:
         raise FrontdeskError(f"{deployment.name} keeps no records.")
-    types = [type for name, type in assistant.record_types.items() if kind in (None, name)]
-    found = [records.find(tx, deployment.scope(owner), Query(type)) for type in types]
-    if assistant.hooks.export and types[0] is next(iter(assistant.record_types.values())):
-        return _flat(assistant.hooks.export(found[0]))
+    selections = [chosen] if chosen else [Selection(deployment.scope(None), type) for type in types]
+    if assistant.hooks.export and selections[0].type is types[0]:
+        return _flat(assistant.hooks.export(browsing.every(tx, selections[0])))
     return _flat(
-        {**({"kind": record.kind()} if len(found) > 1 else {}), **record.model_dump(mode="json")}
-        for some in found
-        for record in some
+        {**({"kind": record.kind()} if len(selections) > 1 else {}), **record.model_dump(mode="json")}
+        for each in selections
+        for record in browsing.every(tx, each)
     )
 
 

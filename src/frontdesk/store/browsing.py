@@ -46,6 +46,14 @@ def page(tx: Transaction, chosen: Selection[R], order: str | None, limit: int, o
     return [by_id[each] for each in found if each in by_id]
 
 
+def every(tx: Transaction, chosen: Selection[R]) -> list[R]:
+    """The oldest first."""
+    found = select(records).where(*stored.matching(chosen.scope, Query(chosen.type)))
+    found = found.where(*(_has(chosen, each, _r.id) for each in chosen.conditions))
+    rows = tx.run(found.where(*_with_words(tx, chosen, _r.id)).order_by(_r.created_at))
+    return [stored.from_row(chosen.type, row) for row in rows]
+
+
 def count(tx: Transaction, chosen: Selection[Any], most: int) -> int:
     """Stops at `most`."""
     first, *rest = chosen.conditions

@@ -18,6 +18,7 @@ from frontdesk.core.views import Import, Upload
 from frontdesk.engine import export
 from frontdesk.store import audit
 from frontdesk.web.console.inputs import inputs_of, posted, refusal
+from frontdesk.web.console.records.narrowing import narrowed
 from frontdesk.web.console.records.section import Opened, OpenSection
 from frontdesk.web.console.visit import found
 from frontdesk.web.pages import PRIVATE
@@ -29,9 +30,9 @@ router = APIRouter()
 
 @router.get("/export/{format}")
 async def export_records(section: Opened, format: str) -> Response:
-    visit, kind = section.visit, section.view.type.kind()
+    visit, narrowing = section.visit, await narrowed(section)
     chosen = found({each: each for each in get_args(export.Format)}.get(format))
-    rows = await visit.desk.store.read(export.rows, section.deployment, kind, section.scope.owner)
+    rows = await visit.desk.store.read(export.rows, section.deployment, narrowing.selection)
     if not section.view.own:
         by = visit.account.email
         await visit.desk.store.write(

@@ -38,3 +38,15 @@ async def list_duplicates(section: Opened) -> Response:
     paging = visit.paging(_PAGE_SIZE)
     pairs, keys = await visit.desk.store.read(duplicates.page, section.everything, rule, paging)
     return await section.render("duplicates.html", pairs=pairs, listing=keys)
+
+
+@router.post("/id/{record_id}/distinct")
+async def dismiss_duplicate(section: Opened, record_id: str) -> Response:
+    visit = section.visit
+    found(section.view.duplicates)
+    one, other = await section.record(record_id), await section.record(visit.field("other"))
+    action, subject = f"ruled out {other.id} as a duplicate of", f"{one.kind()} {one.id}"
+    await visit.act(
+        lambda tx: duplicates.dismiss(tx, one, other), action, subject, section.staff_path_of(one)
+    )
+    return visit.done("They are no longer shown as duplicates.")

@@ -1,4 +1,4 @@
-"""The filters and the search that a list and its map share."""
+"""The filters and the search that a list, its map and its export share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

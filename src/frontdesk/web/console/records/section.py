@@ -48,6 +48,10 @@ class Section:
     def path_of(self, record: Record) -> str:
         return f"{self.path}/id/{quote(record.id, safe='')}"
 
+    def staff_path_of(self, record: Record) -> str | None:
+        """For the audit trail, whose readers cannot open another account's own pages."""
+        return None if self.view.own else self.path_of(record)
+
 
 @dataclass(frozen=True)
 class OpenSection(Section):
@@ -82,10 +86,9 @@ class OpenSection(Section):
                 tx.changed.add(conversation_id)
 
         subject = f"{kind} {record.id}" if record else f"{len(changes):,} of {self.view.title}"
-        path = None if self.view.own or record is None else self.path_of(record)
         try:
             if changes:
-                await self.visit.act(store, action, subject, path)
+                await self.visit.act(store, action, subject, self.staff_path_of(record) if record else None)
         except Conflict:
             raise FrontdeskError(CHANGED) from None
 
