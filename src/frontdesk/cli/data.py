@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,11 +48,9 @@ def restore(
 ) -> None:
     """Load a backup into an empty database. Stop the servers first."""
     from frontdesk.store.backup import restore
-    from frontdesk.store.connections import sole_server
 
     store = _store(config)
-    with sole_server(store.engine) if store.engine.dialect.name == "sqlite" else nullcontext():
-        contents = restore(store.engine, store.data_dir, file, replace=replace)
+    contents = restore(store.engine, store.data_dir, file, replace=replace)
     _report(f"Restored to {store.engine.url}", contents)
     store.engine.dispose()
 

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.store import media, schema
-from frontdesk.store.connections import connect, describe, lock_schema
+from frontdesk.store.connections import connect, describe, lock_schema, no_servers
 from frontdesk.store.migrate import migrate, revision_of
 
 DERIVED = ("alembic_", "procrastinate_", "search_")
@@ -60,7 +60,7 @@ def back_up(engine: Engine, data_dir: Path, archive: Path) -> Contents:
 
 def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = False) -> Contents:
     """All or nothing: the whole archive is unpacked and checked before the database is touched."""
-    with _explained(f"Cannot restore {archive}"):
+    with _explained(f"Cannot restore {archive}"), no_servers(engine):
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _workplace(data_dir) as (folder, copy):
             files = _unpack(archive, folder, copy)

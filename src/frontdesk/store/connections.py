@@ -15,6 +15,8 @@ from frontdesk.core.extras import install_command
 
 _BUSY_SECONDS = 5
 _FROZEN_SECONDS = 10
+SERVING_LOCK = "hashtext('frontdesk serving')"
+"""An advisory lock that every server and worker on PostgreSQL shares."""
 
 
 class StoreError(FrontdeskError):
@@ -81,8 +83,15 @@ def begin_if_free(connection: Connection) -> bool:
 
 
 def give_up_if_frozen(connection: Connection) -> None:
-    """Have PostgreSQL end this transaction if we stop in it: other processes may be waiting for its locks."""
-    connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{_FROZEN_SECONDS}s'")
+    """Have PostgreSQL end this transaction if we stop in it: other processes may be waiting for its locks.
+
+    A wait for a lock ends sooner. Otherwise a frozen process's transactions would inherit a busy row from one
+    another, and each hold it that long.
+    """
+    connection.exec_driver_sql(
+        f"SELECT set_config('idle_in_transaction_session_timeout', '{_FROZEN_SECONDS}s', true), "
+        f"set_config('lock_timeout', '{0.4 * _FROZEN_SECONDS}s', true)"
+    )
 
 
 def driver_address(engine: Engine) -> str:
@@ -105,6 +114,19 @@ def sole_server(engine: Engine) -> Iterator[None]:
     except OSError as error:
         raise ConfigError(f"Cannot write in {path.parent}: {error.strerror}") from None
     with held:
+        yield
+
+
+@contextmanager
+def no_servers(engine: Engine) -> Iterator[None]:
+    """Refuse a database that a server or worker is using, and let none start."""
+    if engine.dialect.name == "sqlite":
+        with sole_server(engine):
+            yield
+        return
+    with engine.begin() as connection:
+        if not connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({SERVING_LOCK})").scalar():
+            raise ConfigError(f"A Frontdesk server or worker is using {engine.url}. Stop them all first.")
         yield
 
 

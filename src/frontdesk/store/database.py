@@ -76,7 +76,8 @@ class Store:
 
         def run() -> T:
             try:
-                with self.engine.connect() as connection:
+                # It ends in a commit, because a rollback makes psycopg discard its prepared statements.
+                with self.engine.begin() as connection:
                     return operation(self.transaction(connection), *args, **kwargs)
             except DBAPIError as error:
                 raise StoreError(describe(error)) from error

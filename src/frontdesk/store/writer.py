@@ -133,6 +133,6 @@ class Writer:
 
 
 def _lost_a_race(error: Exception) -> bool:
-    """Another writer inserted the same row, or we deadlocked with it. A second run sees what it did."""
-    deadlock = isinstance(error, DBAPIError) and getattr(error.orig, "sqlstate", None) == "40P01"
-    return deadlock or isinstance(error, IntegrityError)
+    """Another writer inserted the same row, deadlocked with us or kept a lock. A second run sees what it did."""
+    blocked = isinstance(error, DBAPIError) and getattr(error.orig, "sqlstate", None) in ("40P01", "55P03")
+    return blocked or isinstance(error, IntegrityError)

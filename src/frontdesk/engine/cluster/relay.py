@@ -33,6 +33,7 @@ class Relay:
         self._address = address
         self._origin = new_id()
         self._unsent: dict[str, Activity | None] = {}
+        self._changed: set[str] = set()
         self._stirred = asyncio.Event()
 
     @asynccontextmanager
@@ -45,29 +46,30 @@ class Relay:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await self._flush()
 
-    def committing(self, tx: Transaction) -> None:
-        for conversation_id in tx.changed:
-            self._notify(tx, conversation_id, "changed")
+    def committed(self, tx: Transaction) -> None:
+        if tx.changed:
+            self._changed |= tx.changed
+            self._stirred.set()
 
     def _show(self, conversation_id: str, activity: Activity | None) -> None:
         self._unsent[conversation_id] = activity and activity._replace(draft=activity.draft[:_LONGEST_DRAFT])
         self._stirred.set()
 
     async def _speak(self) -> None:
-        def send(tx: Transaction, activities: dict[str, Activity | None]) -> None:
-            for conversation_id, activity in activities.items():
-                self._notify(tx, conversation_id, activity)
-
         while await self._stirred.wait():
             self._stirred.clear()
-            activities, self._unsent = self._unsent, {}
-            with suppress(StoreError):
-                await self._desk.store.write(send, activities)
+            await self._flush()
             await asyncio.sleep(_FRAME_SECONDS)
 
-    def _notify(self, tx: Transaction, conversation_id: str, news: object) -> None:
-        cluster.notify(tx, to_json([self._origin, conversation_id, news]).decode())
+    async def _flush(self) -> None:
+        """All of a frame's news goes at once, so that the other processes are woken once."""
+        news = [*((id, "changed") for id in self._changed), *self._unsent.items()]
+        self._changed, self._unsent = set(), {}
+        if payloads := [to_json([self._origin, *each]).decode() for each in news]:
+            with suppress(StoreError):
+                await self._desk.store.write(cluster.notify, payloads)
 
     async def _listen(self) -> None:
         while True:
