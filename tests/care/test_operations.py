@@ -5,6 +5,7 @@ import sqlite3
 from pathlib import Path
 
 import aiohttp
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
@@ -111,6 +112,22 @@ async def test_metrics_need_the_token_and_count_what_happened(open_rig, database
     assert values["webhook_seconds_count", "200", "page"] >= 1
     assert values["model_tokens_total", "assistant"] > 0
     assert (values["backlog", "turn"], values["store_up",]) == (0, 1)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+async def test_a_worker_serves_its_health_and_metrics_and_nothing_else(tmp_path, database_url):
+    config = {
+        "database_url": database_url,
+        "metrics_token": TOKEN,
+        "assistants": {"sara": {"use": "damage"}},
+        "channels": {"web": {"type": "web", "assistant": "sara"}},
+    }
+    async with ServerProcess(tmp_path, config, command="worker") as worker:
+        statuses = [(await get(f"{worker.url}/{path}"))[0] for path in ("healthz", "metrics", "chat/web")]
+        _, body = await get(f"{worker.url}/metrics", Authorization=f"Bearer {TOKEN}")
+
+    assert statuses == [200, 401, 404]
+    assert "frontdesk_store_up 1" in body
 
 
 async def test_health_fails_while_the_store_can_be_read_but_not_written(open_rig, database_url):

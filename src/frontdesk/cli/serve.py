@@ -2,6 +2,7 @@
 
 import gc
 import signal
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,9 +36,15 @@ def serve(
         run(_serve(with_channels(config), host, port, demo=False), log_level="info")
 
 
-def worker(config: ConfigFile = None) -> None:
-    """Run turns and sends only, beside servers on PostgreSQL."""
-    run(_work(with_channels(config)), log_level="info")
+def worker(
+    config: ConfigFile = None,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Serve /healthz and /metrics on this port.")
+    ] = None,
+) -> None:
+    """Run turns and sends only, beside one or more servers on PostgreSQL."""
+    run(_work(with_channels(config), host, port), log_level="info")
 
 
 def with_channels(config: Path | None) -> "Config":
@@ -61,7 +68,7 @@ def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000)
     run(_serve(demo_config(load_config(config)), host, port, demo=True))
 
 
-async def _work(config: "Config") -> None:
+async def _work(config: "Config", host: str, port: int | None) -> None:
     import asyncio
 
     from frontdesk.engine.desk import Desk
@@ -70,8 +77,18 @@ async def _work(config: "Config") -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with serving(Desk(config), worker=True):
-        print("The Frontdesk worker is running. Ctrl+C stops it.", flush=True)
+    desk, where = Desk(config), ""
+    async with serving(desk, worker=True), AsyncExitStack() as monitoring:
+        if port is not None:
+            from frontdesk.web.app import create_worker_app
+            from frontdesk.web.server import Server, address_of, bind
+
+            listener = monitoring.enter_context(bind(host, port))
+            await monitoring.enter_async_context(
+                Server(desk, create_worker_app(desk)).in_background(listener)
+            )
+            where = f" at {address_of(listener)}"
+        print(f"The Frontdesk worker is running{where}. Ctrl+C stops it.", flush=True)
         _collect_less_garbage()
         await stop.wait()
 

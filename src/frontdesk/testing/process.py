@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-_STARTED = re.compile(r"running at (http://[\w.]+:(\d+))|worker is running")
+_STARTED = re.compile(r"running at (http://[\w.]+:(\d+))")
 _START_SECONDS = 120
 
 
@@ -66,7 +66,7 @@ class ServerProcess:
         with self._log.open("ab") as log:
             self._process = await asyncio.create_subprocess_exec(
                 *self.program,
-                *([] if self.program[-1] == "worker" else [f"--port={self._port}"]),
+                f"--port={self._port}",
                 cwd=self.folder,
                 env=self._environment,
                 stdout=log,

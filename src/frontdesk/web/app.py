@@ -20,15 +20,14 @@ log = structlog.get_logger()
 
 
 def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
-    app = FastAPI(openapi_url=None, exception_handlers={StoreError: _unavailable})
+    app = FastAPI(openapi_url=None, exception_handlers={StoreError: _store_failed})
     app.state.desk, app.state.demo = desk, demo
     app.state.addresses = Addresses(desk)
     app.state.uploads = asyncio.Semaphore(chat.UPLOADS_IN_MEMORY)
     app.add_middleware(LimitAddresses, addresses=app.state.addresses)
     # A plain route, and the first: it is the busiest, and needs none of FastAPI's parameter handling.
     app.add_route("/webhooks/{name}", webhook, methods=["GET", "POST"])
-    app.add_api_route("/healthz", monitoring.Health(desk.store).check, methods=["GET", "HEAD"])
-    app.add_api_route("/metrics", monitoring.metrics)
+    monitoring.install(app, desk)
     app.include_router(home.router)
     app.include_router(chat.router)
     app.include_router(widget.router)
@@ -39,8 +38,18 @@ def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
     return app
 
 
-async def _unavailable(request: Request, error: Exception) -> Response:
+def create_worker_app(desk: Desk) -> FastAPI:
+    """Only the health check and the metrics."""
+    app = FastAPI(openapi_url=None, exception_handlers={StoreError: _store_failed})
+    app.state.desk = desk
+    monitoring.install(app, desk)
+    return app
+
+
+def unavailable(why: str) -> Response:
+    return JSONResponse({"detail": f"{why} Try again shortly."}, 503, {"Retry-After": "5"})
+
+
+async def _store_failed(request: Request, error: Exception) -> Response:
     log.error("store_unavailable", error=str(error))
-    return JSONResponse(
-        {"detail": "The database is not available. Try again shortly."}, 503, {"Retry-After": "5"}
-    )
+    return unavailable("The database is not available.")

@@ -2,15 +2,21 @@
 
 import asyncio
 
-from fastapi import HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from frontdesk.channels.payloads import matches
+from frontdesk.engine.desk import Desk
 from frontdesk.store import counters
 from frontdesk.store.database import Store, StoreError
 from frontdesk.web.pages import PRIVATE, DeskOf
 
 _PATIENCE_SECONDS = 3
+
+
+def install(app: FastAPI, desk: Desk) -> None:
+    app.add_api_route("/healthz", Health(desk.store).check, methods=["GET", "HEAD"])
+    app.add_api_route("/metrics", metrics)
 
 
 class Health:

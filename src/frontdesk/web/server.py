@@ -1,29 +1,33 @@
 """Serving a desk over HTTP."""
 
+import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from yarl import URL
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.engine.desk import Desk
-from frontdesk.web.app import create_app
+from frontdesk.web.app import create_app, unavailable
+
+_GRACE_SECONDS = 5
 
 
 class Server(uvicorn.Server):
-    def __init__(self, desk: Desk, *, demo: bool = False) -> None:
+    def __init__(self, desk: Desk, app: ASGIApp | None = None, *, demo: bool = False) -> None:
         # No access log: paths hold link tokens, and queries hold Meta's verify token.
         config = uvicorn.Config(
-            create_app(desk, demo=demo),
+            _unavailable_if_cut_short(app or create_app(desk, demo=demo)),
             access_log=False,
             log_config=None,
             server_header=False,
             lifespan="off",
             ws="none",
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         super().__init__(config)
         self._desk = desk
@@ -54,6 +58,27 @@ class Server(uvicorn.Server):
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+
+def _unavailable_if_cut_short(app: ASGIApp) -> ASGIApp:
+    """uvicorn cancels the requests that outlast a shutdown's grace, and would answer them with 500."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        answering = False
+
+        async def answer(message: Message) -> None:
+            nonlocal answering
+            answering = True
+            await send(message)
+
+        try:
+            await app(scope, receive, answer)
+        except asyncio.CancelledError:
+            if answering:
+                raise
+            await unavailable("The server is stopping.")(scope, receive, send)
+
+    return guarded
 
 
 def bind(host: str, port: int) -> socket.socket:
