@@ -25,7 +25,7 @@ from frontdesk.engine.turns import run_turn
 from frontdesk.engine.upkeep import keep_pruning
 from frontdesk.store import backlog, facts, records
 from frontdesk.store.conversations import Route
-from frontdesk.store.database import Store, StoreError
+from frontdesk.store.database import Store
 from frontdesk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ class Desk:
         self.store = Store(config.data_dir, config.database_url, self.clock)
         self.dispatcher = dispatcher or LocalDispatcher(self.clock)
         self.live = Live()
+        self.last_tries = asyncio.Lock()
+        """Held by a turn that is close to being parked."""
         self.pollers = {name: Poller(self, line) for name, line in self.lines.items() if line.channel.polls}
         self.shelf = Shelf(self.store, config)
         self.metrics = _metrics(self.store) if config.metrics_token else None
@@ -127,7 +129,7 @@ class Desk:
         while True:
             try:
                 await self.sweep()
-            except StoreError as error:
+            except Exception as error:  # Without the sweep, nothing would ever be taken over.
                 log.error("sweep_failed", **whereabouts(error))
             await asyncio.sleep(_SWEEP_SECONDS)
 

@@ -1,11 +1,14 @@
 """How staff share out conversations and tidy them. The customer sees none of it. Each is a store operation."""
 
+from dataclasses import replace
+
+from frontdesk.core.draft import Timer
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Content
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.outbox import fault_name
 from frontdesk.engine.staff import locked
-from frontdesk.store import conversations, facts, inbox, jobs, merging, messages, people
+from frontdesk.store import conversations, facts, inbox, jobs, merging, messages, people, timers
 from frontdesk.store.transaction import Transaction
 
 
@@ -55,13 +58,15 @@ def dismiss(tx: Transaction, conversation_id: str, message_id: int) -> None:
 
 
 def settle_jobs(tx: Transaction, conversation_id: str, *, retry: bool) -> None:
-    """Try again, or drop, the alerts and other jobs that were given up on."""
+    """Try again, or drop, the alerts, timers and other jobs that were given up on."""
     locked(tx, conversation_id)
     for job in jobs.given_up(tx, conversation_id):
-        if retry:  # Under the same id, which is an effect's key.
+        if retry and job.kind != "timer":  # Under the same id, which is an effect's key.
             jobs.postpone(tx, job, tx.now, job.error or "")
-        else:
-            jobs.remove(tx, job)
+            continue
+        jobs.remove(tx, job)
+        if retry and not timers.is_set(tx, conversation_id, job.data["name"]):  # A newer one stands.
+            timers.put(tx, conversation_id, replace(Timer(**job.data), due_at=tx.now))
     tx.changed.add(conversation_id)
 
 

@@ -32,9 +32,13 @@ _LONGEST_TURN_SECONDS = 300
 
 
 async def run_turn(desk: "Desk", conversation_id: str) -> None:
-    snapshot = await parking.begin(desk, conversation_id)
-    if snapshot is None:
-        return
+    async with parking.attempt(desk, conversation_id) as snapshot:
+        if snapshot:
+            await _take_turn(desk, snapshot)
+
+
+async def _take_turn(desk: "Desk", snapshot: Snapshot) -> None:
+    conversation_id = snapshot.conversation.id
     trace = Trace(conversation_id, desk.clock.now())
     try:
         try:
@@ -44,7 +48,7 @@ async def run_turn(desk: "Desk", conversation_id: str) -> None:
         except Exception as error:
             log.error("turn_failed", conversation=conversation_id, **whereabouts(error))
             trace.add("error", **whereabouts(error))
-            await parking.park(Run(desk, snapshot, trace))
+            await parking.park(Run(desk, snapshot, trace), error)
     except (Conflict, Superseded):
         trace.outcome = "discarded"
         await desk.store.quick_write(discard, snapshot, trace)

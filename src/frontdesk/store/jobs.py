@@ -9,8 +9,8 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode"]
-"""A `reminder` is an alert that a handoff is still unclaimed."""
+Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode", "timer"]
+"""A `reminder` is an alert that a handoff is still unclaimed. A `timer` is one whose turn was parked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,11 @@ def add(
     row = {"id": id, "conversation_id": conversation_id, "kind": kind, "data": data, "attempts": 0}
     tx.run(insert(jobs), **row, created_at=tx.now, due_at=at or tx.now)
     tx.wake("job", id, at)
+
+
+def add_given_up(tx: Transaction, conversation_id: str, kind: Kind, data: dict[str, Any], error: str) -> None:
+    row = {"id": new_id(), "conversation_id": conversation_id, "kind": kind, "data": data, "attempts": 1}
+    tx.run(insert(jobs), **row, created_at=tx.now, error=error)
 
 
 def get(tx: Transaction, id: str) -> Job | None:

@@ -22,6 +22,11 @@ def first(tx: Transaction, conversation_id: str) -> Timer | None:
     return Timer(*row) if row else None
 
 
+def is_set(tx: Transaction, conversation_id: str, name: str) -> bool:
+    named = select(_t.name).where(_IN_CONVERSATION, _t.name == name)
+    return tx.run(named, conversation=conversation_id).first() is not None
+
+
 def put(tx: Transaction, conversation_id: str, timer: Timer) -> None:
     cancel(tx, conversation_id, timer.name)
     row = {"name": timer.name, "due_at": timer.due_at, "data": timer.data, "follow_up": timer.follow_up}
