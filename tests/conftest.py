@@ -1,14 +1,12 @@
 import os
-import secrets
 from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import settings
-from sqlalchemy import make_url
 
-from frontdesk.store.connections import connect
 from frontdesk.store.database import Store
 from frontdesk.testing import Rig
+from tests.databases import new_postgres
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
@@ -37,16 +35,9 @@ def database_url(request):
     """Runs a test on both databases. None is the default SQLite file."""
     if request.param == "sqlite":
         yield None
-        return
-    if not (server := os.environ.get("FRONTDESK_TEST_POSTGRES")):
-        pytest.skip("needs PostgreSQL: set FRONTDESK_TEST_POSTGRES to the URL of a throwaway server")
-    name = f"frontdesk_test_{secrets.token_hex(6)}"
-    engine = connect(server)
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as admin:
-        admin.exec_driver_sql(f"CREATE DATABASE {name}")
-        yield make_url(server).set(database=name).render_as_string(hide_password=False)
-        admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
+    else:
+        with new_postgres() as url:
+            yield url
 
 
 @pytest.fixture

@@ -1,27 +1,40 @@
 """Several processes on PostgreSQL. Each test is a way that a job queue can lose a message."""
 
 import asyncio
-from contextlib import AsyncExitStack, asynccontextmanager
+import threading
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 
 import pytest
 from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
 
 from frontdesk import ConfigError
 from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
+from frontdesk.core.work import Wake, Work
 from frontdesk.engine import inbox
+from frontdesk.engine.cluster import worker
+from frontdesk.engine.cluster.dispatch import ClusterDispatcher
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat
 from frontdesk.engine.serving import serving
-from frontdesk.store import cluster, facts
+from frontdesk.store import cluster, connections, counters, facts
+from frontdesk.store.backup import back_up, restore
 from frontdesk.store.database import Store, StoreError
+from frontdesk.store.transaction import Transaction
 from frontdesk.testing.script import Say, Script
 from frontdesk.testing.simulator import Fail
+from tests.databases import new_postgres
 from tests.engine import rosa
 from tests.engine.rosa import BOOK, Booking, Gate, echo, on_booking
 
-on_postgres = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+
+@pytest.fixture
+def database_url():
+    with new_postgres() as url:
+        yield url
 
 
 class Cluster:
@@ -58,7 +71,9 @@ async def started_together(desks):
 
 
 @pytest.fixture
-async def two(rig):
+async def two(rig, monkeypatch):
+    monkeypatch.setattr(worker, "HEARTBEAT_SECONDS", 0.2)
+    monkeypatch.setattr("frontdesk.engine.desk._SWEEP_SECONDS", 0.3)
     await rig.stop()
     rig.sim.messenger.echoes = False
     desks = [Desk(rig.desk.config) for _ in range(2)]
@@ -73,7 +88,6 @@ async def eventually(condition):
             await asyncio.sleep(0.05)
 
 
-@on_postgres
 async def test_both_take_messages_and_each_is_answered_once_and_in_order(two):
     async def talk(sender):
         for number in range(5):
@@ -90,7 +104,6 @@ async def test_both_take_messages_and_each_is_answered_once_and_in_order(two):
     await eventually(no_jobs_are_left)
 
 
-@on_postgres
 async def test_a_job_is_committed_or_undone_with_its_message(two):
     def accept_and_fail(tx, events):
         inbox.accept(tx, two.desks[0].lines["page"], events, None)
@@ -103,7 +116,6 @@ async def test_a_job_is_committed_or_undone_with_its_message(two):
     assert await two.sql("SELECT count(*) FROM procrastinate_events") == [0]
 
 
-@on_postgres
 async def test_messages_that_find_a_job_running_or_waiting_are_kept_and_wake_it(two):
     gate = Gate(Say("Too soon."))
     two.rig.sim.model.script = Script(gate, then=echo)
@@ -113,7 +125,23 @@ async def test_messages_that_find_a_job_running_or_waiting_are_kept_and_wake_it(
     assert await two.replies("ana", 1) == ["You said 1 + 2 + 3"]
 
 
-@on_postgres
+async def test_a_waiting_job_that_a_message_relies_on_does_not_start_before_its_commit(two):
+    await two.sql(
+        "INSERT INTO procrastinate_jobs (queue_name, task_name, lock, scheduled_at) "
+        "VALUES ('default', 'frontdesk.look', 'turn:x', now() + interval '1 hour')"
+    )
+    free = text("SELECT count(*) FROM (SELECT FROM procrastinate_jobs FOR UPDATE SKIP LOCKED) free")
+
+    def wake(tx):
+        tx.wake("turn", "x")
+        two.desks[0].dispatcher.committing(tx)
+        with two.store.engine.begin() as fetcher:
+            return fetcher.scalar(free)
+
+    assert await two.store.write(wake) == 0
+    assert await two.sql("SELECT count(*) FROM procrastinate_jobs") == [1]
+
+
 async def test_a_timer_or_a_pause_holds_no_lock_against_a_message_or_a_safety_text(two):
     rosa.kitchen_calls.clear()
     two.rig.sim.model.script = Script(
@@ -134,7 +162,6 @@ async def test_a_timer_or_a_pause_holds_no_lock_against_a_message_or_a_safety_te
     assert len(await two.rig.records(Booking)) == 1
 
 
-@on_postgres
 @pytest.mark.parametrize(
     "heartbeat", ["now() - interval '1 minute'", None], ids=["dead", "alive but lost it"]
 )
@@ -158,7 +185,53 @@ async def test_a_job_that_nobody_is_running_gives_up_its_lock(two, heartbeat):
     assert await two.replies("ana", 2) == ["You said 1", "You said 2"]
 
 
-@on_postgres
+async def test_work_that_is_taken_over_goes_ahead_of_the_queue(tmp_path, database_url):
+    desk = Desk(Config(data_dir=tmp_path, database_url=database_url))
+    dispatcher = ClusterDispatcher(desk)
+    fetch = text("SELECT lock FROM procrastinate_fetch_job_v2(NULL, NULL)")
+    async with desk.store as store:
+        await store.write(cluster.install_queue)
+        await dispatcher.offer([Wake(Work("turn", "first"), 0)])
+        assert await store.write(lambda tx: tx.run(fetch).scalar()) == "turn:first"  # For no live worker.
+        await store.write(dispatcher._defer, [Wake(Work(lane, "later"), 0) for lane in ("turn", "send")])
+
+        await dispatcher.offer([])
+
+        order = [await store.write(lambda tx: tx.run(fetch).scalar()) for _ in range(4)]
+    assert order == ["turn:first", "send:later", "turn:later", None]
+
+
+async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to_the_next(
+    tmp_path, database_url, monkeypatch
+):
+    monkeypatch.setattr(connections, "_FROZEN_SECONDS", 1)
+    thaw, held = threading.Event(), []
+
+    def count_and_freeze(tx):
+        held.append(counters.add(tx, "busy", "today", 1))
+        thaw.wait()
+
+    def wait_once(store):
+        with suppress(DBAPIError), store.engine.begin() as connection:
+            connections.give_up_if_frozen(connection)
+            count_and_freeze(Transaction(connection, 0))
+
+    async with Store(tmp_path, database_url) as store:
+        store.shared = True
+        frozen = asyncio.gather(*(asyncio.to_thread(wait_once, store) for _ in range(3)))
+
+        async def holding():
+            return held
+
+        await eventually(holding)
+        try:
+            assert await store.write(counters.add, "busy", "today", 1) == 1
+        finally:
+            thaw.set()
+            await frozen
+    assert len(held) == 1
+
+
 async def test_a_job_whose_row_is_locked_keeps_no_other_from_being_taken_over(two):
     abandon = (
         "INSERT INTO procrastinate_jobs (queue_name, task_name, lock, status) VALUES ('q', 't', '{}', '{}')"
@@ -174,7 +247,6 @@ async def test_a_job_whose_row_is_locked_keeps_no_other_from_being_taken_over(tw
         await eventually(taken_over)
 
 
-@on_postgres
 async def test_a_worker_that_was_struck_off_starts_again(two):
     async def registered():
         return await two.store.read(cluster.live_workers, 60) == 2
@@ -186,7 +258,41 @@ async def test_a_worker_that_was_struck_off_starts_again(two):
     assert await two.replies("ana", 1) == ["You said hello"]
 
 
-@on_postgres
+async def test_heartbeats_go_on_after_one_fails(two):
+    async def beaten():
+        return await two.sql(
+            f"SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > '{since}'"
+        ) == [2]
+
+    async def refused():
+        return (await two.sql("SELECT last_value FROM refusals"))[0] > 4
+
+    await two.sql("CREATE SEQUENCE refusals")
+    await two.sql(
+        "ALTER TABLE procrastinate_workers ADD CONSTRAINT refuse CHECK (nextval('refusals') < 0) NOT VALID"
+    )
+    await eventually(refused)
+    await two.sql("ALTER TABLE procrastinate_workers DROP CONSTRAINT refuse")
+    [since] = await two.sql("SELECT now()")
+
+    await eventually(beaten)
+
+
+async def test_a_restore_refuses_a_database_that_is_in_use(tmp_path, database_url):
+    desk, archive = Desk(Config(data_dir=tmp_path, database_url=database_url)), tmp_path / "b.zip"
+    async with serving(desk, worker=True):
+        back_up(desk.store.engine, tmp_path, archive)
+        with pytest.raises(ConfigError, match="server or worker is using"):
+            restore(desk.store.engine, tmp_path, archive, replace=True)
+
+    async def restored():  # PostgreSQL takes a moment to notice a closed connection.
+        with suppress(ConfigError):
+            return restore(desk.store.engine, tmp_path, archive, replace=True)
+
+    await eventually(restored)
+    desk.store.engine.dispose()
+
+
 async def test_work_and_live_updates_go_on_after_every_connection_is_cut(two):
     listening = (
         "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query = 'LISTEN frontdesk'"
@@ -221,22 +327,33 @@ async def test_work_and_live_updates_go_on_after_every_connection_is_cut(two):
     assert [message.text for message in await here.since(id, 0)] == ["hi", "Hello."]
 
 
-@on_postgres
 async def test_processes_that_start_together_migrate_once(tmp_path, database_url):
     desks = [Desk(Config(data_dir=tmp_path, database_url=database_url)) for _ in range(4)]
     async with started_together(desks):
         assert len({desk.secret for desk in desks}) == 1
 
 
-@on_postgres
-async def test_an_older_queue_schema_is_upgraded(tmp_path, database_url, monkeypatch):
-    async with Store(tmp_path, database_url) as store:
-        await store.write(cluster.install_queue)
-        (tmp_path / "99.00.00_01_later.sql").write_text("CREATE TABLE later AS SELECT '100%' AS note")
-        monkeypatch.setattr(cluster.SchemaManager, "get_migrations_path", lambda: tmp_path)
+async def test_the_queue_of_an_older_procrastinate_is_upgraded_with_its_jobs(tmp_path, database_url):
+    def install_older(tx):
+        migrations = sorted(Path(cluster.SchemaManager.get_migrations_path()).glob("*.sql"))
+        older = [path for path in migrations if path.name < "03.02"]
+        for path in older:
+            tx.driver.execute(path.read_text("utf-8"))
+            tx.driver.commit()  # Some use an enum's value that the one before added.
+        tx.run(text(f"COMMENT ON TABLE procrastinate_jobs IS '{older[-1].name}'"))
+        tx.run(text("INSERT INTO procrastinate_jobs (queue_name, task_name, lock) VALUES ('q', 't', 'old')"))
+
+    desk = Desk(Config(data_dir=tmp_path, database_url=database_url))
+    async with desk.store as store:
+        await store.write(install_older)
         for _ in range(2):
             await store.write(cluster.install_queue)
-        assert await store.read(lambda tx: tx.run(text("SELECT note FROM later")).scalar()) == "100%"
+        await ClusterDispatcher(desk).offer([Wake(Work("turn", "new"), 0)])
+        assert await store.read(cluster.queued_locks) == {"old", "turn:new"}
+
+        await store.write(lambda tx: tx.run(text("COMMENT ON TABLE procrastinate_jobs IS '99.00.00_01.sql'")))
+        with pytest.raises(ConfigError, match="newer Procrastinate"):
+            await store.write(cluster.install_queue)
 
 
 async def test_sqlite_takes_one_server_and_no_worker(tmp_path):

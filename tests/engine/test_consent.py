@@ -7,16 +7,9 @@ import pytest
 from frontdesk.core.staging import Change
 from frontdesk.store import records
 from frontdesk.testing.script import Call, Say, Script
-from tests.engine import rosa
 from tests.engine.rosa import Booking, booked, echo, on_booking
-from tests.fixtures import OPENAI
 
 QUESTION = "Cancel Ana's table on 2030-05-01?"
-
-
-@pytest.fixture
-async def rig(open_rig):
-    return await open_rig(rosa.assistant, model=OPENAI)
 
 
 @pytest.fixture

@@ -3,24 +3,14 @@
 import asyncio
 import threading
 
-import pytest
-
 from frontdesk.core.events import Edit, Incoming, Sender
 from frontdesk.core.messages import Content
 from frontdesk.engine import alerts
 from frontdesk.testing.script import Call, Say, Script
-from tests.engine import rosa
-from tests.engine.rosa import Gate, echo
-from tests.fixtures import OPENAI, photo
+from tests.engine.rosa import Gate
+from tests.fixtures import photo
 
 ANA = Sender(("messenger:ana",), "ana")
-
-
-@pytest.fixture
-async def rig(open_rig):
-    rig = await open_rig(rosa.assistant, model=OPENAI)
-    rig.sim.model.script = Script(then=echo)
-    return rig
 
 
 def titles(rig):

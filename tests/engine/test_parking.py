@@ -16,7 +16,7 @@ from tests.engine.rosa import BOOK, Booking, Gate, echo
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(parking, "_FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(parking, "_PAUSE_SECONDS", 0)
 
 
 async def retry(rig):
@@ -68,6 +68,28 @@ async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkey
     [apology] = await page.wait_for("ana")
     assert "something went wrong" in apology.text
     assert started.empty()
+
+
+async def test_crashes_do_not_park_the_turns_that_were_only_near_them(open_rig, monkeypatch):
+    monkeypatch.setattr(dispatch, "DRAIN_SECONDS", 0)
+    slow, started, calm = Assistant(instructions=""), asyncio.Queue(), asyncio.Event()
+
+    @slow.before_turn
+    async def take_a_while(turn):
+        started.put_nowait(turn)
+        await calm.wait()
+
+    rig = await open_rig(slow)
+    page, names = rig.sim.messenger, ["ana", "ben", "cy", "di"]
+    await page.post(*(page.text(name, "Hello") for name in names))
+    for under_way in (4, 4, 4, 1, 1):
+        for _ in range(under_way):
+            await asyncio.wait_for(started.get(), 30)
+        await rig.restart()
+    calm.set()
+
+    replies = [(await page.wait_for(name))[0].text for name in names]
+    assert sum("something went wrong" in reply for reply in replies) <= 1
 
 
 async def test_restarts_for_new_messages_are_not_failures(rig, ana, monkeypatch):

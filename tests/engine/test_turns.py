@@ -40,6 +40,18 @@ async def test_a_store_that_cannot_write_answers_503_and_the_redelivery_is_taken
     assert await ana.send(event) == "You said hello"
 
 
+async def test_a_webhook_that_outlasts_a_shutdown_is_answered_with_503(open_rig, monkeypatch):
+    monkeypatch.setattr("frontdesk.web.server._GRACE_SECONDS", 0)
+    rig, stuck = await open_rig(rosa.assistant), Gate(None)
+    monkeypatch.setattr(rig.desk, "receive", lambda *_: stuck(None))
+    posted = asyncio.create_task(rig.sim.messenger.post(rig.sim.messenger.text("ana", "hello")))
+    await stuck.reached.wait()
+
+    await rig.stop()
+
+    assert await posted == 503
+
+
 async def test_a_burst_gets_one_reply_even_across_a_restart(open_rig):
     rig = await open_rig(rosa.assistant, model=OPENAI, quiet_seconds=20)
     rig.sim.model.script = Script(then=echo)
