@@ -9,10 +9,12 @@ from pathlib import Path
 
 import uvloop
 
-from faults.run import SHORT, Plan, run
+from faults import checker
+from faults.run import SHORT, Plan, Result, run
 from faults.tampering import BREAKS
 
 DATABASES = ["sqlite", "postgresql"]
+TAKEOVER_SECONDS = 30
 
 
 def main():
@@ -22,12 +24,14 @@ def main():
     parser.add_argument("--break", nargs="*", choices=BREAKS, metavar="NAME", help="test the checker itself")
     for name in ("messages", "kills", "seed"):
         parser.add_argument(f"--{name}", type=int, help=f"default: {getattr(Plan, name)}")
-    parser.add_argument("--at-once", type=int, help=f"customers writing; default: {Plan.at_once}")
-    parser.add_argument("--minutes", type=float, help="fit the faults into this time, with fewer messages")
+    parser.add_argument("--at-once", type=int, help=f"the most customers writing; default: {Plan.at_once}")
+    parser.add_argument("--check", type=Path, metavar="FOLDER", help="check an earlier run's evidence again")
     parser.add_argument("--folder", type=Path, default=None, help="where to leave logs and data")
     options = vars(parser.parse_args())
     within = options.pop("folder")
-    if "break" in options:
+    if "check" in options:
+        passed = [judge(Result.load(options["check"]))]
+    elif "break" in options:
         passed = [is_caught(name, options) for name in options.pop("break") or BREAKS]
     else:
         size = SHORT if options.pop("short", False) else {}
@@ -38,27 +42,40 @@ def main():
 
 def holds(plan, within):
     folder, start = Path(tempfile.mkdtemp(prefix="frontdesk-faults.", dir=within)).resolve(), time.monotonic()
-    print(f"{plan}\nLogs are in {folder}", flush=True)
-    result = uvloop.run(
-        run(plan, folder, lambda progress: print(time.strftime("%T"), progress, file=sys.stderr))
-    )
-    for counts in (result.faults, result.figures):
+    print(f"{plan}\nLogs and evidence are in {folder}", flush=True)
+
+    def report(progress):
+        print(f"{(time.monotonic() - start) / 60:4.1f} min: {progress}", file=sys.stderr)
+
+    result = uvloop.run(run(plan, folder, report))
+    result.save(folder)
+    report("Checking")
+    return judge(result)
+
+
+def judge(result):
+    violations, figures = checker.check(result.stored, result.evidence)
+    for counts in (result.faults, figures):
         print("", *(f"{count:8} {name}" for name, count in sorted(counts.items())), sep="\n")
-    if result.takeovers:
-        print("\nAnswered after a freeze, in seconds:", *(f"{each:.1f}" for each in result.takeovers))
-    print("", *result.violations[:50], *result.problems[:50], sep="\n")
-    minutes = (time.monotonic() - start) / 60
-    print(
-        f"{len(result.violations)} violations and {len(result.problems)} other problems in {minutes:.1f} minutes"
-    )
-    return not (result.violations or result.problems)
+    print("\nCPU a message, in ms:")
+    for name, seconds in result.cpu_seconds.items():
+        print(f"{1000 * seconds / figures['messages']:8.1f} {name}")
+    problems = list(result.problems)
+    for how, times in checker.takeovers(result.evidence).items():
+        print(f"Seconds to an answer, after a process was {how}:", *(f"{each:.1f}" for each in times))
+        if result.plan.scale == 1 and max(times, default=0) > TAKEOVER_SECONDS:
+            problems.append(f"A takeover took more than {TAKEOVER_SECONDS} s")
+    print("", *violations[:50], *problems[:50], sep="\n")
+    print(f"{len(violations)} violations and {len(problems)} other problems")
+    return not (violations or problems)
 
 
 def is_caught(name, options):
     guarantee, database, _ = BREAKS[name]
     with tempfile.TemporaryDirectory() as folder:
         plan = Plan(**{"database": database, **SHORT, **options}, broken=name)
-        found = Counter(each.guarantee for each in uvloop.run(run(plan, Path(folder))).violations)
+        result = uvloop.run(run(plan, Path(folder)))
+    found = Counter(each.guarantee for each in checker.check(result.stored, result.evidence)[0])
     print(
         f"{name}: {found[guarantee]} violations of guarantee {guarantee}, {found.total()} in all", flush=True
     )

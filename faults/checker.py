@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from faults import stored
-
 ARRIVED = ("sent", "delivered", "read")
 GO_BACK = "guided:carry_on"
+LATE, FROZEN_IN_A_TURN = "Noted late", "frozen in a turn"
 ADVICE, QUESTION, SEALED = "Get out.", "Seal your tally?", "Sealed."
 NOTICE, PARKED, WAITING = (
     "I've asked a person to take over",
@@ -32,6 +31,7 @@ class Case:
         self.written = {each.mid: each for each in evidence.written[customer]}
         self.received = evidence.received[customer]
         self.alerts = evidence.alerts[customer]
+        self.stop = evidence.stops.get(customer)
         self.copies = defaultdict(list)
         """What the provider accepted, by the id of the stored message."""
         for each in self.received:
@@ -42,15 +42,28 @@ class Case:
         )
 
 
-def check(url, evidence):
-    """Returns the violations, and figures on what was checked."""
-    violations, figures, everyone = [], Counter(), stored.read(url)
+def check(everyone, evidence):
+    """`everyone` is what the store holds, by customer. Returns the violations, and figures on what was checked."""
+    figures = Counter({f"webhooks answered {status}": count for status, count in evidence.statuses.items()})
+    violations = [
+        Violation(1, "", f"{count} webhooks were answered with {status}")
+        for status, count in evidence.statuses.items()
+        if status not in (200, 503)
+    ]
     for customer in sorted({*evidence.written, *evidence.received, *everyone}):
         case = Case(customer, evidence, everyone[customer])
         for number, guarantee in enumerate(GUARANTEES, 1):
             violations += [Violation(number, customer, what) for what in guarantee(case)]
         figures.update(_figures(case))
     return violations, figures
+
+
+def takeovers(evidence):
+    """By how a process was stopped, the seconds until its customer had the answer from another."""
+    seconds = defaultdict(list)
+    for customer, stop in evidence.stops.items():
+        seconds[stop.how] += [each.at - stop.at for each in evidence.received[customer][:1]]
+    return seconds
 
 
 def nothing_acknowledged_is_lost(case):
@@ -75,6 +88,16 @@ def once(case):
         yield f"{len(told)} changes left versions {versions}"
     if twice := [word for word, times in Counter(store.tally).items() if times > 1 and word[0] == "w"]:
         yield f"{twice} changed the record twice"
+    if case.stop and not _woke_to_no_effect(case):
+        yield f"a process was {case.stop.how}, and the turns were {[turn.outcome for turn in store.turns]}"
+
+
+def _woke_to_no_effect(case):
+    """One turn took effect, and not the stopped one. A turn that was frozen has tried, and was refused."""
+    discarded = [turn.outcome == "discarded" for turn in case.store.turns]
+    refused = any(discarded) or case.stop.how != FROZEN_IN_A_TURN
+    replies = [each.text for each in case.store.replies]
+    return refused and discarded.count(False) == len(replies) == 1 and replies != [LATE]
 
 
 def in_order(case):
@@ -223,6 +246,9 @@ def _figures(case):
         "turns in guided mode": sum(turn.mode == "guided" for turn in store.turns),
         "turns discarded": sum(turn.outcome == "discarded" for turn in store.turns),
         "turns parked": sum(PARKED in each.text for each in sends),
+        "frozen turns that woke late and committed nothing": bool(
+            case.stop and "frozen" in case.stop.how and _woke_to_no_effect(case)
+        ),
         "sends": len(sends),
         "sends in doubt": sum(each.doubts > 0 for each in sends),
         "sends that arrived twice": sum(len(copies) > 1 for copies in case.copies.values()),

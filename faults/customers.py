@@ -14,13 +14,15 @@ class Customer:
         self._number = number
         self._words = 0
 
-    async def visit(self, rounds):
+    async def visit(self, rounds, closing):
         """Some bursts, and one of the scenes among them."""
         scenes = [self._confirm, self._take_over, self._confirm, self._ask_for_a_person]
         scenes += [self._report_a_fire, self._meet_an_outage, self._outrun_a_reply]
         scene = scenes[self._number % len(scenes)]
         before = self._draw.randint(1, rounds)
         for played in range(1, rounds + 1):
+            if closing.is_set():
+                return
             await self._burst(self._draw.randint(1, 8))
             if played == before:
                 await scene()

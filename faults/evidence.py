@@ -1,6 +1,6 @@
 """What the world outside the server saw. The checker holds the store against this."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 
@@ -28,10 +28,22 @@ class Received:
 
 
 @dataclass
+class Stop:
+    """A process was stopped in a customer's only turn. If it was frozen, it woke after they had their reply."""
+
+    how: str
+    at: float
+
+
+@dataclass
 class Evidence:
     quiet_seconds: float
     hold_seconds: float
     written: dict[str, list[Written]] = field(default_factory=lambda: defaultdict(list))
     received: dict[str, list[Received]] = field(default_factory=lambda: defaultdict(list))
     alerts: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """Their titles. All three are by customer."""
+    """Their titles."""
+    stops: dict[str, Stop] = field(default_factory=dict)
+    """All four are by customer."""
+    statuses: Counter = field(default_factory=Counter)
+    """How webhooks were answered."""

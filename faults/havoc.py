@@ -3,25 +3,24 @@
 import asyncio
 import os
 import resource
-import time
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 
 class Havoc:
-    def __init__(self, processes, postgres, provider, model, dice, scale):
-        self.takeovers = []
-        """Seconds from freezing a process in a turn until the customer had the answer from another."""
+    def __init__(self, processes, postgres, provider, traps, dice, scale):
         self.problems = []
         self._processes, self._postgres = processes, postgres
-        self._provider, self._model, self._dice, self._scale = provider, model, dice, scale
-        self._traps = 0
+        self._provider, self._traps, self._dice, self._scale = provider, traps, dice, scale
 
     def plan(self, kills):
-        """The faults in order: the kills, and one of each other kind for every 40 of them."""
-        others = [self.freeze, self.drain, self.fill_disk]
+        """The faults in order: the kills, one of each other kind for every 40 of them, and a lull for every 100."""
+        others, traps = [self.freeze, self.drain, self.fill_disk], self._traps
         if self._postgres:
-            others += [self.restart_database, self.freeze_in_a_turn]
-        faults = [self.kill] * kills + others * max(kills // 40, 1)
+            others += [self.restart_database, traps.freeze_in_a_turn, traps.freeze_in_a_commit]
+            others += [traps.kill_in_a_turn]
+        others *= max(kills // 40, 1)
+        faults = [self.kill] * (kills - others.count(traps.kill_in_a_turn)) + others
+        faults += [self.lull] * (kills // 100)
         self._dice.shuffle(faults)
         return faults
 
@@ -56,29 +55,9 @@ class Havoc:
         await asyncio.sleep(self._dice.choice([2, 8, 20]) * self._scale)
         os.kill(process.pid, SIGCONT)
 
-    async def freeze_in_a_turn(self):
-        """Stop a process as the model answers it, and wake it only after another has answered the customer."""
-        frozen = {}
-
-        def trap(pid):
-            if not frozen:
-                os.kill(pid, SIGSTOP)
-                frozen[pid] = time.time()
-            return pid in frozen
-
-        while not frozen:  # In guided mode, the model is not asked.
-            self._traps += 1
-            customer = f"trap{self._traps}"
-            self._model.traps[customer] = trap
-            await self._provider.post(self._provider.write(customer, customer))
-            reply = await self._provider.reply(customer, 0, 600)
-        [(pid, since)] = frozen.items()
-        os.kill(pid, SIGCONT)
-        if reply:
-            self.takeovers.append(reply.at - since)
-        else:
-            self.problems.append("Nobody took over from a frozen process")
-        await asyncio.sleep(1)  # It must live to try its commit.
+    async def lull(self):
+        """A send in doubt is held for 30 s of uptime, which a server that is killed every few seconds never has."""
+        await asyncio.sleep(32 * self._scale)
 
     async def restart_database(self):
         await asyncio.to_thread(self._postgres.stop, self._dice.choice(["fast", "immediate"]))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+from faults.checker import LATE
 from frontdesk.testing.script import Blocked, Break, Call, CutOff, Empty, Fail, Hang, Malformed
 
 FAULTS = {
@@ -21,7 +22,7 @@ FAULTS = {
 class Model:
     def __init__(self, dice):
         self.traps = {}
-        """By word: a function that is given the process which is about to answer it, and says if it is late."""
+        """By word: a coroutine that is given the process which is about to answer it, and says if it is late."""
         self._dice = dice
         self._tallies = []
 
@@ -29,8 +30,8 @@ class Model:
         process, tally = re.search(r"process=(\d+) tally=(\w*)", request.messages[-2][1]).groups()
         words, noted = request.last_user_text.split(), ("note", "noted") in request.returned
         if trap := self.traps.get(words[0]):
-            if noted and trap(int(process)):
-                return "Noted late"
+            if noted and await trap(int(process)):
+                return LATE
         elif "outage" in words:
             return Fail(500)
         elif fault := self._dice.fault(FAULTS):

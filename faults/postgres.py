@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 
 PROGRAMS = max(
     Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name), default=None
@@ -16,6 +18,9 @@ _OWNER = "postgres" if os.getuid() == 0 else None
 
 
 class Postgres:
+    cpu_seconds = 0
+    """Up to its last stop."""
+
     def __init__(self, *, durable=False):
         # What was written outlives a process without a flush, so only a timing needs one.
         self._fsync = "on" if durable else "off"
@@ -41,13 +46,27 @@ class Postgres:
 
     def stop(self, mode):
         """`immediate` is a crash. It may have stopped by itself."""
+        with suppress(OSError, psutil.NoSuchProcess):
+            self.cpu_seconds += sum(sum(process.cpu_times()[:4]) for process in self._processes())
         self._run(PROGRAMS / "pg_ctl", "stop", "-m", mode, "-D", ".", check=False)
 
     def fill_disk(self):
         """None of its processes can write to a file until it is started again."""
+        processes = self._processes()
+        for process in processes:
+            self._run("prlimit", f"--pid={process.pid}", "--fsize=0:", check=process is processes[0])
+
+    @contextmanager
+    def holding(self, customer):
+        """Lock a conversation's row. Gives a function that says whether anyone is waiting for it."""
+        waiting = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+        with psycopg.connect(host=str(self._folder), user="postgres") as connection:
+            connection.execute("SELECT FROM conversations WHERE address = %s FOR UPDATE", [customer])
+            yield lambda: connection.execute(waiting).rowcount > 0
+
+    def _processes(self):
         main = psutil.Process(int((self._folder / "postmaster.pid").read_text().split()[0]))
-        for process in (main, *main.children()):
-            self._run("prlimit", f"--pid={process.pid}", "--fsize=0:", check=process is main)
+        return [main, *main.children()]
 
     def _run(self, *command, check=True):
         subprocess.run(command, cwd=self._folder, user=_OWNER, check=check, capture_output=True)

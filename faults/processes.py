@@ -5,6 +5,9 @@ import multiprocessing
 import os
 import re
 import sys
+from contextlib import suppress
+
+import psutil
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["faults.warm_up"])
@@ -18,6 +21,8 @@ class Process:
         self.name = name
         self.url = None
         """Set while it is a server that is up."""
+        self.cpu_seconds = 0
+        """Of its lives that have ended."""
         self.log = folder / f"{name}.log"
         self._arguments = command, folder, self.log, environment, scale, broken
         self._process = None
@@ -46,7 +51,9 @@ class Process:
         """Returns its exit code."""
         self.url = None
         if self.is_alive:
-            os.kill(self.pid, signal)
+            with suppress(psutil.NoSuchProcess):
+                self.cpu_seconds += sum(psutil.Process(self.pid).cpu_times()[:2])
+                os.kill(self.pid, signal)
         while self.is_alive:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         return self._process and self._process.exitcode

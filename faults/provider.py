@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections import Counter, deque
 from contextlib import suppress
+from statistics import median
 
 from aiohttp import ClientError, ClientTimeout
 
@@ -23,6 +25,8 @@ SEND_FAULTS = {
     "send slow after it was accepted": (0.2, AcceptThenHang(0.2)),
 }
 LOST_ECHOES = 0.3
+_MOST_OPEN = 48
+"""To one server. A slow machine would otherwise spend itself on requests that had already timed out."""
 
 
 class Provider:
@@ -30,20 +34,28 @@ class Provider:
         """`servers` gives the addresses that are up."""
         self.page = sim.messenger
         self.acknowledged = 0
-        self.attempts = 0
-        """Webhooks that were answered, with whatever status."""
         self.under_way = set()
-        self.problems = set()
         self.throttled = {}
         """Customers to whom every send is turned away, each with an event that is set when one has been."""
         self._sim, self._session, self._dice = sim, session, dice
         self._evidence, self._servers = evidence, servers
         self._news = {}
-        self._connections = asyncio.Semaphore(48)
-        """Without a limit, a slow machine would spend itself on requests that had already timed out."""
+        self._waits = deque([0], maxlen=50)
+        self._open = Counter()
+        """Requests, by server."""
         self.page.echoes = False
         self.page.on_send = self._accepted
         self.page.faults.take = self._send_fault
+
+    @property
+    def attempts(self):
+        """Webhooks that were answered, with whatever status."""
+        return self._evidence.statuses.total()
+
+    @property
+    def usual_wait(self):
+        """How long the latest replies took, of those that came."""
+        return median(self._waits)
 
     def write(self, customer, text, *, at=None, button=None, by_staff=False):
         """A message that has been written, and is yet to be posted."""
@@ -71,8 +83,10 @@ class Provider:
         received = self._evidence.received[customer]
         if len(received) == seen:
             news = self._news[customer] = asyncio.Event()
+            since = time.monotonic()
             with suppress(TimeoutError):
                 await asyncio.wait_for(news.wait(), seconds)
+                self._waits.append(time.monotonic() - since)
         return received[-1] if len(received) > seen else None
 
     def _send_fault(self, to):
@@ -101,23 +115,22 @@ class Provider:
 
     async def _deliver(self, body, delay):
         await asyncio.sleep(delay)
-        while True:
-            async with self._connections:
-                if await self._try(body) == 200:
-                    return
-            await asyncio.sleep(0.2 + self._dice.random())
+        while await self._try(body) != 200:  # noqa: ASYNC110
+            await asyncio.sleep(0.1 + self._dice.random() / 2)
 
     async def _try(self, body):
-        if not (servers := self._servers()):
+        if not (servers := [each for each in self._servers() if self._open[each] < _MOST_OPEN]):
             return None
         server = self._dice.choice(servers)
         url, timeout = f"{server}/webhooks/page", ClientTimeout(total=20)
-        with suppress(ClientError, TimeoutError):
+        self._open[server] += 1
+        try:
             async with self._session.post(
                 url, data=body, headers=self.page.sign(body), timeout=timeout
             ) as got:
-                self.attempts += 1
-                self._dice.thrown[f"webhook answered {got.status}"] += 1
-                if got.status not in (200, 503) and server in self._servers():  # Unless it is stopping.
-                    self.problems.add(f"A webhook was answered with {got.status}")
+                self._evidence.statuses[got.status] += 1
                 return got.status
+        except (ClientError, TimeoutError):
+            return None
+        finally:
+            self._open[server] -= 1

@@ -1,7 +1,8 @@
-"""One run: start everything, keep customers writing while faults are inflicted, let it settle, and check."""
+"""One run: start everything, keep customers writing while faults are inflicted, and let it settle."""
 
 import asyncio
 import itertools
+import pickle
 import re
 import time
 from collections import Counter
@@ -11,7 +12,7 @@ from signal import SIGKILL, SIGTERM
 
 import aiohttp
 
-from faults import checker, stored, tally
+from faults import stored, tally
 from faults.customers import Customer
 from faults.dice import Dice
 from faults.evidence import Evidence
@@ -20,6 +21,7 @@ from faults.model import Model
 from faults.postgres import Postgres
 from faults.processes import Process
 from faults.provider import Provider
+from faults.traps import Traps
 from frontdesk.testing.process import write_config
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
@@ -31,14 +33,12 @@ class Plan:
     messages: int = 50_000
     kills: int = 200
     seed: int = 1
-    at_once: int = 150
-    """How many customers are writing."""
+    at_once: int = 300
+    """The most customers that are writing. Fewer are, while replies are slow."""
     rounds: int = 6
     """The bursts that each writes."""
     scale: float = 1
     """Shortens the server's waits, such as the 30 s hold on a send in doubt, and the faults with them."""
-    minutes: float = 600
-    """To fit all the faults into this time, it makes do with fewer messages."""
     broken: str | None = None
     """A mechanism to break, from `tampering.BREAKS`."""
 
@@ -46,18 +46,34 @@ class Plan:
 SHORT = {"messages": 400, "kills": 5, "at_once": 24, "rounds": 2, "scale": 0.2}
 
 
+_FEWEST_CUSTOMERS = 40
+_SLOW_SECONDS = 1
+"""How long the usual reply may take after the quiet, before new customers stay away."""
+
+
 @dataclass
 class Result:
-    violations: list[checker.Violation]
+    """All that the checker needs, kept in the run's folder."""
+
+    plan: Plan
+    evidence: Evidence
+    stored: dict
     problems: list[str]
     """What went wrong besides the guarantees, such as a process that ended by itself."""
-    figures: Counter
     faults: Counter
-    takeovers: list[float]
+    cpu_seconds: dict[str, float]
+
+    def save(self, folder):
+        (folder / "result.pickle").write_bytes(pickle.dumps(self))
+
+    @staticmethod
+    def load(folder):
+        return pickle.loads((folder / "result.pickle").read_bytes())
 
 
 async def run(plan, folder, report=lambda progress: None):
     dice, evidence = Dice(plan.seed), Evidence(quiet_seconds=0.5 * plan.scale, hold_seconds=30 * plan.scale)
+    cpu_before = time.process_time()
     async with AsyncExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if plan.database == "postgresql" else None
         url = postgres.url if postgres else f"sqlite:///{folder / 'data/frontdesk.db'}"
@@ -83,16 +99,22 @@ async def run(plan, folder, report=lambda progress: None):
         provider = Provider(
             sim, session, dice, evidence, lambda: [each.url for each in processes if each.url]
         )
-        havoc = Havoc(processes, postgres, provider, model, dice, plan.scale)
+        traps = Traps(processes, postgres, provider, model, evidence)
+        havoc = Havoc(processes, postgres, provider, traps, dice, plan.scale)
         await _storm(plan, provider, evidence, havoc, report)
+        report("Waiting for the last replies")
         await _settle(url, provider, seconds=60 + 8 * evidence.hold_seconds)
         await asyncio.gather(*(process.end(SIGTERM) for process in processes))
 
         for alert in sim.alerts.received:
             evidence.alerts[re.search(r"From: (\w+)", alert.body)[1]].append(alert.title)
-        violations, figures = checker.check(url, evidence)
-        problems = havoc.problems + sim.rejections + sorted(provider.problems)
-        return Result(violations, problems, figures, +dice.thrown, havoc.takeovers)
+        everyone = stored.read(url)
+    cpu_seconds = {
+        "servers and workers": sum(process.cpu_seconds for process in processes),
+        "PostgreSQL": postgres.cpu_seconds if postgres else 0,
+        "customers, provider and model": time.process_time() - cpu_before,
+    }
+    return Result(plan, evidence, everyone, havoc.problems + sim.rejections, +dice.thrown, cpu_seconds)
 
 
 class _Unkept(list):
@@ -120,26 +142,38 @@ def _config(sim, evidence, folder, url):
 
 async def _storm(plan, provider, evidence, havoc, report):
     """Faults go by progress and not by the clock, so that a slow machine is tested no less."""
-    numbers, over, start = itertools.count(), False, time.monotonic()
+    closing, visits = asyncio.Event(), set()
 
-    async def keep_visiting():
-        while not over:
-            await Customer(next(numbers), plan.seed, provider, evidence).visit(plan.rounds)
+    async def let_customers_in():
+        for number in itertools.count():
+            while len(visits) >= plan.at_once or (len(visits) >= _FEWEST_CUSTOMERS and is_slow()):  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+            visit = group.create_task(
+                Customer(number, plan.seed, provider, evidence).visit(plan.rounds, closing)
+            )
+            visits.add(visit)
+            visit.add_done_callback(visits.discard)
+            await asyncio.sleep(0.03)
+
+    def is_slow():
+        return provider.usual_wait > evidence.quiet_seconds + _SLOW_SECONDS
 
     async with asyncio.TaskGroup() as group:
-        for _ in range(plan.at_once):
-            group.create_task(keep_visiting())
+        door = group.create_task(let_customers_in())
         faults = havoc.plan(plan.kills)
-        for done, fault in enumerate(faults, 1):
-            # Some traffic between any two, even when a long fault has put us ahead.
-            share = plan.messages / len(faults)
-            due = max(done * share, provider.acknowledged + share / 4)
-            latest = start + plan.minutes * 60 * done / len(faults)
-            while provider.acknowledged < due and time.monotonic() < latest:  # noqa: ASYNC110
+        for done, fault in enumerate(faults):
+            # What is left is shared between the faults to come, with some traffic between any two.
+            share = (plan.messages - provider.acknowledged) / (len(faults) - done)
+            due = provider.acknowledged + max(share, plan.messages / len(faults) / 4)
+            while provider.acknowledged < due:  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
             await havoc.inflict(fault)
-            report(f"{provider.acknowledged} messages, fault {done} of {len(faults)}: {fault.__name__}")
-        over = True
+            report(
+                f"{provider.acknowledged} messages, {len(visits)} customers, replies in "
+                f"{provider.usual_wait:.1f} s. Fault {done + 1} of {len(faults)}: {fault.__name__}"
+            )
+        door.cancel()
+        closing.set()
 
 
 async def _settle(url, provider, seconds):

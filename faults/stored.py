@@ -13,6 +13,8 @@ _QUERIES = {
 }
 _BUSY = """SELECT 1 FROM messages WHERE due_at IS NOT NULL
 UNION ALL SELECT 1 FROM jobs WHERE kind = 'alert' LIMIT 1"""
+_SECOND_TURN = """SELECT 1 FROM turns x JOIN conversations c ON c.id = x.conversation_id
+WHERE c.address = :customer LIMIT 1 OFFSET 1"""
 
 
 @dataclass
@@ -50,5 +52,13 @@ def read(url):
 
 
 def is_busy(url):
+    return _any(url, _BUSY)
+
+
+def has_had_two_turns(url, customer):
+    return _any(url, _SECOND_TURN, customer=customer)
+
+
+def _any(url, query, **parameters):
     with create_engine(url, poolclass=NullPool).connect() as connection:
-        return connection.execute(text(_BUSY)).first() is not None
+        return connection.execute(text(query), parameters).first() is not None

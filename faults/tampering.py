@@ -8,7 +8,7 @@ from aiohttp import ClientTimeout
 
 from frontdesk.channels import http
 from frontdesk.engine import consent, desk, hazards, outbox, respond, run, staff
-from frontdesk.engine.cluster import dispatch
+from frontdesk.engine.cluster import dispatch, worker
 from frontdesk.store import connections, conversations, messages, records, traces
 from frontdesk.store import outbox as stored_outbox
 from frontdesk.store.database import StoreError
@@ -19,7 +19,8 @@ def shorten_waits(scale):
     if scale != 1:
         outbox.HOLD_SECONDS *= scale
         outbox._STALE_CLAIM_SECONDS *= scale
-        dispatch.HEARTBEAT_SECONDS *= scale
+        worker.HEARTBEAT_SECONDS *= scale
+        worker.DEAD_AFTER_SECONDS *= scale
         dispatch.DEAD_AFTER_SECONDS *= scale
         connections._FROZEN_SECONDS *= scale
         desk._SWEEP_SECONDS *= scale

@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from faults import checker
+from faults.evidence import Evidence
 from faults.postgres import PROGRAMS
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +24,11 @@ def test_the_guarantees_hold_under_faults(database, tmp_path):
     ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+def test_the_checker_allows_a_webhook_no_status_but_200_and_503():
+    violations, _ = checker.check({}, Evidence(0, 0, statuses=Counter([200, 503, 500])))
+    assert violations == [(1, "", "1 webhooks were answered with 500")]
 
 
 def test_the_checker_uses_none_of_the_code_that_it_checks():
