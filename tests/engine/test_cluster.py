@@ -208,7 +208,7 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
     thaw, held = threading.Event(), []
 
     def count_and_freeze(tx):
-        held.append(counters.add(tx, "busy", "today", 1))
+        held.append(counters.add_and_get(tx, "busy", "today", 1))
         thaw.wait()
 
     def wait_once(store):
@@ -225,7 +225,7 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
 
         await eventually(holding)
         try:
-            assert await store.write(counters.add, "busy", "today", 1) == 1
+            assert await store.write(counters.add_and_get, "busy", "today", 1) == 1
         finally:
             thaw.set()
             await frozen

@@ -1,12 +1,13 @@
 """This process's Procrastinate worker, kept going through whatever happens to the database."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
 import procrastinate.worker
 import structlog
 from procrastinate import App, JobContext, PsycopgConnector
+from procrastinate.connector import Notify
 from procrastinate.exceptions import ConnectorException
 from psycopg import AsyncConnection
 
@@ -25,23 +26,32 @@ _CONCURRENCY = 500
 _POLL_SECONDS = 0.1
 
 
-class _Fetcher(procrastinate.worker.Worker):
-    def nudge(self) -> None:
-        self._new_job_event.set()
+class _Connector(PsycopgConnector):
+    """Tells the worker of this process's own jobs. It polls for the rest.
+
+    Listening to the database would send every process after each new job, and would end at a restart.
+    """
+
+    def __init__(self, address: str) -> None:
+        # By default the pool waits twice as long after each failure to connect, for up to five minutes.
+        super().__init__(
+            conninfo=address, configure=_configure, min_size=1, max_size=4, timeout=5, reconnect_timeout=2
+        )
+        self.deferred = asyncio.Event()
+
+    async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
+        while await self.deferred.wait():
+            self.deferred.clear()
+            await on_notification(channel="", payload='{"type": "job_inserted"}')
 
 
 class Worker:
     def __init__(self, address: str) -> None:
-        # By default the pool waits twice as long after each failure to connect, for up to five minutes.
-        pool = PsycopgConnector(
-            conninfo=address, configure=_configure, min_size=1, max_size=4, timeout=5, reconnect_timeout=2
-        )
-        self._app = App(connector=pool)
-        self._fetcher = _Fetcher(
+        self._connector = _Connector(address)
+        self._app = App(connector=self._connector)
+        self._fetcher = procrastinate.worker.Worker(
             self._app,
             concurrency=_CONCURRENCY,
-            # Its listener hears only of inserts, sends every process after each one, and never reconnects.
-            listen_notify=False,
             fetch_job_polling_interval=_POLL_SECONDS,
             # Its own heartbeat ends unnoticed at the first error.
             update_heartbeat_interval=DAY,
@@ -78,7 +88,7 @@ class Worker:
 
     def nudge(self) -> None:
         """Look for a job now, and not at the next poll."""
-        self._fetcher.nudge()
+        self._connector.deferred.set()
 
     def lost(self, held: set[int]) -> set[int]:
         """Of the jobs in our name, those that we took or finished just as the database went away."""
