@@ -36,7 +36,7 @@ class ServerProcess:
             for name, value in os.environ.items()
             if not (name.startswith("FRONTDESK_") or name.endswith(("_API_KEY", "_BASE_URL")))
         }
-        self._environment = {**inherited, **(environment or {})}
+        self.environment = {**inherited, **(environment or {})}
         self._port = "0"
         self._log = folder / "server.log"
         folder.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ class ServerProcess:
                 *self.program,
                 f"--port={self._port}",
                 cwd=self.folder,
-                env=self._environment,
+                env=self.environment,
                 stdout=log,
                 stderr=log,
             )

@@ -1,4 +1,4 @@
-"""A made-up caseload of any size, for the PERM benchmarks."""
+"""A made-up PERM caseload of any size."""
 # ruff: noqa: SIM905
 
 import csv
