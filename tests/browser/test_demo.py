@@ -11,7 +11,14 @@ from tests.fixtures import GPS, photo
 async def test_with_no_key_a_visitor_files_a_report_with_a_photo_and_opens_its_link(
     tmp_path, open_page, console
 ):
-    async with ServerProcess(tmp_path, command="demo") as demo:
+    real = {
+        "site_url": "http://localhost/real",
+        "database_url": f"sqlite:///{tmp_path}/real.db",
+        "assistants": {"sara": {"use": "damage"}},
+        "channels": {"site": {"type": "web", "assistant": "sara"}},
+    }
+    async with ServerProcess(tmp_path, real, command="demo") as demo:
+        assert "/real" not in demo.output
         page = await open_page(demo.url)
         await page.get_by_role("link", name="storm damage").click()
         await say(page, "hi")
@@ -46,3 +53,5 @@ async def test_with_no_key_a_visitor_files_a_report_with_a_photo_and_opens_its_l
         await expect(report.locator("main")).not_to_contain_text("Heron Marsh")
         await page.close()
     assert "level=error" not in demo.output
+    assert [each.name for each in demo.data_dir.iterdir()] == ["demo"] and not (tmp_path / "real.db").exists()
+    assert demo.data_dir.stat().st_mode & 0o777 == 0o700

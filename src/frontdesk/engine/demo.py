@@ -1,5 +1,6 @@
 """The demo: every installed assistant on a web chat, with some made-up customers."""
 
+from contextlib import suppress
 from itertools import zip_longest
 
 from frontdesk.config import AssistantConfig, ChannelConfig, Config
@@ -22,10 +23,16 @@ _SPACING = 2 * MINUTE
 
 
 def demo_config(base: Config) -> Config:
+    """With a folder and a database of its own: made-up records and a passwordless admin must not join real ones."""
     names = installed_assistants()
     assistants = {name: AssistantConfig(use=name) for name in names}
     channels = {name: ChannelConfig(type="web", assistant=name) for name in names}
-    return base.model_copy(update={"assistants": assistants, "channels": channels})
+    with suppress(OSError):  # As private as the store would make it, which also reports any failure.
+        base.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    own = {"data_dir": base.data_dir / "demo", "database_url": None}
+    # With channels it is a real installation's file, whose address and staff are not the demo's.
+    quiet: dict[str, object] = {"site_url": None, "alerts": []} if base.channels else {}
+    return base.model_copy(update={"assistants": assistants, "channels": channels, **own, **quiet})
 
 
 def demo_account(tx: Transaction) -> Account:
