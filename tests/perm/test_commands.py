@@ -12,7 +12,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from typer.testing import CliRunner
 
-from frontdesk import FrontdeskError
+from frontdesk import FrontdeskError, open_owner
+from frontdesk.assistants.perm.case import Case
 from frontdesk.cli import app as frontdesk
 
 HEADINGS = (
@@ -132,6 +133,19 @@ def test_importing_again_updates_and_a_blank_erases_only_on_request(perm):
     assert (acme["caseStatus"], acme["pwdExpirationDate"]) == ("eta9089", "2026-06-30")
     load(perm, *later, options=["--clear-blanks"])
     assert (stored()[0]["pwdExpirationDate"], stored()[0]["jobOrderEndDate"]) == (None, "2026-03-31")
+
+
+def test_a_deleted_case_is_left_out_and_named(perm):
+    async def delete_acme():
+        async with open_owner("perm", "kim@firm.test") as kim:
+            kim.records.delete((await kim.records.find(Case))[0])
+
+    sheet = ("Employer;Job title", "Acme;Welder", "Bolt;Cook")
+    load(perm, *sheet)
+    asyncio.run(delete_acme())
+    said = load(perm, *sheet).stdout
+    assert "Row 2: Left out, because this case was deleted: Acme, Welder." in said and len(stored()) == 1
+    assert "1 added" in load(perm, *sheet, options=["--add-deleted"]).stdout
 
 
 def test_a_sheet_with_some_of_the_steps_leaves_the_others(perm):

@@ -75,3 +75,26 @@ async def test_an_import_stores_only_what_was_previewed(open_rig, visit):
     assert listed(await upload(mia, SHEET, _plan=plan, **mapped)) == ["Bolt", "Acme"]
     assert "Unchanged 2" in (await upload(mia, SHEET, _plan=plan, **mapped)).text
     assert "Cook → Chef" in (await upload(mia, SHEET.replace(b"Cook", b"Chef"), **mapped)).text
+
+
+async def test_a_deleted_case_comes_back_from_the_sheet_only_on_request(open_rig, visit, database_url):
+    rig = await open_rig("perm", database_url=database_url)
+    mia, sheet = await visit(rig, "mia@example.org"), SHEET.replace(b"Ref", b"Internal case number")
+
+    async def confirm(content, **fields):
+        plan = (await upload(mia, content, **fields)).page.select_one("[name=_plan]")["value"]
+        return await upload(mia, content, _plan=plan, **fields)
+
+    await confirm(sheet)
+    acme, _ = await rig.records(Case)
+    await submit(mia, await mia.get(f"{CASES}/id/{acme.id}"), "delete")
+    preview = await upload(mia, sheet)
+    assert "To add 0" in preview.text and "this case was deleted: Acme, Welder (A-1)" in preview.text
+    assert "To add 2" in (await upload(await visit(rig, "max@example.org"), sheet)).text
+
+    reused = await upload(mia, sheet.replace(b"Acme,Welder", b"Crux,Baker"))
+    assert "To add 1" in reused.text and "resembles a case that was deleted" in reused.text
+    another = await confirm(sheet + b"Acme,Welder,A-2,06/30/2031\n")
+    assert "1 added, 0 updated, 1 unchanged, 1 left out" in another.text
+    assert listed(await confirm(sheet, add_deleted="on")) == ["Bolt", "Acme", "Acme"]
+    assert "Unchanged 2" in (await upload(mia, sheet)).text

@@ -127,6 +127,8 @@ class Query(Generic[R]):
     """Keep only the newest so many. Results come oldest first."""
     order_by: str | None = None
     """An index. Results then come by their lowest matching key in it, and `limit` keeps the first."""
+    deleted: bool = False
+    """Find the deleted records instead. They are in no index."""
 
     def __post_init__(self) -> None:
         if unknown := {*self.where, *filter(None, [self.order_by])} - set(self.type.indexes):

@@ -53,6 +53,12 @@ class Records:
             return record if isinstance(record, type) else None
         return next(iter(await self._find(Query(type, id=id))), None)
 
+    async def deleted(self, type: type[R], /) -> list[R]:
+        """Those deleted before this turn, as they last were. They can only be read."""
+        if not type.soft_delete:
+            raise TypeError(f"Set {type.__name__}.soft_delete, or a deleted record's fields are erased")
+        return await self._reader.find(Query(type, deleted=True))
+
     async def count(self, type: type[Record], /, **where: object) -> int:
         query = Query(type, where, without=frozenset(self.changes))
         return await self._reader.count(query) + len(self._staged(query))

@@ -176,7 +176,7 @@ def matching(scope: Scope, query: Query[Any]) -> Iterator[ColumnElement[bool]]:
         _r.assistant == scope.assistant,
         _r.kind == query.type.kind(),
     )
-    yield _r.deleted_at.is_(None)
+    yield _r.deleted_at.is_not(None) if query.deleted else _r.deleted_at.is_(None)
     if scope.owner is not None:
         yield _r.owner == scope.owner
     yield from _narrowed(scope, query, _r.id)

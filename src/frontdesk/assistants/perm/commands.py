@@ -77,6 +77,9 @@ def import_cases(
     clear_blanks: Annotated[
         bool, typer.Option("--clear-blanks", help="Let an empty cell erase the stored value.")
     ] = False,
+    add_deleted: Annotated[
+        bool, typer.Option("--add-deleted", help="Add cases that were deleted, if the file still has them.")
+    ] = False,
     column: Columns = None,
     date_order: DateOrder = None,
     everything: All = False,
@@ -98,8 +101,9 @@ def import_cases(
                     file, column, date_order, required=REQUIRED, today=today, progress=stage("Reading")
                 )
                 stored = await member.records.find(Case)
+                deleted = [] if add_deleted else await member.records.deleted(Case)
                 planned = importing.preview(
-                    reading, stored, clear_blanks=clear_blanks, progress=stage("Checking")
+                    reading, stored, deleted, clear_blanks=clear_blanks, progress=stage("Checking")
                 )
                 if not (dry_run or planned.faults):
                     importing.apply(planned, member.records)

@@ -41,6 +41,7 @@ class Options(BaseModel):
         None, description="How to read 03/04/2026. Empty: as in the US, unless the file casts doubt on that."
     )
     clear_blanks: bool = Field(False, description="Let an empty cell erase the stored value.")
+    add_deleted: bool = Field(False, description="Add cases that you deleted, if the file still has them.")
 
 
 def _words(name: str) -> str:
@@ -155,6 +156,7 @@ async def _check(viewer: views.Viewer, case: Case) -> None:
 
 async def _import(viewer: views.Viewer, upload: views.Upload) -> views.Preview:
     stored, options = await viewer.records.find(Case), upload.options
+    deleted = [] if options.add_deleted else await viewer.records.deleted(Case)
 
     def stage() -> views.Preview:
         reading = read_cases(
@@ -164,12 +166,13 @@ async def _import(viewer: views.Viewer, upload: views.Upload) -> views.Preview:
             date_order=options.date_order,
             today=viewer.now.date(),
         )
-        planned = importing.preview(reading, stored, clear_blanks=options.clear_blanks)
+        planned = importing.preview(reading, stored, deleted, clear_blanks=options.clear_blanks)
         if not planned.faults:
             importing.apply(planned, viewer.records)
         return views.Preview(
             faults=list(map(str, planned.faults)),
             warnings=list(map(str, planned.warnings)),
+            left_out=list(map(str, planned.left_out)),
             unchanged=planned.unchanged,
             columns={column.heading: column.field for column in reading.columns},
         )

@@ -24,6 +24,8 @@ class Preview:
     updated: list[tuple[Case, dict[str, Any]]] = field(default_factory=list)
     """Each stored case, with the new values of the fields that change."""
     unchanged: int = 0
+    left_out: list[Remark] = field(default_factory=list)
+    """The rows that are about a deleted case."""
     faults: list[Remark] = field(default_factory=list)
     """While there are any, nothing can be imported."""
     warnings: list[Remark] = field(default_factory=list)
@@ -32,6 +34,7 @@ class Preview:
 def preview(
     reading: Reading,
     stored: Sequence[Case],
+    deleted: Sequence[Case],
     *,
     clear_blanks: bool = False,
     progress: Progress = lambda done, total: None,
@@ -39,12 +42,16 @@ def preview(
     """What importing would do to an owner's `stored` cases. Cases that are not in the file are left alone.
 
     Args:
+        deleted: Cases that stay deleted. A firm's sheet often still lists them.
         clear_blanks: Let an empty cell erase the stored value, which is otherwise kept.
     """
     result = Preview(faults=list(reading.faults), warnings=list(reading.warnings))
-    for done, (row, case) in enumerate(pairs(reading.rows, stored, result.faults), 1):
+    paired = list(pairs(reading.rows, stored, result.faults))
+    gone = _about_deleted([row for row, case in paired if case is None], deleted, result)
+    for done, (row, case) in enumerate(paired, 1):
         try:
-            _plan(row, case, result, clear_blanks)
+            if id(row) not in gone:
+                _plan(row, case, result, clear_blanks)
         except ValidationError as error:
             result.faults += [row.remark(f"{each['loc'][0]}: {each['msg']}.") for each in error.errors()]
         if done % 500 == 0 or done == len(reading.rows):
@@ -61,6 +68,19 @@ def apply(planned: Preview, records: Records) -> None:
         records.add(case)
     for case, changes in planned.updated:
         records.update(case, **changes)
+
+
+def _about_deleted(rows: Sequence[Row], deleted: Sequence[Case], result: Preview) -> set[int]:
+    """The `id` of each row to leave out. In doubt a row is added, since a case that is missing has no deadlines."""
+    if not deleted:
+        return set()
+    matched = {id(row): case for row, case in pairs(rows, deleted, faults=[])}
+    for row in rows:
+        if id(row) not in matched:
+            result.warnings.append(row.remark("It resembles a case that was deleted, but is added."))
+        elif case := matched[id(row)]:
+            result.left_out.append(row.remark(f"Left out, because this case was deleted: {case.title}."))
+    return {key for key, case in matched.items() if case}
 
 
 def _plan(row: Row, stored: Case | None, result: Preview, clear_blanks: bool) -> None:

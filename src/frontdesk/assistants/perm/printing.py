@@ -47,10 +47,14 @@ def print_import(reading: Reading, planned: Preview, *, dry_run: bool, everythin
         f"{case.title}: {', '.join(map(label, sorted(new)))} changed." for case, new in planned.updated
     ]
     print_remarks(changes, "", out, everything)
+    print_remarks(planned.left_out, "yellow", out, everything)
     counts = (
         f"{len(planned.added):,} added, {len(planned.updated):,} updated, {planned.unchanged:,} unchanged."
     )
     out.print(f"Dry run, so nothing was stored. Cases: {counts}" if dry_run else f"Imported. Cases: {counts}")
+    if planned.left_out:
+        cases = wording.counted(len(planned.left_out), "deleted case")
+        out.print(f"Left out: {cases}. To add deleted cases again, use --add-deleted.", style="yellow")
 
 
 def _print_columns(reading: Reading) -> None:

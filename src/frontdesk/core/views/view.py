@@ -81,6 +81,8 @@ class Preview:
     faults: Sequence[str] = ()
     """While there are any, nothing can be imported."""
     warnings: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+    """A line for each row that is passed over on purpose."""
     unchanged: int = 0
     columns: Mapping[str, str | None] = field(default_factory=dict)
     """The field that each heading was taken for."""

@@ -67,6 +67,7 @@ async def import_records(section: Opened) -> Response:
     if confirmed == plan and not preview.faults:
         await section.commit("imported")
         counts = f"{len(added):,} added, {len(updated):,} updated, {preview.unchanged:,} unchanged"
+        counts += f", {len(preview.left_out):,} left out" if preview.left_out else ""
         return visit.done(f"Imported: {counts}.", to=section.path)
     return await section.render(
         "preview.html",
