@@ -101,6 +101,8 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
 
 
 async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) -> None:
+    import asyncio
+
     from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.serving import serving
@@ -125,7 +127,11 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
             lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
         print("\n".join(lines), flush=True)
         _collect_less_garbage()
-        await Server(desk, demo=demo).serve([listener])
+        reading = asyncio.create_task(desk.shelf.read_folders(desk.deployments.values()))
+        try:
+            await Server(desk, demo=demo).serve([listener])
+        finally:
+            reading.cancel()
 
 
 def _collect_less_garbage() -> None:

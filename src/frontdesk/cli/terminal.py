@@ -33,6 +33,9 @@ async def converse(config: Config, name: str, person: str, *, as_json: bool) -> 
     channels = {_CHANNEL: ChannelConfig(type="terminal", assistant=name)}
     async with Desk(config.model_copy(update={"channels": channels})) as desk:
         line = desk.lines[_CHANNEL]
+        if line.deployment.config.knowledge_folder and sys.stdin.isatty():
+            print(f"Reading {line.deployment.config.knowledge_folder}…", file=sys.stderr)
+        await desk.shelf.read_folders([line.deployment])
         sender = await desk.store.read(_sender, line.route.workspace, person)
         await _Terminal(LocalChat(desk, line, sender), as_json).converse()
 

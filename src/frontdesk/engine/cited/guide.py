@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-_PATIENCE = 20
 _SECONDS_BETWEEN_LOOKS = 1
 
 
@@ -32,14 +31,14 @@ class Guide:
         self._looked_at = -math.inf
         self._reading: asyncio.Task[None] | None = None
 
-    async def catch_up(self, library: "Library") -> None:
+    async def catch_up(self, library: "Library", patience: float | None) -> None:
         """Reading goes on even if the turn that began it is discarded, or tires of waiting."""
         now = self._store.clock.now()
         if self._reading is None or self._reading.done():
             if 0 <= now - self._looked_at < _SECONDS_BETWEEN_LOOKS:
                 return
             self._looked_at, self._reading = now, asyncio.create_task(self._read(library))
-        await asyncio.wait([self._reading], timeout=_PATIENCE)
+        await asyncio.wait([self._reading], timeout=patience)
 
     async def close(self) -> None:
         if self._reading:

@@ -1,6 +1,7 @@
 """The desk's library and web search. The library's heavy imports wait until something is looked up."""
 
 import asyncio
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from frontdesk.store.knowledge import Namespace
 
 if TYPE_CHECKING:
     from frontdesk.knowledge.library import Library
+
+_GUIDE_PATIENCE = 20
 
 
 class Shelf:
@@ -31,15 +34,21 @@ class Shelf:
             )
         return self._library
 
-    async def library_for(self, deployment: Deployment) -> "Library":
+    async def library_for(self, deployment: Deployment, patience: float | None = _GUIDE_PATIENCE) -> "Library":
         """With the assistant's guide in it, as that folder is now."""
         library, knowledge = await self.library(), deployment.knowledge
         if knowledge and knowledge.guide:
             if deployment.name not in self._guides:
                 scope = Namespace(deployment.config.workspace, knowledge.namespace)
                 self._guides[deployment.name] = Guide(self._store, deployment.name, scope, knowledge.guide)
-            await self._guides[deployment.name].catch_up(library)
+            await self._guides[deployment.name].catch_up(library, patience)
         return library
+
+    async def read_folders(self, deployments: Iterable[Deployment]) -> None:
+        """Those that the configuration names, ahead of the first question and however long that takes."""
+        for deployment in deployments:
+            if deployment.config.knowledge_folder:
+                await self.library_for(deployment, patience=None)
 
     async def close(self) -> None:
         for guide in self._guides.values():
