@@ -32,7 +32,9 @@ class Installation:
 
     @property
     def environment(self):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST", "FRONTDESK"))}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("PYTEST", "FRONTDESK"))
+        }
         return {**inherited, "PATH": f"{self.bin}{os.pathsep}{os.defpath}", "PYTHONPATH": ""}
 
     def add(self, requirement):
@@ -51,11 +53,13 @@ class Installation:
                 self.add(each)
 
     def _link(self, package):
-        for name in {line.partition(",")[0].partition("/")[0] for line in package.read_text("RECORD").splitlines()}:
+        for name in {
+            line.partition(",")[0].partition("/")[0] for line in package.read_text("RECORD").splitlines()
+        }:
             if name not in ("..", "__pycache__") and not (self.packages / name).exists():
                 (self.packages / name).symlink_to(package.locate_file(name))
 
 
-@pytest.fixture
-def installed(tmp_path):
-    return Installation(tmp_path / "installed")
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("installed"))

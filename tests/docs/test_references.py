@@ -67,7 +67,8 @@ def test_every_setting_is_in_the_configuration_reference():
     channels = [each.load().Settings for each in entry_points(group="frontdesk.channels")]
     keys = {key for model in (Config, *channels) for key in keys_of(model)} - {"folder"}
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py") if "testing" not in path.parts)
-    assert missing({*keys, *re.findall(r'"(FRONTDESK_\w+)"', source)}, "configuration.md") == []
+    variables = re.findall(r'"(FRONTDESK_\w+|[A-Z_]+_(?:KEY|URL))"', source)
+    assert missing({*keys, *variables}, "configuration.md") == []
 
 
 @pytest.mark.parametrize("name", ["damage", "leads", "perm"])

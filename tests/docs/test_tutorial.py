@@ -47,7 +47,9 @@ class Reader:
             (self.installed.bin / "pytest").chmod(0o755)
 
     def write(self, block):
-        how, name = re.fullmatch(r"(Save this as|Add this to the (?:end|top) of) `(.+)`:", block.lead).groups()
+        how, name = re.fullmatch(
+            r"(Save this as|Add this to the (?:end|top) of) `(.+)`:", block.lead
+        ).groups()
         file = self.folder / name
         before = file.read_text() if "end" in how else ""
         file.write_text(before + block.code + (file.read_text() if "top" in how else ""))
@@ -69,7 +71,10 @@ class Reader:
     async def serve(self, command, shown):
         server = ServerProcess(self.folder, environment=self.installed.environment)
         server.program = shlex.split(command)
-        async with server, aiohttp.ClientSession(server.url, cookie_jar=aiohttp.CookieJar(unsafe=True)) as http:
+        async with (
+            server,
+            aiohttp.ClientSession(server.url, cookie_jar=aiohttp.CookieJar(unsafe=True)) as http,
+        ):
             assert_printed(shown, server.output.replace(server.url, ADDRESS))
             browser = Client(http)
             form = (await browser.get("/sign-in")).page.select("form input[type=hidden]")

@@ -117,7 +117,8 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
         for name, line in desk.lines.items():
             models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
             url = f"{desk.site_url}/{'chat' if line.channel.local else 'webhooks'}/{name}"
-            lines.append(f"  {line.deployment.title} ({models}): {url}")
+            where = url if line.channel.local or line.channel.has_webhook else f"{name}, by polling"
+            lines.append(f"  {line.deployment.title} ({models}): {where}")
         if config.site_url is None and not all(line.channel.local for line in desk.lines.values()):
             lines.append("Set site_url to this server's public address, or customers' links will not open.")
         if not demo and not all(each.alert_urls for each in desk.deployments.values()):

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import os
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -100,6 +101,7 @@ def _load(name: str) -> "TextEmbedding":
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
     from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if all(model["model"] != DEFAULT_MODEL for model in TextEmbedding.list_supported_models()):
         source, weights = ModelSource(hf=DEFAULT_MODEL), "onnx/model_quantized.onnx"
@@ -112,5 +114,7 @@ def _load(name: str) -> "TextEmbedding":
     files = ["config.json", "tokenizer.json", "tokenizer_config.json", known[name]["model_file"]]
     files += known[name]["additional_files"]
     cached = all(isinstance(try_to_load_from_cache(repository, file), str) for file in files)
+    if not sys.stderr.isatty():  # There it is the log, with a line for each event.
+        disable_progress_bars()
     folder = snapshot_download(repository, allow_patterns=files, local_files_only=cached)
     return TextEmbedding(name, cache_dir=folder, specific_model_path=folder, threads=1)

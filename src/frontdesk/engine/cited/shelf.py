@@ -34,7 +34,9 @@ class Shelf:
             )
         return self._library
 
-    async def library_for(self, deployment: Deployment, patience: float | None = _GUIDE_PATIENCE) -> "Library":
+    async def library_for(
+        self, deployment: Deployment, patience: float | None = _GUIDE_PATIENCE
+    ) -> "Library":
         """With the assistant's guide in it, as that folder is now."""
         library, knowledge = await self.library(), deployment.knowledge
         if knowledge and knowledge.guide:
