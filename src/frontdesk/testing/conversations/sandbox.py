@@ -58,6 +58,9 @@ class Sandbox:
         self._knowledge = knowledge
         self._stocked = False
         self.deployment = Deployment(name, self._config)
+        # One that is made in the configuration would get new record types in each conversation.
+        tables = self._config.assistants
+        tables[name] = tables[name].model_copy(update={"use": self.deployment.assistant})
 
     @asynccontextmanager
     async def chat(self, customer: Customer, start: datetime | None = None) -> AsyncIterator["Chat"]:
