@@ -62,7 +62,7 @@ class Provider:
         earlier = self._evidence.written[customer]
         at = at or max([time.time(), *(each.at + 0.002 for each in earlier[-1:])])
         if button:
-            event = self.page.quick_reply(customer, text, button, at=at)
+            event = self.page.tap(customer, text, button, at=at)
         else:
             event = (self.page.staff_reply if by_staff else self.page.text)(customer, text, at=at)
         earlier.append(Written(event["message"]["mid"], text, at, button, by_staff))
@@ -96,7 +96,7 @@ class Provider:
         return None if to.startswith("trap") else self._dice.fault(SEND_FAULTS)
 
     def _accepted(self, sent):
-        received = Received(sent.metadata, sent.text, [id for _, id in sent.choices], sent.at)
+        received = Received(sent.key, sent.text, [id for _, id in sent.choices], sent.at)
         self._evidence.received[sent.recipient].append(received)
         if news := self._news.pop(sent.recipient, None):
             news.set()
@@ -105,7 +105,7 @@ class Provider:
 
     async def _echo(self, sent, received):
         event = self.page.staff_reply(sent.recipient, sent.text)
-        event["message"] |= {"mid": sent.mid, "app_id": self.page.app_id, "metadata": sent.metadata}
+        event["message"] |= {"mid": sent.id, "app_id": self.page.app_id, "metadata": sent.key}
         await self._deliver(self.page.body(event), self._dice.random() / 2)
         received.echo_acknowledged_at = time.time()
 

@@ -23,7 +23,7 @@ async def fill(open_rig, database_url, channel="whatsapp", **options):
         book = Call("book", name=word, day="2030-05-01")
         rig.sim.model.script = Script(book, Say(f"Booked, {word}."), then=rosa.echo)
         await customer.say(f"A table for {word}")
-        await customer.send(customer.page.photo(number, photo(), f"{word} is on fire"))
+        await customer.send(customer.provider.photo(number, photo(), f"{word} is on fire"))
         rig.sim.model.script = Script(then=rosa.echo)
         booking, conversation = (await rig.records(rosa.Booking))[-1], await rig.conversation(number)
         [trace, *_] = await rig.traces(number)

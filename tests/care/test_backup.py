@@ -34,7 +34,7 @@ async def test_a_running_installation_moves_to_the_other_database_and_back(open_
         back_up(moved.engine, moved.data_dir, tmp_path / "second.zip")
     assert files_in(elsewhere / "data") == files
 
-    await rig.customer("15550100003").send(rig.customer().page.photo("15550100003", b"later"))
+    await rig.customer("15550100003").send(rig.customer().provider.photo("15550100003", b"later"))
     await rig.stop()
     where = {"folder": tmp_path, "database_url": database_url}
     assert "--replace" in await command("restore", "second.zip", status=1, **where)

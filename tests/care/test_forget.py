@@ -39,7 +39,7 @@ async def assert_no_trace_of_ana(rig):
 
 async def test_nothing_of_theirs_is_left_and_everything_of_the_others_is(open_rig, database_url, tmp_path):
     rig = await fill(open_rig, database_url)
-    number, ana, ben = rig.customer().page, await rig.conversation(ANA), await rig.conversation(BEN)
+    number, ana, ben = rig.customer().provider, await rig.conversation(ANA), await rig.conversation(BEN)
     said = number.text(ANA, "zanzibar again")
     await rig.customer(ANA).send(said)
     edit = number.edit(ANA, said, "zanzibar, edited")

@@ -63,10 +63,10 @@ def mutated(payload, chance):
 @pytest.mark.parametrize("channel", ["messenger", "whatsapp", "kapso", "telegram"])
 async def test_a_signed_webhook_is_taken_whatever_its_fields_hold(open_rig, database_url, channel):
     rig = await open_rig(rosa.assistant, channel=channel, database_url=database_url, quiet_seconds=30)
-    provider, chance, ana = rig.customer().page, random.Random(channel), "15550100001"
+    provider, chance, ana = rig.customer().provider, random.Random(channel), "15550100001"
     kinds = [
         lambda: provider.text(ana, "hello"),
-        lambda: provider.quick_reply(ana, "Yes", "yes"),
+        lambda: provider.tap(ana, "Yes", "yes"),
         lambda: provider.pin(ana, 29.7, -95.8),
         lambda: provider.photo(ana, b"", "look"),
     ]
@@ -88,7 +88,7 @@ async def test_an_id_too_long_to_index_does_not_cost_the_rest_of_its_batch(open_
     rig = await open_rig(rosa.assistant, database_url=database_url)
     ana = rig.customer("ana")
     assert await ana.send(
-        ana.page.text(random.Random(0).randbytes(3000).hex(), "hello"), ana.page.text("ana", "hello")
+        ana.provider.text(random.Random(0).randbytes(3000).hex(), "hello"), ana.provider.text("ana", "hello")
     )
 
 

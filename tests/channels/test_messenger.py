@@ -90,7 +90,7 @@ async def test_a_slow_download_holds_up_neither_the_200_nor_for_long_the_turn(ri
 
 async def test_a_photo_that_is_lost_after_its_turn_is_asked_for_again(rig):
     ana = rig.customer("ana")
-    await ana.send(ana.page.photo("ana", ana.page.host(b"", status=503)))
+    await ana.send(ana.provider.photo("ana", ana.provider.host(b"", status=503)))
     await rig.wait(2 * 3600)
 
     assert [sent.text for sent in ana.received] == [

@@ -36,7 +36,7 @@ async def open_shop(open_rig, **options):
 async def fill(rig, words):
     """A conversation with `words` wherever a customer or a model can put them. Returns its path."""
     customer = rig.customer(PHONE)
-    number = customer.page
+    number = customer.provider
     number.names[PHONE] = words
     rig.sim.model.script = Script(Call("order", fault=words), f"**Noted:** {words}", "Thanks.", "I see.")
     await customer.say(words)
@@ -49,7 +49,7 @@ async def fill(rig, words):
     )
     await rig.wait(15)
     number.faults.add(Fail(400, 131026))
-    await customer.send(number.text(PHONE, "This one", context={"id": customer.received[0].mid}))
+    await customer.send(number.text(PHONE, "This one", context={"id": customer.received[0].id}))
     await rig.wait(15)
     return await path_of(rig, PHONE)
 

@@ -70,7 +70,7 @@ async def test_a_pin_can_stand_for_the_address(rig, denise):
     await denise.say("new report")
     await denise.say("Ruth Hale")
     assert "a bit more" in await denise.say("use the pin")
-    assert 'write "pin"' in await denise.send(denise.page.pin("denise", 29.7, -95.1))
+    assert 'write "pin"' in await denise.send(denise.provider.pin("denise", 29.7, -95.1))
     await denise.say("pin")
 
     assert (await report(rig)).address == "GPS 29.70000, -95.10000"

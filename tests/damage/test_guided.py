@@ -53,7 +53,7 @@ async def test_spanish_names_and_streets_do_not_change_the_language(rig, denise)
 
 
 async def test_photos_and_a_pin_sent_first_wait_for_the_report(rig, denise):
-    page = denise.page
+    page = denise.provider
     await denise.send(
         page.photo("denise", photo()), page.photo("denise", photo("red")), page.pin("denise", 29.7, -95.1)
     )
@@ -67,7 +67,7 @@ async def test_photos_and_a_pin_sent_first_wait_for_the_report(rig, denise):
 async def test_a_filed_report_can_be_added_to_and_then_closed(rig, denise):
     await file(denise)
     await file(denise, address="3300 Old Mill Rd, Katy TX")
-    await denise.send(denise.page.photo("denise", photo()))
+    await denise.send(denise.provider.photo("denise", photo()))
     assert "2. 3300 Old Mill Rd, Katy TX" in await denise.tap("Change a report")
     await denise.say("2")
     await denise.say("county")

@@ -15,7 +15,7 @@ async def get(url):
 
 
 async def test_the_page_shows_the_report_and_its_photo_with_no_location(rig, denise):
-    await denise.send(denise.page.photo("denise", photo()))
+    await denise.send(denise.provider.photo("denise", photo()))
     status, headers, body = await get(await file(denise, name="<b>Denise</b>"))
 
     assert (status, headers["Cache-Control"], headers["X-Robots-Tag"]) == (
@@ -30,7 +30,7 @@ async def test_the_page_shows_the_report_and_its_photo_with_no_location(rig, den
 
 async def test_a_link_opens_no_other_reports_photo(rig, denise):
     ben = rig.customer("ben")
-    await ben.send(ben.page.photo("ben", photo()))
+    await ben.send(ben.provider.photo("ben", photo()))
     [photo_id] = re.findall(r'<img src=".+?/photos/(\w+)"', (await get(await file(ben)))[2].decode())
 
     assert (await get(f"{await file(denise)}/photos/{photo_id}"))[0] == 404

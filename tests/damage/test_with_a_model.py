@@ -31,7 +31,7 @@ async def test_a_report_is_filed_through_each_wire_format(open_rig, model):
     await denise.say("hi")
     await denise.say("yes. Denise Carter, house, 418 Pecan Hollow Dr, Baytown TX")
     await denise.say("the roof leaks")
-    await denise.send(denise.page.photo(denise.id, photo(), "the ceiling"))
+    await denise.send(denise.provider.photo(denise.id, photo(), "the ceiling"))
     assert rig.sim.model.requests[-1].images == 1
     read_back = await denise.say("that's everything")
     assert "• Address: 418 Pecan Hollow Dr, Baytown TX" in read_back
@@ -99,7 +99,7 @@ async def test_the_tools_refuse_what_the_rules_forbid(open_rig):
     denise, mallory = rig.customer("denise"), rig.customer("mallory")
     await started(rig, denise)
     rig.sim.model.script = Script(then=Say("OK."))
-    await denise.send(denise.page.photo("denise", photo()))
+    await denise.send(denise.provider.photo("denise", photo()))
     [theirs] = await rig.records(Report)
     await started(rig, mallory)
 

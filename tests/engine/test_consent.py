@@ -27,10 +27,7 @@ async def test_the_button_runs_the_tool_after_a_restart_with_no_model_call(rig, 
     await rig.restart()
     calls, yes = rig.sim.model.count, dict(ana.received[-1].choices)["Yes"]
 
-    assert (
-        await ana.send(ana.page.quick_reply("ana", "Yes", yes), ana.page.quick_reply("ana", "Yes", yes))
-        == "Done."
-    )
+    assert await ana.send(ana.provider.tap("ana", "Yes", yes), ana.provider.tap("ana", "Yes", yes)) == "Done."
     assert (await rig.records(Booking), rig.sim.model.count) == ([], calls)
 
 
@@ -47,12 +44,12 @@ async def test_anything_else_ends_the_question(rig, ana, answer):
 
     assert (await ana.say(*answer)).startswith("You said")
     assert await ana.say("yes") == "You said yes"
-    assert "lapsed" in await ana.send(ana.page.quick_reply("ana", "Yes", yes))
+    assert "lapsed" in await ana.send(ana.provider.tap("ana", "Yes", yes))
     assert len(await rig.records(Booking)) == 1
 
 
 async def test_a_yes_written_before_the_question_is_not_consent(rig, ana):
-    assert await ana.send(ana.page.text("ana", "yes", at=rig.clock.now() - 5)) == QUESTION
+    assert await ana.send(ana.provider.text("ana", "yes", at=rig.clock.now() - 5)) == QUESTION
     assert len(await rig.records(Booking)) == 1
 
 
@@ -77,7 +74,7 @@ async def test_nobody_else_can_reach_the_record_or_use_its_button(rig, ana):
     ben = rig.customer("ben")
     rig.sim.model.script = Script(Call("cancel", booking=booking.id), Say("I can't."))
     await ben.say("Cancel Ana's")
-    await ben.send(ben.page.quick_reply("ben", "Yes", dict(ana.received[-1].choices)["Yes"]))
+    await ben.send(ben.provider.tap("ben", "Yes", dict(ana.received[-1].choices)["Yes"]))
 
     request = rig.sim.model.requests[-1]
     assert "has no Booking" in str(request.results["cancel"])

@@ -46,10 +46,10 @@ async def test_a_stalled_alert_service_holds_up_no_turn(rig, ana, monkeypatch):
     gate = Gate(Say("Nice photo."))
     rig.sim.model.script = Script(then=lambda request: gate(request) if request.images else Say("Stay safe."))
     try:
-        await ana.page.post(*(ana.page.text(str(number), "on fire") for number in range(33)))
+        await ana.provider.post(*(ana.provider.text(str(number), "on fire") for number in range(33)))
         while not stalled.acquire(blocking=False):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
-        await ana.page.post(ana.page.photo("ana", photo()))
+        await ana.provider.post(ana.provider.photo("ana", photo()))
         await gate.during()
     finally:
         released.set()

@@ -96,7 +96,7 @@ async def test_what_cancels_a_follow_up(rig_at):
     await replies.say("hello")
     await stops.say("STOP")
     await asks.say("human")
-    await taken.send(taken.page.staff_reply(taken.id, "I'll take it from here."))
+    await taken.send(taken.provider.staff_reply(taken.id, "I'll take it from here."))
     conversation = await rig.conversation(closed.id)
     await rig.desk.store.write(lambda tx: staff.hand_back(tx, conversation.id, close=True))
     await rig.wait(timedelta(hours=3))

@@ -78,7 +78,7 @@ async def test_control_words_questions_and_small_talk_are_never_answers(rig, ana
         "finish",
     ):
         assert (await ana.say(text)).endswith("Your name?")
-    assert (await ana.send(ana.page.sticker("ana"))).endswith("Your name?")
+    assert (await ana.send(ana.provider.sticker("ana"))).endswith("Your name?")
     assert (await order(rig)).name is None
 
     assert "asked a person" in await ana.say("can I speak to a real person")
@@ -100,7 +100,7 @@ async def test_optional_questions_can_be_skipped_one_by_one_or_all_at_once(rig, 
 async def test_words_written_before_a_question_was_sent_do_not_answer_it(rig):
     ana = rig.customer("ana")
     await ana.say("hello")
-    ana.page.faults.add(Fail(400, 613, retry_after=10))
+    ana.provider.faults.add(Fail(400, 613, retry_after=10))
     await ana.tap("Get started")
     await ana.say("for Saturday")
     await rig.wait(11)
@@ -113,7 +113,7 @@ async def test_a_button_from_an_earlier_question_changes_nothing(rig, ana):
     small = dict(ana.received[-1].choices)["Small"]
     await ana.tap("Extra large")
 
-    assert (await ana.send(ana.page.quick_reply("ana", "Small", small))).endswith("How many candles?")
+    assert (await ana.send(ana.provider.tap("ana", "Small", small))).endswith("How many candles?")
     assert (await order(rig)).size == "extra_large"
 
 

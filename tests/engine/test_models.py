@@ -143,9 +143,9 @@ async def test_files_go_only_to_a_model_that_takes_them(open_rig, model, heard):
     rig = await open_rig(rosa.assistant, model=model)
     rig.sim.model.script = Script(then=Say("Nice."))
     ana = rig.customer("ana")
-    event = ana.page.photo("ana", photo(), "look")
+    event = ana.provider.photo("ana", photo(), "look")
     event["message"]["attachments"].append(
-        {"type": "audio", "payload": {"url": ana.page.host(b"OggS", "audio/ogg")}}
+        {"type": "audio", "payload": {"url": ana.provider.host(b"OggS", "audio/ogg")}}
     )
     await ana.send(event)
 
@@ -161,7 +161,7 @@ async def test_a_local_model_that_refuses_photos_is_asked_again_without(open_rig
     )
     ana = rig.customer("ana")
 
-    assert await ana.send(ana.page.photo("ana", photo())) == "I can't see it."
+    assert await ana.send(ana.provider.photo("ana", photo())) == "I can't see it."
 
 
 def test_a_tool_that_forgets_its_turn_is_refused():

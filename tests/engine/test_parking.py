@@ -34,16 +34,16 @@ async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(r
     rig.sim.model.script = Script(then=lambda request: Say("Booked.") if request.returned else BOOK)
     with monkeypatch.context() as patch:
         patch.setattr(records, "apply", refuse)
-        await ana.page.post(ana.page.text("ana", "A table, please"))
+        await ana.provider.post(ana.provider.text("ana", "A table, please"))
         await rig.wait(60)
 
-    [apology] = ana.page.sent_to("ana")
+    [apology] = ana.provider.sent_to("ana")
     assert "something went wrong" in apology.text
     assert "A person is needed" in rig.sim.alerts.received[0].title
     assert rig.sim.model.count == 2 * parking.MOST_TRIES
 
     await retry(rig)
-    assert ana.page.sent_to("ana")[-1].text == "Booked."
+    assert ana.provider.sent_to("ana")[-1].text == "Booked."
     with pytest.raises(FrontdeskError, match="No message is waiting"):
         await retry(rig)
     assert len(await rig.records(Booking)) == 1
@@ -96,8 +96,8 @@ async def test_restarts_for_new_messages_are_not_failures(rig, ana, monkeypatch)
     monkeypatch.setattr(parking, "MOST_TRIES", 1)
     rig.sim.model.script = Script(gate := Gate(echo), then=echo)
 
-    await ana.page.post(ana.page.text("ana", "one"))
-    await gate.during(ana.page.post(ana.page.text("ana", "two")))
+    await ana.provider.post(ana.provider.text("ana", "one"))
+    await gate.during(ana.provider.post(ana.provider.text("ana", "two")))
     await rig.settle()
 
-    assert [each.text for each in ana.page.sent_to("ana")] == ["You said one + two"]
+    assert [each.text for each in ana.provider.sent_to("ana")] == ["You said one + two"]

@@ -19,7 +19,7 @@ def texts(customer):
 
 
 async def test_a_throttled_reply_keeps_its_place(rig, ana):
-    ana.page.faults.add(Fail(400, 613, retry_after=10), to="ana")
+    ana.provider.faults.add(Fail(400, 613, retry_after=10), to="ana")
     await ana.say("one")
     await ana.say("two")
     assert await rig.customer("ben").say("three") == "You said three"
@@ -32,7 +32,7 @@ async def test_a_throttled_reply_keeps_its_place(rig, ana):
 async def test_a_long_reply_leaves_in_parts_with_none_repeated(rig, ana):
     paragraphs = [f"Part {number}. " + "word " * 300 + "end." for number in range(3)]
     rig.sim.model.script = Script(Say("\n\n".join(paragraphs)))
-    ana.page.on_send = lambda sent: len(ana.received) == 1 and ana.page.faults.add(Fail(500, 2))
+    ana.provider.on_send = lambda sent: len(ana.received) == 1 and ana.provider.faults.add(Fail(500, 2))
     await ana.say("go on")
     await rig.wait(5)
 
@@ -41,10 +41,10 @@ async def test_a_long_reply_leaves_in_parts_with_none_repeated(rig, ana):
 
 
 async def test_an_echo_settles_a_send_in_doubt(rig, ana):
-    ana.page.faults.add(AcceptThenDrop())
+    ana.provider.faults.add(AcceptThenDrop())
     await ana.say("one")
     await ana.say("two")
-    await ana.page.wait_for("ana", 2)
+    await ana.provider.wait_for("ana", 2)
     await rig.wait(120)
 
     assert texts(ana) == ["You said one", "You said two"]
@@ -52,8 +52,8 @@ async def test_an_echo_settles_a_send_in_doubt(rig, ana):
 
 
 async def test_a_send_in_doubt_is_tried_once_more_after_thirty_seconds_of_uptime(rig, ana):
-    ana.page.echoes = False
-    ana.page.faults.add(AcceptThenDrop(), times=None)
+    ana.provider.echoes = False
+    ana.provider.faults.add(AcceptThenDrop(), times=None)
     await ana.say("one")
     await rig.stop()
     rig.clock.advance(600)
@@ -67,18 +67,18 @@ async def test_a_send_in_doubt_is_tried_once_more_after_thirty_seconds_of_uptime
 
 @pytest.mark.parametrize("second_try", [Fail(400), Fail(429, retry_after=60)], ids=["refused", "taken over"])
 async def test_a_send_that_may_have_arrived_is_never_shown_as_unsent(rig, ana, second_try):
-    ana.page.echoes = False
-    ana.page.faults.add(AcceptThenDrop())
-    ana.page.faults.add(second_try)
+    ana.provider.echoes = False
+    ana.provider.faults.add(AcceptThenDrop())
+    ana.provider.faults.add(second_try)
     await ana.say("one")
     await rig.wait(31)
-    await ana.page.post(ana.page.staff_reply("ana", "Sam here"))
+    await ana.provider.post(ana.provider.staff_reply("ana", "Sam here"))
 
     assert (texts(ana), await statuses(rig)) == (["You said one"], ["unconfirmed", "sent"])
 
 
 async def test_a_send_in_doubt_is_not_repeated_when_a_newer_reply_waits(rig, ana):
-    ana.page.faults.add(Drop())
+    ana.provider.faults.add(Drop())
     await ana.say("one")
     await ana.say("two")
     assert texts(ana) == []
@@ -90,9 +90,9 @@ async def test_a_send_in_doubt_is_not_repeated_when_a_newer_reply_waits(rig, ana
 
 
 async def test_the_window_is_checked_when_sending_and_history_marks_what_never_went(rig, ana):
-    ana.page.faults.add(Fail(400, 613, retry_after=120))
+    ana.provider.faults.add(Fail(400, 613, retry_after=120))
     await ana.send(
-        ana.page.text("ana", "one", at=rig.clock.now() - timedelta(hours=23, minutes=59).total_seconds())
+        ana.provider.text("ana", "one", at=rig.clock.now() - timedelta(hours=23, minutes=59).total_seconds())
     )
     await rig.wait(180)
 
@@ -103,20 +103,20 @@ async def test_the_window_is_checked_when_sending_and_history_marks_what_never_w
 
 
 async def test_a_bad_token_is_a_channel_fault_and_its_replies_are_held(rig, ana):
-    ana.page.faults.add(Fail(400, 190), times=None)
+    ana.provider.faults.add(Fail(400, 190), times=None)
     await ana.say("one")
     await rig.wait(200)
     assert "190" in (await rig.desk.store.read(facts.get, "fault:page"))["error"]
     assert [title for title, _ in rig.sim.alerts.received] == ["Rosa: page cannot send"]
 
-    ana.page.faults.clear()
+    ana.provider.faults.clear()
     await rig.wait(61)
     assert texts(ana) == ["You said one"]
     assert await rig.desk.store.read(facts.get, "fault:page") is None
 
 
 async def test_a_refused_send_fails_without_holding_the_next_and_staff_can_retry_it(rig, ana):
-    ana.page.faults.add(Fail(400, 551))
+    ana.provider.faults.add(Fail(400, 551))
     await ana.say("one")
     await ana.say("two")
     assert await statuses(rig) == ["failed", "sent"]
@@ -130,7 +130,7 @@ async def test_a_refused_send_fails_without_holding_the_next_and_staff_can_retry
 async def test_receipts_only_move_forward(rig, ana):
     await ana.say("one")
     now = int(rig.clock.now() * 1000) + 1
-    envelope = {"sender": {"id": "ana"}, "recipient": {"id": ana.page.page_id}, "timestamp": now}
+    envelope = {"sender": {"id": "ana"}, "recipient": {"id": ana.provider.page_id}, "timestamp": now}
     await ana.send({**envelope, "read": {"watermark": now}}, {**envelope, "delivery": {"watermark": now}})
     await ana.say("two")
 

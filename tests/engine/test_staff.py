@@ -17,12 +17,12 @@ def alerts(rig):
 
 
 async def test_a_staff_echo_ends_the_turn_under_way_and_what_was_queued(rig, ana):
-    ana.page.faults.add(Fail(400, 613, retry_after=30))
+    ana.provider.faults.add(Fail(400, 613, retry_after=30))
     await ana.say("one")
     gate = Gate(Say("Booked."))
     rig.sim.model.script = Script(BOOK, gate, then=echo)
-    await ana.page.post(ana.page.text("ana", "two"))
-    await gate.during(ana.page.post(ana.page.staff_reply("ana", "Rosa here")))
+    await ana.provider.post(ana.provider.text("ana", "two"))
+    await gate.during(ana.provider.post(ana.provider.staff_reply("ana", "Rosa here")))
     await ana.say("hello Rosa")
     await rig.wait(60)
 
@@ -32,9 +32,9 @@ async def test_a_staff_echo_ends_the_turn_under_way_and_what_was_queued(rig, ana
 
 
 async def test_a_send_in_doubt_at_a_takeover_is_not_tried_again_after_the_hand_back(rig, ana):
-    ana.page.faults.add(Drop())
+    ana.provider.faults.add(Drop())
     await ana.say("one")
-    await ana.send(ana.page.staff_reply("ana", "Rosa here"))
+    await ana.send(ana.provider.staff_reply("ana", "Rosa here"))
     await rig.desk.store.write(staff.hand_back, (await rig.conversation("ana")).id)
     await rig.wait(60)
 
@@ -80,7 +80,7 @@ async def test_a_handoff_is_one_notice_one_acknowledgement_and_alerts_until_clai
         "Rosa: Still waiting for a person (wants the chef)",
     ]
 
-    await ana.send(ana.page.staff_reply("ana", "Chef here"))
+    await ana.send(ana.provider.staff_reply("ana", "Chef here"))
     await rig.wait(timedelta(hours=3))
     assert len(alerts(rig)) == 2
     assert rig.sim.model.count == 1
@@ -111,9 +111,9 @@ async def test_safety_text_does_not_wait_for_the_quiet_or_the_queue(open_rig):
     rig = await open_rig(rosa.assistant, model=OPENAI, quiet_seconds=20)
     rig.sim.model.script = Script(then=echo)
     ana = rig.customer("ana")
-    ana.page.faults.add(Fail(400, 613, retry_after=100))
+    ana.provider.faults.add(Fail(400, 613, retry_after=100))
     await ana.say("one")
-    await ana.page.post(ana.page.text("ana", "The kitchen is on fire"))
+    await ana.provider.post(ana.provider.text("ana", "The kitchen is on fire"))
     await rig.settle()
 
     assert [sent.text for sent in ana.received] == ["Get out."]
@@ -122,7 +122,7 @@ async def test_safety_text_does_not_wait_for_the_quiet_or_the_queue(open_rig):
 
 async def test_safety_text_goes_out_once_despite_a_takeover_and_stop(rig, ana):
     await ana.say("STOP")
-    await ana.send(ana.page.staff_reply("ana", "Rosa here"))
+    await ana.send(ana.provider.staff_reply("ana", "Rosa here"))
 
     assert await ana.say("we are not on fire") == ""
     assert await ana.say("it's on fire") == "Get out."

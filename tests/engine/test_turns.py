@@ -16,9 +16,9 @@ from tests.fixtures import OPENAI
 
 async def test_a_redelivered_message_adds_nothing(rig, ana):
     rig.sim.model.script = Script(BOOK, Say("Booked."))
-    event = ana.page.text("ana", "A table, please")
+    event = ana.provider.text("ana", "A table, please")
 
-    assert await asyncio.gather(*(ana.page.post(event) for _ in range(5))) == [200] * 5
+    assert await asyncio.gather(*(ana.provider.post(event) for _ in range(5))) == [200] * 5
     await ana.send(event)
 
     assert [sent.text for sent in ana.received] == ["Booked."]
@@ -32,9 +32,9 @@ async def test_a_store_that_cannot_write_answers_503_and_the_redelivery_is_taken
     async def rename(old, new):
         await rig.desk.store.write(lambda tx: tx.run(text(f"ALTER TABLE {old} RENAME TO {new}")))
 
-    event = ana.page.text("ana", "hello")
+    event = ana.provider.text("ana", "hello")
     await rename("webhooks", "gone")
-    assert await ana.page.post(event) == 503
+    assert await ana.provider.post(event) == 503
     await rename("gone", "webhooks")
 
     assert await ana.send(event) == "You said hello"
@@ -57,20 +57,20 @@ async def test_a_burst_gets_one_reply_even_across_a_restart(open_rig):
     rig.sim.model.script = Script(then=echo)
     ana = rig.customer("ana")
     for word in ("one", "two", "three"):
-        await ana.page.post(ana.page.text("ana", word))
+        await ana.provider.post(ana.provider.text("ana", word))
         await rig.wait(5)
     await rig.restart()
     await rig.wait(20)
 
     assert [sent.text for sent in ana.received] == ["You said one + two + three"]
-    assert "typing_on" in dict(ana.page.actions)["ana"]
+    assert "typing_on" in dict(ana.provider.actions)["ana"]
 
 
 async def test_a_message_during_the_turn_discards_its_draft_but_not_its_cost(rig, ana):
     gate = Gate(Say("Booked for Ana."))
     rig.sim.model.script = Script(BOOK, gate, then=echo)
-    await ana.page.post(ana.page.text("ana", "A table"))
-    await gate.during(ana.page.post(ana.page.text("ana", "no, wait")))
+    await ana.provider.post(ana.provider.text("ana", "A table"))
+    await gate.during(ana.provider.post(ana.provider.text("ana", "no, wait")))
     await rig.settle()
 
     assert [sent.text for sent in ana.received] == ["You said A table + no, wait"]
@@ -83,7 +83,7 @@ async def test_a_message_during_the_turn_discards_its_draft_but_not_its_cost(rig
 
 async def test_someone_who_never_stops_writing_is_answered_after_two_restarts(rig, ana):
     async def interrupted(request):
-        await ana.page.post(ana.page.text("ana", str(rig.sim.model.count + 1)))
+        await ana.provider.post(ana.provider.text("ana", str(rig.sim.model.count + 1)))
         return echo(request)
 
     rig.sim.model.script = Script(interrupted, interrupted, interrupted, then=echo)
@@ -96,7 +96,7 @@ async def test_a_turn_runs_again_if_a_record_that_it_read_has_changed(rig, ana):
     booking = await booked(rig, ana)
     gate = Gate(Say("It is under Ana."))
     rig.sim.model.script = Script(gate, lambda request: Say(f"Renamed: {'Anna' in str(request.messages)}"))
-    await ana.page.post(ana.page.text("ana", "Whose name is it under?"))
+    await ana.provider.post(ana.provider.text("ana", "Whose name is it under?"))
     change = Change(booking, booking.changed(name="Anna"))
     await gate.during(
         rig.desk.store.write(records.apply, rig.desk.deployments["assistant"].scope(), [change], "staff")
@@ -109,33 +109,33 @@ async def test_a_turn_runs_again_if_a_record_that_it_read_has_changed(rig, ana):
 async def test_a_slow_conversation_holds_up_no_other(rig, ana):
     gate = Gate(Say("At last."))
     rig.sim.model.script = Script(gate, then=echo)
-    await ana.page.post(ana.page.text("ana", "slow"))
-    await gate.during(ana.page.post(ana.page.text("ben", "quick")), ana.page.wait_for("ben"))
+    await ana.provider.post(ana.provider.text("ana", "slow"))
+    await gate.during(ana.provider.post(ana.provider.text("ben", "quick")), ana.provider.wait_for("ben"))
     await rig.settle()
 
-    assert [sent.text for sent in ana.page.sent] == ["You said quick", "At last."]
+    assert [sent.text for sent in ana.provider.sent] == ["You said quick", "At last."]
 
 
 async def test_a_late_message_is_used_and_does_not_move_the_window(rig, ana):
     await ana.say("new")
     opened = (await rig.conversation("ana")).window_opened_at
 
-    assert await ana.send(ana.page.text("ana", "old", at=rig.clock.now() - 3600)) == "You said old"
+    assert await ana.send(ana.provider.text("ana", "old", at=rig.clock.now() - 3600)) == "You said old"
     assert (await rig.conversation("ana")).window_opened_at == opened
 
 
 async def test_a_bad_item_costs_the_batch_nothing(rig, ana):
-    odd = ana.page.text("ben", "half an emoji \ud83d and a \0")
-    await ana.send({"sender": 5}, ana.page.text("ana", "hello"), odd, {**odd, "message": "?"})
+    odd = ana.provider.text("ben", "half an emoji \ud83d and a \0")
+    await ana.send({"sender": 5}, ana.provider.text("ana", "hello"), odd, {**odd, "message": "?"})
 
-    assert {sent.text for sent in ana.page.sent} == {"You said hello", "You said half an emoji ? and a"}
+    assert {sent.text for sent in ana.provider.sent} == {"You said hello", "You said half an emoji ? and a"}
 
 
 async def test_quotes_edits_and_deletions_reach_the_model(rig, ana):
-    first = ana.page.text("ana", "four of us")
+    first = ana.provider.text("ana", "four of us")
     await ana.send(first)
     mid, envelope = first["message"]["mid"], {key: first[key] for key in ("sender", "recipient", "timestamp")}
-    quoting = ana.page.text("ana", "this one")
+    quoting = ana.provider.text("ana", "this one")
     quoting["message"]["reply_to"] = {"mid": mid}
 
     assert "[replying to: four of us] this one" in await ana.send(quoting)

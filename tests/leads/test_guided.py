@@ -110,8 +110,8 @@ async def test_words_that_answer_nothing_earn_nothing(open_sarah):
 async def test_a_photo_a_voice_note_and_a_sticker_keep_her_place(rig):
     lia = rig.customer(PHONE)
     await talk(lia, "pagi", "Lia")
-    sticker = lia.page.message(PHONE, "sticker", lia.page.file(photo(), "image/webp"))
-    for event in (lia.page.photo(PHONE, photo()), lia.page.voice(PHONE, b"OggS"), sticker):
+    sticker = lia.provider.message(PHONE, "sticker", lia.provider.file(photo(), "image/webp"))
+    for event in (lia.provider.photo(PHONE, photo()), lia.provider.voice(PHONE, b"OggS"), sticker):
         assert (await lia.send(event)).endswith("Usahanya di bidang apa?")
     assert (await latest_lead(rig)).business_type is None
 
@@ -178,7 +178,7 @@ async def test_the_export_puts_the_best_first_with_points_and_the_ad(rig):
     await talk(rig.customer("6281100000001"), "halo", "José", '=HYPERLINK("http://x","klik")')
     await talk(rig.customer("6281100000002"), *HOT[:-1], "STOP")
     tono = rig.customer(PHONE)
-    await tono.send(tono.page.text(PHONE, WARM[0], referral=ad))
+    await tono.send(tono.provider.text(PHONE, WARM[0], referral=ad))
     await talk(tono, *WARM[1:], "tidak ada")
     assert "Came from: Promo Lebaran" in rig.sim.alerts.received[0].body
 
@@ -215,7 +215,7 @@ async def test_two_people_who_turn_out_to_be_one_are_one_lead(rig):
     await talk(by_number, "halo", "Nadia", "toko kue", "berdua")
     await rig.wait(60)
     await hidden.say("kak")
-    by_number.page.user_ids[PHONE] = "ID.1"
+    by_number.provider.user_ids[PHONE] = "ID.1"
 
     assert "kendala" in await by_number.say("lewati")
     [lead] = [each for each in await rig.records(Lead) if each.status == "pending"]

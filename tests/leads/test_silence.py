@@ -69,7 +69,7 @@ async def test_nothing_times_out_after_stop_a_refusal_or_a_takeover(rig):
     await talk(stopped, *WARM, "STOP")
     await talk(refused, *WARM[:4], "ga jadi deh")
     await talk(taken, *WARM)
-    await taken.send(taken.page.staff_reply(taken.id, "Halo, ini Dian."))
+    await taken.send(taken.provider.staff_reply(taken.id, "Halo, ini Dian."))
     replies = [len(each.received) for each in customers]
     await rig.wait(timedelta(days=6))
     assert [len(each.received) for each in customers] == replies

@@ -122,7 +122,7 @@ async def test_she_sees_a_photo_and_only_twenty_messages(rig):
     )
     for number in range(13):
         await eko.say(f"pesan ke-{number}.")
-    await eko.send(eko.page.photo(PHONE, photo()))
+    await eko.send(eko.provider.photo(PHONE, photo()))
     request = next(each for each in rig.sim.model.requests if each.images)
     prompt = "\n".join(text for _, text in request.messages)
     assert "RINGKAS" in prompt and "Missing name" in prompt

@@ -61,7 +61,7 @@ async def test_guided_mode_fills_the_form_in_and_staff_see_it(open_rig, visit):
         ("no", "A photo?"),
     ]:
         assert answered in await ana.say(said), said
-    await ana.send(ana.page.photo(ana.id, photo()))
+    await ana.send(ana.provider.photo(ana.id, photo()))
     assert "Size: Grande" in await ana.say("no")
     assert not rig.sim.alerts.received
     assert await ana.say("sí") == "Lo hornearemos."
@@ -90,8 +90,8 @@ async def test_a_model_fills_in_the_same_form(open_rig, model):
     )
     assert await ana.say("A cake for Ana on April 1") == "day must be today or in the future."
     assert await rig.records(form) == []
-    await ana.send(ana.page.photo(ana.id, photo(), "June then, like this one"))
-    await ana.send(ana.page.photo(ana.id, photo("red")))
+    await ana.send(ana.provider.photo(ana.id, photo(), "June then, like this one"))
+    await ana.send(ana.provider.photo(ana.id, photo("red")))
     [order] = await rig.records(form)
     assert len(order.design) == 2
     rig.sim.model.script.add(Call("submit_form", form=order.id))

@@ -23,7 +23,10 @@ async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
 
     store.transaction = noting
     rosa = rig.customer()
-    for message in (rosa.page.text(rosa.id, "I smell gas"), rosa.page.photo(rosa.id, photo(), "the roof")):
+    for message in (
+        rosa.provider.text(rosa.id, "I smell gas"),
+        rosa.provider.photo(rosa.id, photo(), "the roof"),
+    ):
         await rig.sim.messenger.post(message)
         await rig.settle()
     await rosa.say("person")

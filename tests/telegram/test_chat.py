@@ -13,7 +13,7 @@ from tests.whatsapp.shop import shop
 
 
 async def test_every_type_of_message_reaches_the_assistant(rig, ana):
-    bot = ana.page
+    bot = ana.provider
     menu = bot.file(b"%PDF", file_name="menu.pdf", mime_type="application/pdf")
     place = {"location": {"latitude": 1.5, "longitude": 2}, "venue": {"title": "Pier", "address": "1 Quay"}}
     link = [{"type": "text_link", "offset": 0, "length": 4, "url": "https://shop.example"}]
@@ -35,8 +35,8 @@ async def test_every_type_of_message_reaches_the_assistant(rig, ana):
 
 
 async def test_groups_notices_and_a_moving_location_get_no_reply(ana):
-    bot, group = ana.page, {"id": -100, "type": "supergroup"}
-    pin, tap = bot.pin(ana.id, 1, 2), bot.quick_reply(ana.id, "Yes", "yes")
+    bot, group = ana.provider, {"id": -100, "type": "supergroup"}
+    pin, tap = bot.pin(ana.id, 1, 2), bot.tap(ana.id, "Yes", "yes")
     tap["callback_query"]["message"]["chat"] = group
     await ana.send(pin)
 
@@ -52,9 +52,9 @@ async def test_groups_notices_and_a_moving_location_get_no_reply(ana):
 
 
 async def test_an_edit_and_a_reply_quote_what_they_are_about(ana):
-    bot, first = ana.page, ana.page.text(ana.id, "for 2")
+    bot, first = ana.provider, ana.provider.text(ana.id, "for 2")
     await ana.send(first)
-    reply = bot.message(ana.id, text="yes", reply_to_message={"message_id": int(bot.sent[0].mid)})
+    reply = bot.message(ana.id, text="yes", reply_to_message={"message_id": int(bot.sent[0].id)})
 
     assert await ana.send(bot.edit(ana.id, first, "for 3")) == "Heard: [editing: for 2] for 3"
     assert await ana.send(reply) == "Heard: [replying to: Heard: for 2] yes"
@@ -72,16 +72,16 @@ async def test_start_greets_keeps_its_link_and_is_never_taken_for_an_answer(open
 
 async def test_a_tap_is_answered_and_a_failure_to_answer_it_costs_nothing(ana):
     await ana.say("offer Which?|Tea|Coffee")
-    ana.page.faults.add(Fail(400, message="Bad Request: query is too old"), to="answerCallbackQuery")
+    ana.provider.faults.add(Fail(400, message="Bad Request: query is too old"), to="answerCallbackQuery")
 
     assert await ana.tap("Coffee") == "Heard: Coffee"
-    assert [call["text"] for call in ana.page.called("answerCallbackQuery")] == ["Coffee"]
+    assert [call["text"] for call in ana.provider.called("answerCallbackQuery")] == ["Coffee"]
 
 
 async def test_markdown_becomes_html_in_which_text_stays_text(ana):
     await ana.say("say **Open** *daily* `a<b` <i>&</i> [here](https://s.example/?a=1&b=2)")
 
-    [sent] = ana.page.called("sendMessage")
+    [sent] = ana.provider.called("sendMessage")
     assert sent["text"] == (
         "<b>Open</b> <i>daily</i> <code>a&lt;b</code> &lt;i&gt;&amp;&lt;/i&gt; here: https://s.example/?a=1&amp;b=2"
     )
@@ -92,11 +92,11 @@ async def test_typing_is_shown_and_a_burst_of_updates_gets_one_reply(open_rig):
     ana = (await open_rig(shop, channel="telegram", quiet_seconds=30)).customer()
 
     assert await ana.say("one", "two") == "Heard: one / two"
-    assert ana.page.called("sendChatAction") == [{"chat_id": 200, "action": "typing"}]
+    assert ana.provider.called("sendChatAction") == [{"chat_id": 200, "action": "typing"}]
 
 
 async def test_too_many_requests_waits_as_long_as_telegram_asks(rig, ana):
-    ana.page.faults.add(Fail(429, message="Too Many Requests: retry after 40", retry_after=40))
+    ana.provider.faults.add(Fail(429, message="Too Many Requests: retry after 40", retry_after=40))
 
     await ana.say("hi")
     await rig.wait(30)
@@ -106,7 +106,7 @@ async def test_too_many_requests_waits_as_long_as_telegram_asks(rig, ana):
 
 
 async def test_one_customer_blocking_the_bot_is_no_fault_of_the_channel(rig, ana):
-    ana.page.blocked.add(ana.id)
+    ana.provider.blocked.add(ana.id)
     await ana.say("hi")
 
     failed = (await rig.transcript(ana.id))[-1]
@@ -117,7 +117,7 @@ async def test_one_customer_blocking_the_bot_is_no_fault_of_the_channel(rig, ana
 
 
 async def test_the_token_is_neither_logged_nor_stored(rig, ana):
-    bot, secret = ana.page, ana.page.token.partition(":")[2]
+    bot, secret = ana.provider, ana.provider.token.partition(":")[2]
     bot.faults.add(Fail(502), to="getFile")
     bot.faults.add(Fail(404, message=f"Not Found: /bot{bot.token}/sendMessage"), to=ana.id)
     with capture_logs() as logs:

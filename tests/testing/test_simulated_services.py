@@ -64,13 +64,13 @@ async def test_a_send_is_recorded_and_echoed_until_it_is_taken(page, webhooks):
     await send(page, message=None, messaging_type=None, sender_action="typing_on")
     reply = await send(page, message={"text": "a" * 1999, "metadata": "7", "quick_replies": [YES] * 13})
     (sent,) = await waiting
-    assert (sent.mid, sent.metadata, sent.choices[0]) == (reply["message_id"], "7", ("Yes", "yes"))
+    assert (sent.id, sent.key, sent.choices[0]) == (reply["message_id"], "7", ("Yes", "yes"))
     assert page.sent == page.sent_to(ANA) == [sent]
     assert page.actions == [(ANA, "typing_on")]
     echo = await webhooks.get()
     assert echo["recipient"] == {"id": ANA}
     assert echo["message"] == {
-        "mid": sent.mid,
+        "mid": sent.id,
         "is_echo": True,
         "app_id": page.app_id,
         "text": sent.text,
@@ -116,7 +116,7 @@ async def test_the_window_follows_the_clock_and_only_the_customer_opens_it(sim, 
 
 
 async def test_events_are_posted(page, webhooks):
-    events = [page.quick_reply(ANA, "Sí", "yes"), page.pin(ANA, 1.5, 2.5), page.sticker(ANA)]
+    events = [page.tap(ANA, "Sí", "yes"), page.pin(ANA, 1.5, 2.5), page.sticker(ANA)]
     assert await page.post(b"{broken") == 503
     assert await page.post(*events) == 200
     assert [await webhooks.get() for _ in events] == events

@@ -12,7 +12,7 @@ def channel():
 
 async def test_a_failed_batch_that_comes_again_as_single_messages_adds_nothing(rig):
     budi = rig.customer(BUDI)
-    events = [budi.page.text(BUDI, "one"), budi.page.text(BUDI, "two")]
+    events = [budi.provider.text(BUDI, "one"), budi.provider.text(BUDI, "two")]
 
     assert await budi.send(*events) == "Heard: one / two"
     assert [await budi.send(event) for event in events] == ["", ""]
@@ -20,11 +20,11 @@ async def test_a_failed_batch_that_comes_again_as_single_messages_adds_nothing(r
 
 async def test_metas_own_bodies_are_taken_through_kapso(rig):
     budi = rig.customer(BUDI)
-    budi.page.passthrough = True
+    budi.provider.passthrough = True
 
-    assert await budi.send(budi.page.photo(BUDI, photo(), "look")) == "Heard: [image] look"
+    assert await budi.send(budi.provider.photo(BUDI, photo(), "look")) == "Heard: [image] look"
     assert (await rig.transcript(BUDI))[-1].status == "delivered"
-    await budi.send(budi.page.staff_reply(BUDI, "Rina here") | {"field": "messages"})
+    await budi.send(budi.provider.staff_reply(BUDI, "Rina here") | {"field": "messages"})
     assert (await rig.conversation(BUDI)).status == "takeover"
 
 
@@ -40,7 +40,9 @@ async def test_a_signature_may_have_a_prefix(rig):
 async def test_imported_history_is_never_answered(rig):
     budi = rig.customer(BUDI)
 
-    reply = await budi.send(budi.page.imported(BUDI, "old", at=rig.clock.now()), budi.page.text(BUDI, "new"))
+    reply = await budi.send(
+        budi.provider.imported(BUDI, "old", at=rig.clock.now()), budi.provider.text(BUDI, "new")
+    )
     await rig.poll()
 
     assert (reply, len(budi.received)) == ("Heard: new", 1)

@@ -27,7 +27,7 @@ async def test_someone_with_no_number_is_answered_and_keeps_their_history_when_o
     hidden, budi = rig.customer(BUDI_ID), rig.customer(BUDI)
     assert await hidden.say("note a") == "Notes: a"
 
-    budi.page.user_ids[BUDI], budi.page.names[BUDI] = BUDI_ID, "Budi"
+    budi.provider.user_ids[BUDI], budi.provider.names[BUDI] = BUDI_ID, "Budi"
     assert await budi.say("note b") == "Notes: a, b"
 
     person = await rig.desk.store.read(people.get, (await rig.conversation(BUDI)).person_id)
@@ -60,7 +60,7 @@ async def test_a_new_number_keeps_everything_and_the_old_ones_next_owner_gets_no
     budi, moved = rig.customer(BUDI), rig.customer(SITI)
     await budi.say("note a")
     await budi.say("remind 1")
-    notice = budi.page.new_number(BUDI, SITI)
+    notice = budi.provider.new_number(BUDI, SITI)
 
     assert await budi.send(notice) == ""
     await rig.wait(3600)
@@ -125,8 +125,8 @@ async def test_a_merge_keeps_a_takeover_and_the_question_last_asked(open_rig, da
     assert "Budi Santoso" in await budi.say("review")
 
     await siti.say("hi")
-    await siti.send(siti.page.staff_reply("ID.2", "Rina here"))
-    siti.page.user_ids[SITI] = "ID.2"
+    await siti.send(siti.provider.staff_reply("ID.2", "Rina here"))
+    siti.provider.user_ids[SITI] = "ID.2"
     assert await siti.say("hello?") == ""
 
 

@@ -20,7 +20,7 @@ async def stored_file(rig, message):
 @on_both
 async def test_every_type_of_message_reaches_the_assistant(rig):
     budi = rig.customer(BUDI)
-    file = budi.page.file(b"%PDF", "application/pdf")
+    file = budi.provider.file(b"%PDF", "application/pdf")
     flow = {"response_json": json.dumps({"size": "5", "flow_token": "secret"})}
     card = {"name": {"formatted_name": "Siti"}, "phones": [{"phone": "+62 812"}]}
     for type, body, heard in (
@@ -36,30 +36,31 @@ async def test_every_type_of_message_reaches_the_assistant(rig):
         ("location", {"latitude": "north"}, "[unsupported]"),
         ("hologram", {}, "[unsupported]"),
     ):
-        assert await budi.send(budi.page.message(BUDI, type, body)) == f"Heard: {heard}"
+        assert await budi.send(budi.provider.message(BUDI, type, body)) == f"Heard: {heard}"
 
 
 async def test_reactions_and_group_messages_get_no_reply(rig):
     budi = rig.customer(BUDI)
 
     assert (
-        await budi.send(budi.page.message(BUDI, "reaction", {"message_id": "wamid.1", "emoji": "👍"})) == ""
+        await budi.send(budi.provider.message(BUDI, "reaction", {"message_id": "wamid.1", "emoji": "👍"}))
+        == ""
     )
-    assert await budi.send(budi.page.text(BUDI, "hello all", group_id="1@g.us")) == ""
+    assert await budi.send(budi.provider.text(BUDI, "hello all", group_id="1@g.us")) == ""
     assert await rig.transcript(BUDI) == []
 
 
 async def test_a_stop_button_on_a_template_opts_out(rig):
     budi = rig.customer(BUDI)
 
-    await budi.send(budi.page.message(BUDI, "button", {"text": "STOP", "payload": "STOP"}))
+    await budi.send(budi.provider.message(BUDI, "button", {"text": "STOP", "payload": "STOP"}))
 
     assert (await rig.conversation(BUDI)).opted_out
 
 
 @on_both
 async def test_one_body_with_several_senders_and_a_broken_item(rig):
-    number = rig.customer().page
+    number = rig.customer().provider
     events = [number.text(BUDI, "one"), number.text(BUDI, "lost"), number.text(SITI, "two")]
     events[1]["value"]["messages"][0]["timestamp"] = "yesterday"
 
@@ -70,7 +71,7 @@ async def test_one_body_with_several_senders_and_a_broken_item(rig):
 
 @on_both
 async def test_a_body_for_another_number_is_passed_over(rig):
-    number = rig.customer().page
+    number = rig.customer().provider
     body = number.body(number.text(BUDI, "hi")).replace(number.phone_number_id.encode(), b"999")
 
     assert await rig.customer(BUDI).send(body) == ""
@@ -80,7 +81,7 @@ async def test_a_body_for_another_number_is_passed_over(rig):
 async def test_imported_chats_and_another_senders_chats_are_never_answered(rig, field):
     budi = rig.customer(BUDI)
 
-    assert await budi.send(budi.page.text(BUDI, "old") | {"field": field}) == ""
+    assert await budi.send(budi.provider.text(BUDI, "old") | {"field": field}) == ""
     assert await budi.say("new") == "Heard: new"
 
 
@@ -88,18 +89,18 @@ async def test_imported_chats_and_another_senders_chats_are_never_answered(rig, 
 async def test_a_quoted_message_and_an_ad_are_kept(rig):
     budi = rig.customer(BUDI)
     await budi.send(
-        budi.page.text(BUDI, "say The red one", referral={"source_id": "ad7", "headline": "Sale"})
+        budi.provider.text(BUDI, "say The red one", referral={"source_id": "ad7", "headline": "Sale"})
     )
     await budi.say("say The blue one")
 
-    reply = await budi.send(budi.page.text(BUDI, "this one", context={"id": budi.received[0].mid}))
+    reply = await budi.send(budi.provider.text(BUDI, "this one", context={"id": budi.received[0].id}))
 
     assert reply == "Heard: [replying to: The red one] this one"
     assert (await rig.transcript(BUDI))[0].referral == {"source_id": "ad7", "headline": "Sale"}
 
 
 async def test_edits_and_deletions(rig):
-    budi, number = rig.customer(BUDI), rig.customer().page
+    budi, number = rig.customer(BUDI), rig.customer().provider
     first, second = number.text(BUDI, "5 staff"), number.text(BUDI, "tpyo")
 
     await budi.send(first)
@@ -111,7 +112,7 @@ async def test_edits_and_deletions(rig):
 
 @on_both
 async def test_a_reply_from_the_business_app_is_a_takeover(rig):
-    budi, number = rig.customer(BUDI), rig.customer().page
+    budi, number = rig.customer(BUDI), rig.customer().provider
     await budi.say("follow 2")
     echo = number.staff_reply(BUDI, "Rina here")
 
@@ -129,8 +130,8 @@ async def test_a_reply_from_the_business_app_is_a_takeover(rig):
 async def test_an_echo_of_our_own_message_is_no_takeover(rig):
     budi = rig.customer(BUDI)
     await budi.say("hi")
-    echo = budi.page.staff_reply(BUDI, "Heard: hi")
-    echo["value"]["message_echoes"][0]["id"] = budi.received[0].mid
+    echo = budi.provider.staff_reply(BUDI, "Heard: hi")
+    echo["value"]["message_echoes"][0]["id"] = budi.received[0].id
 
     await budi.send(echo)
 
@@ -142,7 +143,7 @@ async def test_six_photos_are_copied_and_get_one_reply(rig):
     budi = rig.customer(BUDI)
     rig.sim.whatsapp.expired_addresses = 1
 
-    await budi.send(*(budi.page.photo(BUDI, photo()) for _ in range(6)))
+    await budi.send(*(budi.provider.photo(BUDI, photo()) for _ in range(6)))
 
     assert [each.text for each in budi.received] == ["Heard: " + " / ".join(["[image]"] * 6)]
     assert [await stored_file(rig, each) for each in (await rig.transcript(BUDI))[:6]] == [photo()] * 6
@@ -152,7 +153,9 @@ async def test_six_photos_are_copied_and_get_one_reply(rig):
 async def test_a_file_on_a_strangers_host_is_fetched_by_its_id_instead(rig):
     budi, elsewhere = rig.customer(BUDI), {"media_url": "https://files.example.invalid/1"}
 
-    await budi.send(budi.page.message(BUDI, "image", budi.page.file(photo(), "image/jpeg"), kapso=elsewhere))
+    await budi.send(
+        budi.provider.message(BUDI, "image", budi.provider.file(photo(), "image/jpeg"), kapso=elsewhere)
+    )
 
     assert await stored_file(rig, (await rig.transcript(BUDI))[0]) == photo()
 
@@ -162,7 +165,7 @@ async def test_kapsos_transcript_is_the_text_and_the_audio_stays_with_staff(open
     rig.sim.model.script = Script("Are you safe?")
     budi = rig.customer(BUDI)
 
-    reply = await budi.send(budi.page.transcribed(BUDI, OPUS, "the kitchen is on fire"))
+    reply = await budi.send(budi.provider.transcribed(BUDI, OPUS, "the kitchen is on fire"))
 
     assert reply == f"{ADVICE}\n\nAre you safe?"
     [request] = rig.sim.model.requests
@@ -176,10 +179,10 @@ async def test_a_transcript_answers_a_guided_question(open_rig):
     await denise.say("hi")
     await denise.tap(denise.received[-1].choices[0][0])
 
-    assert (await denise.send(denise.page.voice(BUDI, OPUS))).startswith(
+    assert (await denise.send(denise.provider.voice(BUDI, OPUS))).startswith(
         f"{TYPE_IT}\n\nWhat is the full name"
     )
-    await denise.send(denise.page.transcribed(BUDI, OPUS, "Denise Carter"))
+    await denise.send(denise.provider.transcribed(BUDI, OPUS, "Denise Carter"))
     assert "Denise Carter" in await denise.say("review")
 
 
@@ -189,8 +192,8 @@ async def test_a_voice_note_goes_to_the_model_in_the_chain_that_can_hear(open_ri
     rig.sim.model.script = Script("I hear you.", then=Fail(400))
     budi = rig.customer(BUDI)
 
-    assert await budi.send(budi.page.voice(BUDI, OPUS)) == "I hear you."
-    assert await budi.send(budi.page.voice(BUDI, OPUS)) == TYPE_IT
+    assert await budi.send(budi.provider.voice(BUDI, OPUS)) == "I hear you."
+    assert await budi.send(budi.provider.voice(BUDI, OPUS)) == TYPE_IT
     assert [(each.api, each.audio) for each in rig.sim.model.requests] == [("gemini", 1)] * 2
 
 
@@ -198,9 +201,9 @@ async def test_a_voice_note_goes_to_the_model_in_the_chain_that_can_hear(open_ri
 async def test_a_voice_note_that_no_model_can_hear_costs_no_call(open_rig, model, expired):
     rig = await open_rig(listener, channel="whatsapp", model=model)
     budi = rig.customer(BUDI)
-    note = budi.page.voice(BUDI, OPUS)
+    note = budi.provider.voice(BUDI, OPUS)
     if expired:
-        del budi.page.media[item_of(note)["audio"]["id"]]
+        del budi.provider.media[item_of(note)["audio"]["id"]]
 
     assert await budi.send(note) == TYPE_IT
     assert rig.sim.model.count == 0

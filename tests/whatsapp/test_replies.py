@@ -23,7 +23,7 @@ async def test_choices_are_buttons_then_a_list_then_text(rig):
         assert (budi.received[-1].form, [label for label, _ in budi.received[-1].choices]) == (form, labels)
 
     row = {"id": "pick:1", "title": "Twenty-five characters…", "description": long}
-    picked = budi.page.message(BUDI, "interactive", {"type": "list_reply", "list_reply": row})
+    picked = budi.provider.message(BUDI, "interactive", {"type": "list_reply", "list_reply": row})
     assert await budi.send(picked) == f"Heard: {long}"
 
     assert (await budi.say("offer Which?|" + "|".join("ABCDEFGHIJK"))).endswith("10. J\n11. K")
@@ -52,11 +52,11 @@ async def test_a_long_reply_is_split_around_its_link(rig):
 
 async def test_the_next_part_waits_a_while_to_hear_that_the_last_arrived(rig):
     budi = rig.customer(BUDI)
-    budi.page.statuses = ("sent",)
+    budi.provider.statuses = ("sent",)
 
     await budi.say(f"say {'word ' * 2000}")
     assert len(budi.received) == 1
-    await budi.send(budi.page.status(budi.received[0], "delivered"))
+    await budi.send(budi.provider.status(budi.received[0], "delivered"))
     assert len(budi.received) == 2
     await rig.wait(3)
     assert len(budi.received) == 3
@@ -66,10 +66,10 @@ async def test_the_next_part_waits_a_while_to_hear_that_the_last_arrived(rig):
 async def test_a_message_is_marked_read_while_the_reply_is_written(open_rig, channel):
     rig = await open_rig(shop, channel=channel, quiet_seconds=0.5)
     budi = rig.customer(BUDI)
-    first, last = budi.page.text(BUDI, "one"), budi.page.text(BUDI, "two")
+    first, last = budi.provider.text(BUDI, "one"), budi.provider.text(BUDI, "two")
 
     assert await budi.send(first, last) == "Heard: one / two"
-    assert budi.page.read == [id_of(last)]
+    assert budi.provider.read == [id_of(last)]
 
 
 words = st.text(st.characters(exclude_categories=["Cs", "Cc", "Z"]), min_size=1, max_size=45)

@@ -34,12 +34,12 @@ async def with_templates(open_rig, channel):
 @on_both
 async def test_statuses_only_move_forward(rig):
     budi = rig.customer(BUDI)
-    budi.page.statuses = ()
+    budi.provider.statuses = ()
     await budi.say("hi")
 
     seen = []
     for status in ("sent", "read", "delivered", "sent", "failed", "made_up"):
-        assert await budi.send(budi.page.status(budi.received[0], status)) == ""
+        assert await budi.send(budi.provider.status(budi.received[0], status)) == ""
         seen.append((await last(rig)).status)
     assert seen == ["sent"] + ["read"] * 5
 
@@ -50,12 +50,12 @@ async def test_errors_are_classed_by_their_code(rig):
     for fault, status in (
         (Fail(400, 130429), "delivered"),
         (Fail(500, 131000), "delivered"),
-        (Fail(409 if budi.page is rig.sim.kapso else 503), "delivered"),
+        (Fail(409 if budi.provider is rig.sim.kapso else 503), "delivered"),
         (Fail(429, retry_after=20), "delivered"),
         (Fail(400, 131026), "failed"),
         (Fail(500, 131047), "failed"),
     ):
-        budi.page.faults.add(fault)
+        budi.provider.faults.add(fault)
         assert await budi.say("hi") == ""
         await rig.wait(21)
         assert (await last(rig)).status == status
@@ -63,7 +63,7 @@ async def test_errors_are_classed_by_their_code(rig):
 
 async def test_the_pair_limit_is_waited_out_in_powers_of_four(rig):
     budi = rig.customer(BUDI)
-    budi.page.faults.add(Fail(400, 131056), times=3)
+    budi.provider.faults.add(Fail(400, 131056), times=3)
     await budi.say("hi")
 
     await rig.wait(15)
@@ -74,7 +74,7 @@ async def test_the_pair_limit_is_waited_out_in_powers_of_four(rig):
 
 @on_both
 async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
-    budi, number = rig.customer(BUDI), rig.customer().page
+    budi, number = rig.customer(BUDI), rig.customer().provider
     number.statuses = ()
 
     async def fail(code):
@@ -101,9 +101,9 @@ async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
 
 async def test_the_window_is_checked_again_when_sending(rig):
     budi = rig.customer(BUDI)
-    budi.page.faults.add(Fail(429, retry_after=120))
+    budi.provider.faults.add(Fail(429, retry_after=120))
 
-    await budi.send(budi.page.text(BUDI, "late", at=rig.clock.now() - 24 * 3600 + 60))
+    await budi.send(budi.provider.text(BUDI, "late", at=rig.clock.now() - 24 * 3600 + 60))
     await rig.wait(180)
 
     assert (budi.received, (await last(rig)).status) == ([], "failed")
@@ -154,12 +154,12 @@ async def test_a_follow_up_outside_the_window_is_the_template_in_their_language(
 
 async def test_a_follow_up_that_whatsapp_finds_too_late_becomes_the_template(with_templates):
     budi = with_templates.customer(BUDI)
-    budi.page.statuses = ()
+    budi.provider.statuses = ()
     await budi.say("follow 23.9")
     await with_templates.wait(timedelta(hours=23.95))
 
-    await budi.send(budi.page.status(budi.received[-1], "failed", 131047))
-    await budi.send(budi.page.status(budi.received[-1], "failed", 131047))
+    await budi.send(budi.provider.status(budi.received[-1], "failed", 131047))
+    await budi.send(budi.provider.status(budi.received[-1], "failed", 131047))
 
     assert [each.form for each in budi.received] == ["text", "button", "template"]
     assert (await last(with_templates)).status == "failed"

@@ -102,7 +102,7 @@ class ChannelContract(ChatContract):
 
     async def test_only_the_provider_is_heard_and_only_once(self, tmp_path: Path) -> None:
         async with self.chatting(tmp_path) as (rig, ana):
-            provider = ana.page
+            provider = ana.provider
             forged, body = (provider.body(provider.text(ANA, text)) for text in ("forged", "hello"))
             wrong = {name: f"{value[:-1]}ñ" for name, value in provider.sign(forged).items()}
             for headers in ({}, wrong):
@@ -119,20 +119,20 @@ class ChannelContract(ChatContract):
         self, tmp_path: Path
     ) -> None:
         async with self.chatting(tmp_path) as (rig, ana):
-            ana.page.faults.add(Fail(429, retry_after=10), to=ANA)
+            ana.provider.faults.add(Fail(429, retry_after=10), to=ANA)
             assert [await ana.say("one"), await ana.say("two")] == ["", ""]
             await rig.wait(20)
 
-            ana.page.faults.add(AcceptThenDrop(), to=ANA)
+            ana.provider.faults.add(AcceptThenDrop(), to=ANA)
             await ana.say("three")
             await rig.wait(120)
             assert [each.text for each in ana.received] == ["Heard one", "Heard two", "Heard three"]
-            correlates = rig.line(ana.page).channel.correlates
+            correlates = rig.line(ana.provider).channel.correlates
             assert ((await rig.transcript(ANA))[-1].status == "unconfirmed") is not correlates
 
     async def test_bad_credentials_are_named_and_hold_replies_until_they_work(self, tmp_path: Path) -> None:
         async with self.chatting(tmp_path) as (rig, ana):
-            provider, channel = ana.page, rig.line(ana.page).channel
+            provider, channel = ana.provider, rig.line(ana.provider).channel
             assert provider.name in await channel.check()
 
             secret = getattr(provider, provider.credential)
@@ -158,5 +158,5 @@ class ChannelContract(ChatContract):
             await ana.say("remind")
             await rig.wait(timedelta(hours=26))
 
-            window = rig.line(ana.page).channel.window_seconds
+            window = rig.line(ana.provider).channel.window_seconds
             assert (ana.received[-1].text == "Reminder") is (window is None or window > 25 * 3600)

@@ -167,23 +167,23 @@ def _name(type: str) -> str:
 class Customer:
     """Someone on a messaging channel. Each method returns what they were sent in answer."""
 
-    def __init__(self, rig: Rig, id: str, page: Provider) -> None:
+    def __init__(self, rig: Rig, id: str, provider: Provider) -> None:
         self.rig = rig
         self.id = id
-        self.page = page
-        """The business's Page or number, as the provider runs it."""
+        self.provider = provider
+        """It builds their other events, and holds what it was sent."""
 
     @property
     def received(self) -> list[Sent]:
-        return self.page.sent_to(self.id)
+        return self.provider.sent_to(self.id)
 
     async def say(self, *texts: str) -> str:
         """Several texts are one burst."""
-        return await self.send(*(self.page.text(self.id, text) for text in texts))
+        return await self.send(*(self.provider.text(self.id, text) for text in texts))
 
     async def show(self, image: bytes, text: str | None = None) -> str:
         """Send a photo."""
-        return await self.send(self.page.photo(self.id, image, text))
+        return await self.send(self.provider.photo(self.id, image, text))
 
     async def tap(self, label: str) -> str:
         """Tap a button under the last message."""
@@ -192,12 +192,12 @@ class Customer:
             raise AssertionError(
                 f"There is no {label!r} among {list(buttons)}, under {self.received[-1].text!r}"
             )
-        return await self.send(self.page.quick_reply(self.id, label, buttons[label]))
+        return await self.send(self.provider.tap(self.id, label, buttons[label]))
 
     async def send(self, *events: Any) -> str:
-        """Post events that `page` built."""
+        """Post events that `provider` built."""
         before = len(self.received)
-        if (status := await self.page.post(*events)) != 200:
+        if (status := await self.provider.post(*events)) != 200:
             raise AssertionError(f"The webhook was answered with {status}")
-        await self.rig.wait(self.rig.line(self.page).quiet_seconds + self.page.pause)
+        await self.rig.wait(self.rig.line(self.provider).quiet_seconds + self.provider.pause)
         return "\n\n".join(sent.text for sent in self.received[before:])

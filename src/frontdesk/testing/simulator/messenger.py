@@ -8,9 +8,9 @@ from aiohttp import web
 
 from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.messenger_rules import check_send, check_window
+from frontdesk.testing.simulator.meta import MetaService
 from frontdesk.testing.simulator.provider import Provider, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-from frontdesk.testing.simulator.webhooks import MetaService
 
 if TYPE_CHECKING:
     from frontdesk.testing.simulator.server import Simulator
@@ -39,8 +39,8 @@ class Messenger(Provider, MetaService):
     def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
         return self._message(sender, at, text=text)
 
-    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
-        return self._message(sender, at, text=title, quick_reply={"payload": payload})
+    def tap(self, sender: str, label: str, id: str, *, at: float | None = None) -> Json:
+        return self._message(sender, at, text=label, quick_reply={"payload": id})
 
     def postback(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
         postback = {"mid": _mid(), "title": title, "payload": payload}
@@ -125,10 +125,10 @@ class Messenger(Provider, MetaService):
         )
         self.keep(sent)
         if self.echoes and self.webhook_url:
-            echo = {"mid": sent.mid, "is_echo": True, "app_id": self.app_id}
+            echo = {"mid": sent.id, "is_echo": True, "app_id": self.app_id}
             echo |= {key: message[key] for key in ("text", "metadata") if key in message}
             self.deliver_later(self.body(self._event(self.page_id, recipient, sent.at, message=echo)))
-        return {"recipient_id": recipient, "message_id": sent.mid}
+        return {"recipient_id": recipient, "message_id": sent.id}
 
 
 def _mid() -> str:

@@ -1,6 +1,6 @@
 """What Messenger's Send API refuses."""
 
-from frontdesk.testing.simulator.limits import DAY, at_most, one_of, require
+from frontdesk.testing.simulator.meta import DAY, at_most, one_of, require
 from frontdesk.testing.simulator.service import Json, Rejected
 
 

@@ -22,9 +22,10 @@ class Sent:
     text: str
     choices: list[tuple[str, str]]
     """Buttons, as `(label, id)`."""
-    metadata: str | None
+    key: str | None
     """The sender's correlation key."""
-    mid: str
+    id: str
+    """The provider's own."""
     at: float
     form: str = "text"
     """On WhatsApp also `button`, `list` or `template`."""
@@ -58,7 +59,7 @@ class Provider(WebhookService):
     def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
         raise NotImplementedError
 
-    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
+    def tap(self, sender: str, label: str, id: str, *, at: float | None = None) -> Json:
         """A tap on a button."""
         raise NotImplementedError
 

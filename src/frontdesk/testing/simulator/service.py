@@ -106,3 +106,8 @@ def parsing(code: str | int | None = None) -> Iterator[None]:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise Rejected(400, f"Invalid request body: {error!r}", code) from error
+
+
+def length(text: str) -> int:
+    """As providers count it, in UTF-16 units."""
+    return len(text.encode("utf-16-le")) // 2

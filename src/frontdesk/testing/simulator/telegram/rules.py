@@ -3,8 +3,7 @@
 import re
 from html import unescape
 
-from frontdesk.testing.simulator.limits import length
-from frontdesk.testing.simulator.service import Json, Rejected
+from frontdesk.testing.simulator.service import Json, Rejected, length
 
 _TAG = re.compile(r"<(/?)([^<>]*)>|<")
 _TAGS = {"b", "strong", "i", "em", "u", "ins", "s", "strike", "del", "a", "code", "pre", "blockquote"}

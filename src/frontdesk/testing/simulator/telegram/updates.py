@@ -33,10 +33,10 @@ class Updates(Provider):
     def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
         return self.message(sender, at=at, text=text)
 
-    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
-        keyboard = {"inline_keyboard": [[{"text": title, "callback_data": payload}]]}
+    def tap(self, sender: str, label: str, id: str, *, at: float | None = None) -> Json:
+        keyboard = {"inline_keyboard": [[{"text": label, "callback_data": id}]]}
         message = self._message(sender, at) | {"reply_markup": keyboard}
-        tap = {"id": str(secrets.randbits(60)), "from": _user(sender), "message": message, "data": payload}
+        tap = {"id": str(secrets.randbits(60)), "from": _user(sender), "message": message, "data": id}
         return self.update(callback_query=tap)
 
     def photo(self, sender: str, image: bytes, text: str | None = None, *, at: float | None = None) -> Json:

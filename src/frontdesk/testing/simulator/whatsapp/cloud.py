@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
+from frontdesk.testing.simulator.meta import MetaService
 from frontdesk.testing.simulator.service import Rejected, Routes, json_response
-from frontdesk.testing.simulator.webhooks import MetaService
 from frontdesk.testing.simulator.whatsapp.number import Number
 
 

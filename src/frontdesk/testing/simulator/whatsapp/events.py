@@ -37,11 +37,11 @@ class Events(Provider):
     def text(self, sender: str, text: str, *, at: float | None = None, **rest: object) -> Json:
         return self.message(sender, "text", {"body": text}, at=at, **rest)
 
-    def quick_reply(self, sender: str, title: str, payload: str, *, at: float | None = None) -> Json:
+    def tap(self, sender: str, label: str, id: str, *, at: float | None = None) -> Json:
         last = self._sent_to[sender][-1:]
         type = "list_reply" if last and last[0].form == "list" else "button_reply"
-        reply = {"type": type, type: {"id": payload, "title": title}}
-        context = {"context": {"from": BUSINESS_PHONE, "id": last[0].mid}} if last else {}
+        reply = {"type": type, type: {"id": id, "title": label}}
+        context = {"context": {"from": BUSINESS_PHONE, "id": last[0].id}} if last else {}
         return self.message(sender, "interactive", reply, at=at, **context)
 
     def photo(self, sender: str, image: bytes, text: str | None = None, *, at: float | None = None) -> Json:
@@ -74,9 +74,9 @@ class Events(Provider):
 
     def status(self, sent: Sent, status: str, code: int | None = None) -> Json:
         """News of a message that we accepted. `code` says why it failed."""
-        item: Json = {"id": sent.mid, "status": status, "timestamp": str(int(self.sim.now()))}
+        item: Json = {"id": sent.id, "status": status, "timestamp": str(int(self.sim.now()))}
         item |= self._ids(sent.recipient, "recipient_id", "recipient_user_id")
-        item |= {"biz_opaque_callback_data": sent.metadata} if sent.metadata else {}
+        item |= {"biz_opaque_callback_data": sent.key} if sent.key else {}
         item |= {"errors": [{"code": code, "title": "Simulated failure"}]} if code else {}
         return self._change(sent.recipient, "messages", statuses=[item])
 

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from frontdesk.testing.script import Fail
-from frontdesk.testing.simulator.limits import DAY, one_of, require
+from frontdesk.testing.simulator.meta import DAY, graph_error, one_of, require
 from frontdesk.testing.simulator.provider import Sent
 from frontdesk.testing.simulator.rates import Rates
 from frontdesk.testing.simulator.service import Json, Rejected, json_response, parsing
-from frontdesk.testing.simulator.webhooks import graph_error
 from frontdesk.testing.simulator.whatsapp.events import BUSINESS_PHONE, Events, new_message_id
 from frontdesk.testing.simulator.whatsapp.rules import as_shown, recipient_of
 
@@ -96,7 +95,7 @@ class Number(Events):
             self._posting.add(posting)
             posting.add_done_callback(self._posting.discard)
         contact = {"input": sent.recipient} | self._ids(sent.recipient, "wa_id", "user_id")
-        return {"messaging_product": "whatsapp", "contacts": [contact], "messages": [{"id": sent.mid}]}
+        return {"messaging_product": "whatsapp", "contacts": [contact], "messages": [{"id": sent.id}]}
 
 
 def _customers_in(node: object) -> Iterator[str]:

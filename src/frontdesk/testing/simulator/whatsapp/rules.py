@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from frontdesk.testing.simulator.limits import at_most, one_of, require
+from frontdesk.testing.simulator.meta import at_most, one_of, require
 from frontdesk.testing.simulator.service import Json, Rejected
 
 Approved = Mapping[tuple[str, str], str]
