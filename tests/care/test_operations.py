@@ -45,11 +45,15 @@ async def get(url, **headers):
 async def test_the_log_is_structured_and_holds_no_secret_and_no_message(tmp_path):
     async with Simulator() as sim:
         page = sim.messenger
+        sim.telegram.polled()
         config = {
             "alerts": sim.alerts.url,
             "metrics_token": TOKEN,
             "assistants": {"it": {"use": f"{__name__}:careless", "model": OPENAI}},
-            "channels": {"page": {**page.settings, "assistant": "it", "quiet_seconds": 0}},
+            "channels": {
+                "page": {**page.settings, "assistant": "it", "quiet_seconds": 0},
+                "bot": {**sim.telegram.settings, "assistant": "it"},
+            },
         }
         logs = {"FRONTDESK_LOG_LEVEL": "debug", "FRONTDESK_LOG_FORMAT": "json"}
         environment = sim.environment | logs | {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -81,7 +85,10 @@ async def test_the_log_is_structured_and_holds_no_secret_and_no_message(tmp_path
     }
     assert {"asyncio", "uvicorn.error", "py.warnings"} <= {line.get("logger") for line in lines}
     assert "Traceback" not in server.output
+    assert page.webhook_url in server.output
+    assert "bot, by polling" in server.output and "/webhooks/bot" not in server.output
     secrets = [page.settings[name] for name in ("app_secret", "verify_token", "access_token")]
+    secrets.append(sim.telegram.settings["token"])
     for planted in ("planted", *secrets, sim.environment["OPENAI_API_KEY"], sim.alerts.url):
         assert planted not in server.output
 
