@@ -84,7 +84,7 @@ class Http:
             raise SendError("unknown", f"No answer ({type(error).__name__})") from None
         parsed = None
         with suppress(ValueError):
-            parsed = decode(content)
+            parsed = decode(content.decode())
         wait = response.headers.get("Retry-After", "")
         return Reply(
             response.status,

@@ -37,19 +37,20 @@ def flatten(table: object) -> dict[str, str] | None:
     return {key: str(value) for key, value in items if isinstance(value, str | int)} or None
 
 
-def decode(body: bytes | str) -> Any:
+def decode(text: str) -> Any:
     """Parse JSON. Raises `ValueError` if it is not."""
     try:
-        return json.loads(
-            body, object_hook=lambda table: {key: _storable(value) for key, value in table.items()}
-        )
+        return json.loads(text, object_hook=_storable if "\\u" in text else None)
     except RecursionError:
         raise ValueError("The JSON is nested too deeply") from None
 
 
-def _storable(value: object) -> object:
-    # JSON can spell half an emoji, or NUL. No database takes both, and the provider would redeliver for ever.
-    return value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else value
+def _storable(table: dict[str, object]) -> dict[str, object]:
+    # An escape can spell half an emoji, or NUL. No database takes both, and the provider would redeliver for ever.
+    return {
+        key: value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else value
+        for key, value in table.items()
+    }
 
 
 def matches(given: str | None, secret: str) -> bool:

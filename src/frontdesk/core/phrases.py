@@ -39,6 +39,11 @@ def words(text: str) -> list[str]:
     return [token for token in normalize(text).split() if token not in (_PAUSE, _STOP)]
 
 
+@lru_cache(4)
+def _unpunctuated(text: str) -> str:
+    return " ".join(words(text))
+
+
 def _simplify(token: str) -> str:
     if token[0] in ".!?;\n":
         return _STOP
@@ -54,7 +59,7 @@ def _pattern(phrase: str) -> str:
 
 
 def _spellings(piece: str) -> str:
-    word = " ".join(words(piece))
+    word = _unpunctuated(piece)
     if not (piece.startswith("~") and word.isalpha()):
         return re.escape(word)
     # A letter dropped, changed, added or swapped with the next. The first is seldom wrong, and keeps this fast.
@@ -79,14 +84,14 @@ class Phrases:
         return self._regex.search(normalize(text)) is not None
 
     def begin(self, text: str) -> bool:
-        return self._regex.match(" ".join(words(text))) is not None
+        return self._regex.match(_unpunctuated(text)) is not None
 
     def removed_from(self, normalized: str) -> str:
         return self._regex.sub(_PAUSE, normalized)
 
     def make_up(self, text: str, *, padding: "Phrases") -> bool:
         """Whether `text` is these phrases and nothing else, apart from `padding` such as "please"."""
-        rest, found = self._regex.subn(_PAUSE, " ".join(words(text)))
+        rest, found = self._regex.subn(_PAUSE, _unpunctuated(text))
         return found > 0 and not words(padding.removed_from(rest))
 
 

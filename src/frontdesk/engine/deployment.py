@@ -52,7 +52,7 @@ class Deployment:
 
     @property
     def timezone(self) -> tzinfo:
-        setting = getattr(self.settings, "timezone", None)
+        setting = vars(self.settings).get("timezone")
         return (
             (isinstance(setting, tzinfo) and setting)
             or self.config.timezone
