@@ -15,7 +15,7 @@ from frontdesk.core.records import Between, Containing, Record
 from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
 from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, read_sheets
-from frontdesk.core.texts import Markdown
+from frontdesk.core.texts import Markdown, Texts, escape, humanize
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 
@@ -46,10 +46,13 @@ __all__ = [
     "Source",
     "Sources",
     "TableError",
+    "Texts",
     "Tool",
     "ToolError",
     "Turn",
     "decode",
+    "escape",
+    "humanize",
     "is_failed_formula",
     "open_owner",
     "open_sources",

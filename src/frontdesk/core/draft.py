@@ -69,11 +69,6 @@ class Draft:
     timers: dict[str, Timer | None] = field(default_factory=dict)
     """By name. None cancels."""
 
-    @property
-    def final(self) -> bool:
-        """Whether code has settled what the reply is."""
-        return bool(self.said) or self.silent
-
     def copy(self) -> "Draft":
         values: list[Any] = [
             each.copy() if type(each) in (list, dict) else each for each in vars(self).values()

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from frontdesk.core.messages import AttachmentKind
 from frontdesk.core.records import Record
-from frontdesk.core.texts import Markdown, Text
+from frontdesk.core.texts import Markdown, Text, humanize
 
 if TYPE_CHECKING:
     from frontdesk.core.turn import Turn
@@ -63,7 +63,7 @@ class Question:
         return ".".join(["form", self.name, *(str(part).lower() for part in parts)])
 
     def label(self, turn: "Turn") -> str:
-        return turn.texts.get(self.key("label"), turn.language) or _humanize(self.name)
+        return turn.texts.get(self.key("label"), turn.language) or humanize(self.name)
 
     def prompt(self, turn: "Turn") -> Markdown:
         wording = self.ask.question or turn.texts.get(self.key("ask"), turn.language)
@@ -86,7 +86,7 @@ class Question:
         if value not in (*self.fixed_choices, *self.ask.choices):
             return f"{value:.12g}" if isinstance(value, float) else str(value)
         default = (
-            turn.translate("yes" if value else "no") if isinstance(value, bool) else _humanize(str(value))
+            turn.translate("yes" if value else "no") if isinstance(value, bool) else humanize(str(value))
         )
         return turn.texts.get(self.key("choice", value), turn.language) or default
 
@@ -126,6 +126,10 @@ class Form(Record):
         """Zero and False are answers."""
         return getattr(self, name) not in (None, "", (), [])
 
+    def skipped_with(self, *names: str) -> tuple[str, ...]:
+        """What `skipped` becomes once these are passed over too."""
+        return tuple(dict.fromkeys([*self.skipped, *names]))
+
     def applicable(self) -> Iterator[Question]:
         return (each for each in self.questions().values() if each.ask.when is None or each.ask.when(self))
 
@@ -154,11 +158,6 @@ class Form(Record):
 
 
 F = TypeVar("F", bound=Form)
-
-
-def _humanize(name: str) -> str:
-    spaced = name.replace("_", " ")
-    return spaced[:1].upper() + spaced[1:]
 
 
 def _unwrap(annotation: Any) -> Any:

@@ -68,7 +68,7 @@ class Intake(Generic[F]):
             """Save what the person has told you, at once. Name in `skipped` what they declined to give."""
             form = await self.attach(turn, await self.current(turn) or await self.start(turn))
             given = answers.model_dump(exclude_none=True)
-            form = await self.save(turn, form, **given, skipped=tuple(dict.fromkeys(form.skipped + skipped)))
+            form = await self.save(turn, form, **given, skipped=form.skipped_with(*skipped))
             return {"id": form.id, "missing": [question.name for question in form.missing()]}
 
         async def submit_form(turn: Turn, form: F) -> None:

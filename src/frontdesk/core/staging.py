@@ -70,6 +70,10 @@ class Records:
         counts.update(key for record in self._staged(query) for key in record.index_keys(index))
         return counts
 
+    def as_stored(self, record: R) -> R | None:
+        """The record without this turn's changes. None if this turn added it."""
+        return cast(R | None, self.seen.get(record.id))
+
     def add(self, record: R) -> R:
         if record.version or record.id in self.changes:
             raise ValueError(f"{record.kind()} {record.id} already exists; use update()")

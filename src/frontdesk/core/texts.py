@@ -30,6 +30,12 @@ def escape(value: object) -> Markdown:
     return value if isinstance(value, Markdown) else Markdown(_MARKUP.sub(r"\\\g<0>", str(value)))
 
 
+def humanize(name: str) -> str:
+    """The name of a field or a choice, as a label: "Team size"."""
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]
+
+
 class _Formatter(string.Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
         return escape(format(value, format_spec) if format_spec else value)
@@ -95,6 +101,10 @@ class Texts:
         """Whether the whole of `text` is a phrase from the list, give or take a "please"."""
         return len(text) < 100 and self.phrases(key).make_up(text, padding=self.phrases("words.padding"))
 
+    def contains(self, text: str, key: str) -> bool:
+        """Whether `text` holds a phrase from the list, denied or not."""
+        return self.phrases(key).occur_in(text)
+
     def mentions(self, text: str, key: str) -> bool:
         """Whether `text` holds a phrase from the list that it does not deny."""
         return any(self.negation.affirmed(self.phrases(key), ends_of(text)))
@@ -109,6 +119,11 @@ class Texts:
                     found[name] = each
                     break
         return found
+
+    def is_small_talk(self, text: str) -> bool:
+        """Words that ask and answer nothing."""
+        lists = ("words.hello", "words.filler", "words.language")
+        return not any(map(str.isalnum, text)) or any(self.says(text, key) for key in lists)
 
     def is_question(self, text: str) -> bool:
         if "?" in text or "¿" in text or self.phrases("words.question").begin(text):

@@ -68,6 +68,11 @@ class Turn(Generic[S]):
         """What the person wrote, a line per message."""
         return "\n".join(message.text for message in self.inputs if message.text)
 
+    @property
+    def settled(self) -> bool:
+        """Whether code has said something or chosen silence, so that the model's own words are not used."""
+        return bool(self.draft.said) or self.draft.silent
+
     def attachments(self, kind: AttachmentKind) -> list[Attachment]:
         return [each for message in self.inputs for each in message.attachments if each.kind == kind]
 

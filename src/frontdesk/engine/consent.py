@@ -64,7 +64,7 @@ async def settle(run: Run, pending: dict[str, Any] | None) -> Outcome:
             await tool.call(turn, arguments)  # They meant yes, but not provably to this. Ask afresh.
     except ToolError as error:
         turn.say(escape(error.args[0]))
-    if not turn.draft.final:
+    if not turn.settled:
         turn.say("done")
     return "settled"
 

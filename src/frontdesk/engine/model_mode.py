@@ -45,7 +45,7 @@ async def converse(run: Run) -> None:
         run.desk.live.show(run.conversation.id, Activity("working"))
         run.evidence.found_nothing = False  # Then it was a request, or the tool may have the answer.
         exchange.answer_calls([(call, await _use_tool(run, brief, call)) for call in answer.calls])
-        if turn.draft.final:
+        if turn.settled:
             return
         await run.check_not_superseded()
     run.trace.add("error", failure="too many tool calls")
@@ -59,10 +59,10 @@ async def _conclude(run: Run, answer: Answer) -> None:
     run.model_reply = answer.text or answer.output.reply
     for hook in turn.assistant.hooks.on_output:
         await hook(turn, answer.text or answer.output)
-    if not (turn.draft.final or render_markdown(run.model_reply).strip()):
+    if not (turn.settled or render_markdown(run.model_reply).strip()):
         run.trace.add("error", failure="empty")
         raise NoAnswer
-    if not turn.draft.final:
+    if not turn.settled:
         run.unanswered = run.evidence.found_nothing
         if answers.needs_check(run):
             await answers.check_reply(run)

@@ -25,7 +25,7 @@ async def respond(run: Run) -> None:
         await hook(turn)
 
     held = _opts_in_or_out(run) or brake.is_on(run) or with_staff(run) or brake.trips(run)
-    if not (held or turn.draft.final):
+    if not (held or turn.settled):
         outcome = await consent.settle(run, pending)
         if outcome == "settled":
             if not run.snapshot.may_use_model:

@@ -11,7 +11,7 @@ from typing import Self
 
 from frontdesk.config import KnowledgeConfig
 from frontdesk.knowledge.document import SUFFIXES
-from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, EmbedderUnavailable, LocalEmbedder
+from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, EmbedderUnavailable
 from frontdesk.knowledge.gather import gather
 from frontdesk.knowledge.hosted import embedder_named
 from frontdesk.knowledge.index import Index
@@ -44,8 +44,6 @@ class Library:
         embedder: Embedder | None = None,
     ) -> None:
         self.embedder = embedder or embedder_named((settings or KnowledgeConfig()).embedder or DEFAULT_MODEL)
-        self.local_embedder = self.embedder if self.embedder.name == DEFAULT_MODEL else LocalEmbedder()
-        """The default model whatever the settings say, for scores that were calibrated on it."""
         self._store = store
         self._indexes = Indexes(store, data_dir / "indexes", self.embedder.name)
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)

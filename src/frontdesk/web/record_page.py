@@ -5,13 +5,13 @@ from dataclasses import replace
 from fastapi import APIRouter, HTTPException, Response
 
 from frontdesk.core.pages import Page
-from frontdesk.core.texts import Texts
+from frontdesk.core.texts import Texts, humanize
 from frontdesk.core.turn import Turn
 from frontdesk.engine import overrides
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.run import new_turn
 from frontdesk.store import conversations, links, media, people
-from frontdesk.web.console.formats import label, plain
+from frontdesk.web.console.formats import plain
 from frontdesk.web.pages import DeskOf, photo, render
 
 router = APIRouter(prefix="/r/{token}")
@@ -54,5 +54,5 @@ async def _open(desk: Desk, token: str) -> tuple[Turn, Page] | None:
         return None
     if page := deployment.assistant.hooks.page:
         return turn, page(turn, record)
-    facts = [(label(name), text) for name, value in record.data().items() if (text := plain(value))]
+    facts = [(humanize(name), text) for name, value in record.data().items() if (text := plain(value))]
     return turn, Page(title=record.title, facts=facts)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from frontdesk import Assistant, Knowledge
-from frontdesk.assistants.damage import console, guided, loose_ends, prompt, samples, tools, views
+from frontdesk.assistants.damage import console, export, guided, loose_ends, page, prompt, samples, tools
 from frontdesk.assistants.damage.report import HAZARDS, Report
 from frontdesk.assistants.damage.settings import DamageSettings
 
@@ -41,7 +41,7 @@ assistant.menu_entry("menu.resolve", when=Report.is_completed)(tools.mark_report
 assistant.menu_entry("menu.delete", when=Report.is_pending)(tools.delete_report)
 assistant.menu_entry("menu.help")(guided.other_help)
 
-assistant.page(views.report_page)
+assistant.page(page.report_page)
 assistant.view(console.REPORTS)
 assistant.samples(samples.samples)
-assistant.export(views.export_rows)
+assistant.export(export.rows)

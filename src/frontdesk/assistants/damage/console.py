@@ -6,7 +6,7 @@ from typing import get_args
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
-from frontdesk import FrontdeskError, views
+from frontdesk import FrontdeskError, humanize, views
 from frontdesk.assistants.damage.duplicates import is_duplicate
 from frontdesk.assistants.damage.levels import Level
 from frontdesk.assistants.damage.report import Report
@@ -49,7 +49,7 @@ class NoteForm(BaseModel):
 def _label(name: object) -> str:
     if isinstance(name, bool):
         return "Yes" if name else "No"
-    return str(name or "not known").replace("_", " ").capitalize()
+    return humanize(str(name or "not known"))
 
 
 def _flags(report: Report) -> list[views.Badge]:
@@ -70,8 +70,8 @@ async def _filters(viewer: views.Viewer) -> list[views.Filter]:
     counties, events = [await viewer.records.count_by(Report, index) for index in ("area", "event")]
     return [
         views.Filter.on("Flag", "flags", FLAGS),
-        views.Filter.on("Level", "suggested_level", {each: _label(each) for each in LEVELS}),
-        views.Filter.on("Work", "work_status", {each: _label(each) for each in get_args(Work)}),
+        views.Filter.on("Level", "suggested_level", LEVELS),
+        views.Filter.on("Work", "work_status", get_args(Work)),
         views.Filter.on(
             "County", "area", {name: name for name, _ in sorted(counties.most_common(_COUNTIES))}
         ),

@@ -12,7 +12,7 @@ def name(turn: Turn, text: str) -> bool:
     return (
         any(map(str.isdigit, text))
         or len(text.split()) > _MOST_WORDS_IN_A_NAME
-        or _has(turn, text, "doubt.sentence")
+        or turn.texts.contains(text, "doubt.sentence")
         or _is_an_aside(turn, text)
     )
 
@@ -20,7 +20,9 @@ def name(turn: Turn, text: str) -> bool:
 def address(turn: Turn, text: str) -> bool:
     if turn.texts.says(text, "form.address.pin"):
         return False
-    return not (any(map(str.isdigit, text)) or _has(turn, text, "doubt.place")) or _is_an_aside(turn, text)
+    return not (any(map(str.isdigit, text)) or turn.texts.contains(text, "doubt.place")) or _is_an_aside(
+        turn, text
+    )
 
 
 def account(turn: Turn, text: str) -> bool:
@@ -49,7 +51,7 @@ def _is_an_aside(turn: Turn, text: str) -> bool:
     """A correction, a refusal, or a hazard whose advice has already gone out."""
     return (
         turn.texts.phrases("doubt.correction").begin(text)
-        or _has(turn, text, "doubt.refusal")
+        or turn.texts.contains(text, "doubt.refusal")
         or bool(turn.texts.hazards_in(text, turn.assistant.hazards))
     )
 
@@ -57,7 +59,3 @@ def _is_an_aside(turn: Turn, text: str) -> bool:
 def _is_back(turn: Turn) -> bool:
     """After a long break, people seldom remember the question."""
     return any(turn.now.timestamp() - each.created_at > _A_LONG_BREAK_SECONDS for each in turn.history[-1:])
-
-
-def _has(turn: Turn, text: str, key: str) -> bool:
-    return turn.texts.phrases(key).occur_in(text)

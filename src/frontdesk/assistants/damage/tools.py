@@ -45,9 +45,7 @@ to replace one, also name it in `clear`."""
     # The model is not shown what a report holds, so what it gives must not wipe that out.
     for name, value in given.items():
         changes[name] = value if name in clear else questions[name].added(getattr(report, name), value)
-    return _progress(
-        save(turn, report, **changes, skipped=tuple(dict.fromkeys([*report.skipped, *left_empty])))
-    )
+    return _progress(save(turn, report, **changes, skipped=report.skipped_with(*left_empty)))
 
 
 async def update_report_address(turn: Turn, report: Report, address: str) -> Progress:

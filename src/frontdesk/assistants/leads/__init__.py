@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from frontdesk import Assistant, Knowledge
-from frontdesk.assistants.leads import console, guided, prompt, reading, samples, turns, views
+from frontdesk.assistants.leads import console, export, guided, prompt, reading, samples, turns
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.prices import without_prices
 from frontdesk.assistants.leads.settings import LeadSettings
@@ -34,4 +34,4 @@ assistant.timer(turns.time_out)
 
 assistant.view(console.LEADS)
 assistant.samples(samples.samples)
-assistant.export(views.export_rows)
+assistant.export(export.rows)

@@ -36,9 +36,9 @@ def name(turn: Turn, text: str) -> str:
 def introduced_name(turn: Turn, text: str) -> str | None:
     """A name that nobody asked for counts only if it cannot be anything else: "halo kak, saya Wulan"."""
     for clause in _CLAUSE_END.split(text[:300]):
-        found, phrases = _trimmed(turn, clause.split()), turn.texts.phrases
-        named = phrases("answers.my_name_is").occur_in(clause)
-        if named or (phrases("answers.i_am").occur_in(clause) and len(found) == 1 and found[0].istitle()):
+        found, texts = _trimmed(turn, clause.split()), turn.texts
+        named = texts.contains(clause, "answers.my_name_is")
+        if named or (texts.contains(clause, "answers.i_am") and len(found) == 1 and found[0].istitle()):
             try:
                 return name(turn, clause)
             except ValueError:
@@ -56,21 +56,22 @@ def team_size(turn: Turn, text: str) -> int:
     counts = {
         count
         for token, following in zip(tokens, [*tokens[1:], ""], strict=False)
-        if (count := _number(turn, token)) is not None and not _is(turn, following, "answers.not_people")
+        if (count := _number(turn, token)) is not None
+        and not turn.texts.contains(following, "answers.not_people")
     }
     if len(counts) > 1:
         raise ValueError("give one number")
     if texts.mentions(typed, "answers.me_and"):
-        if texts.phrases("answers.total").occur_in(typed) and counts:
+        if texts.contains(typed, "answers.total") and counts:
             return counts.pop()
-        companions = sum(_is(turn, token, "answers.companion") for token in tokens)
+        companions = sum(turn.texts.contains(token, "answers.companion") for token in tokens)
         if others := counts.pop() if counts else companions:
             return 1 + others
     elif counts:
         return counts.pop()
     elif texts.mentions(typed, "answers.alone"):
         return 1
-    elif texts.phrases("answers.none").occur_in(typed):
+    elif texts.contains(typed, "answers.none"):
         return 0
     raise ValueError("give one number")
 
@@ -78,11 +79,7 @@ def team_size(turn: Turn, text: str) -> int:
 def _number(turn: Turn, token: str) -> int | None:
     if token.isdecimal():
         return int(token)
-    return next((count for count in _SPELLED if _is(turn, token, f"answers.number.{count}")), None)
-
-
-def _is(turn: Turn, word: str, key: str) -> bool:
-    return turn.texts.phrases(key).occur_in(word)
+    return next((count for count in _SPELLED if turn.texts.contains(token, f"answers.number.{count}")), None)
 
 
 def _trimmed(turn: Turn, tokens: list[str]) -> list[str]:
@@ -94,9 +91,12 @@ def _trimmed(turn: Turn, tokens: list[str]) -> list[str]:
         words(lead_in.removed_from(" ".join(words(" ".join(tokens[:at]))))) for at in range(len(tokens) + 1)
     )
     tokens = tokens[max(at for at, rest in enumerate(left) if not rest) :]
-    end = next((at for at, token in enumerate(tokens) if _is(turn, token, "answers.after_name")), len(tokens))
+    end = next(
+        (at for at, token in enumerate(tokens) if turn.texts.contains(token, "answers.after_name")),
+        len(tokens),
+    )
     return [token.rstrip(".") if at == end - 1 else token for at, token in enumerate(tokens[:end])]
 
 
 def _could_be_a_name(turn: Turn, word: str) -> bool:
-    return not (re.search(r"[\d@/=]", word) or _is(turn, word, "answers.not_a_name"))
+    return not (re.search(r"[\d@/=]", word) or turn.texts.contains(word, "answers.not_a_name"))

@@ -2,35 +2,34 @@
 
 from typing import get_args
 
-from frontdesk import views
+from frontdesk import humanize, views
 from frontdesk.assistants.leads.lead import Lead, Stage, Tier
 from frontdesk.assistants.leads.scoring import PARTS, most_points
-from frontdesk.assistants.leads.views import answer, label, source
 
 _TONES: dict[Tier, views.Tone] = {"hot": "danger", "warm": "warning", "cold": "plain"}
 _FUNNEL = ("Wrote in", "Answered", "Warm or hot", "Then handed off")
 
 
 def _score(lead: Lead) -> views.Badge:
-    return views.Badge(f"{lead.score} · {label(lead.tier)}", _TONES[lead.tier])
+    return views.Badge(f"{lead.score} · {humanize(lead.tier)}", _TONES[lead.tier])
 
 
 def _points(lead: Lead) -> views.Cell:
     return views.Cell(
-        None, ", ".join(f"{label(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
+        None, ", ".join(f"{humanize(part).lower()} {n}" for part, n in lead.breakdown.items() if n)
     )
 
 
 def _stage(lead: Lead) -> views.Cell:
     return views.Cell(
-        label(lead.stage), "Opted out" if lead.opted_out else lead.reason and label(lead.reason)
+        humanize(lead.stage), "Opted out" if lead.opted_out else lead.reason and humanize(lead.reason)
     )
 
 
 async def _filters(viewer: views.Viewer) -> list[views.Filter]:
     return [
-        views.Filter.on("Tier", "tier", {each: label(each) for each in get_args(Tier)}),
-        views.Filter.on("Stage", "stage", {each: label(each) for each in get_args(Stage)}),
+        views.Filter.on("Tier", "tier", get_args(Tier)),
+        views.Filter.on("Stage", "stage", get_args(Stage)),
     ]
 
 
@@ -58,13 +57,14 @@ def _detail(viewer: views.Viewer, lead: Lead) -> list[views.Block]:
         ),
         views.Counts(
             "Score breakdown",
-            {label(part): points[part] for part in PARTS},
+            {humanize(part): points[part] for part in PARTS},
             # The weights may have been lowered since this lead was scored.
-            out_of={label(part): max(most[part], points[part]) for part in PARTS},
+            out_of={humanize(part): max(most[part], points[part]) for part in PARTS},
         ),
         views.Facts(
             "Answers",
-            {label(name): answer(lead, name) for name in lead.questions()} | {"Urgency": label(lead.urgency)},
+            {humanize(name): lead.shown(name) for name in lead.questions()}
+            | {"Urgency": humanize(lead.urgency)},
         ),
         views.Facts(
             "Contact",
@@ -73,7 +73,7 @@ def _detail(viewer: views.Viewer, lead: Lead) -> list[views.Block]:
                 "Profile name": lead.profile_name,
                 "Channel": lead.channel,
                 "Language": lead.language,
-                "Came from": source(lead),
+                "Came from": lead.came_from,
                 "First message": lead.first_message,
             },
         ),

@@ -16,7 +16,7 @@ def urgency(turn: Turn, pain: str, *, unlisted: Urgency = "low") -> Urgency:
     for level in _LEVELS:
         if texts.mentions(pain, f"urgency.{level}"):
             return level
-    denied = any(texts.phrases(f"urgency.{level}").occur_in(pain) for level in (*_LEVELS, "none"))
+    denied = any(texts.contains(pain, f"urgency.{level}") for level in (*_LEVELS, "none"))
     return "none" if denied or not pain or texts.says(pain, "answers.none") else unlisted
 
 

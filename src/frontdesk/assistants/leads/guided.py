@@ -1,6 +1,6 @@
 """Sarah without a model: the same lead and the same stages, a question at a time."""
 
-from frontdesk import Choice, Intake, Markdown, Tool
+from frontdesk import Choice, Intake, Markdown, Tool, escape
 from frontdesk.assistants.leads import answers, cues, wording
 from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import COMMON_GOALS, COMMON_PAINS, Lead
@@ -22,8 +22,8 @@ class LeadIntake(Intake[Lead]):
     def prompt(self, turn: LeadTurn, form: Lead, name: str) -> Markdown:
         hint = turn.texts.get(f"form.{name}.hint", turn.language) or ""
         question = Markdown(f"{wording.question(turn, name)} {hint}".strip())
-        before = turn.records.seen.get(form.id)
-        if form.name and not (isinstance(before, Lead) and before.name == form.name):
+        before = turn.records.as_stored(form)
+        if form.name and not (before and before.name == form.name):
             return Markdown(f"{wording.fixed(turn, 'nice_to_meet', form)} {question}")
         return question
 
@@ -49,7 +49,7 @@ class LeadIntake(Intake[Lead]):
         answers.setdefault("skipped", tuple(name for name in form.skipped if name not in answers))
         for name in answers.keys() & {"business_type", "goals"}:
             if turn.texts.says(str(answers[name]), "answers.none"):  # It would earn points as an answer.
-                answers = {name: None, "skipped": tuple(dict.fromkeys([*form.skipped, name]))}
+                answers = {name: None, "skipped": form.skipped_with(name)}
         return move_on(turn, turn.records.update(form, **answers), cues.signals(turn, form))
 
     async def finish(self, turn: LeadTurn, form: Lead) -> None:
@@ -71,7 +71,7 @@ async def stock_answer(turn: LeadTurn, question: str) -> bool | None:
     """What she says of herself and of prices. Any other question goes to the FAQ."""
     topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
     if "about" in topics and turn.settings.about:
-        turn.say("{about}", about=without_prices(turn.settings.about))
+        turn.say(escape(without_prices(turn.settings.about)))
     for topic in topics:
         turn.say(f"stock.{topic}.text")
     return bool(topics) or None

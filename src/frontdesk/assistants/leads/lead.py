@@ -85,6 +85,21 @@ class Lead(Form):
         return " ".join(words(" ".join(filter(None, names))[:300]))
 
     @property
+    def came_from(self) -> str:
+        keys = ("headline", "source_url", "ref", "ad_id", "source_id")
+        return ", ".join(filter(None, map((self.referral or {}).get, keys)))
+
+    @property
+    def chat_link(self) -> str | None:
+        return f"https://wa.me/{self.phone.lstrip('+')}" if self.phone else None
+
+    def shown(self, name: str) -> str:
+        """An answer, for staff."""
+        if self.has(name):
+            return str(getattr(self, name))
+        return "(declined)" if name in self.skipped else "(not given)"
+
+    @property
     def is_open(self) -> bool:
         return self.stage not in ("handoff", "completed")
 

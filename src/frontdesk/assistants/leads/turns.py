@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from frontdesk import Turn
-from frontdesk.assistants.leads import views, wording
+from frontdesk.assistants.leads import alert, wording
 from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.settings import LeadSettings
@@ -42,14 +42,14 @@ def move_on(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
     moved = _store(turn, lead, signals)
     if moved.handed_off_at != lead.handed_off_at:
         notice = wording.handoff_notice(turn) if signals or _may_write_first(turn, moved) else None
-        turn.hand_off(moved.reason or "", details=views.for_consultant(turn, moved), notice=notice)
+        turn.hand_off(moved.reason or "", details=alert.body(turn, moved), notice=notice)
     elif moved.reason in _PARTING and (lead.is_open or moved.reason != lead.reason):
         turn.say(wording.fixed(turn, _PARTING[moved.reason]))
     return moved
 
 
 async def note_handoff(turn: LeadTurn, reason: str) -> str:
-    return views.for_consultant(turn, _store(turn, await lead_of(turn), Signals(hand_off=reason)))
+    return alert.body(turn, _store(turn, await lead_of(turn), Signals(hand_off=reason)))
 
 
 async def note_opt_out(turn: LeadTurn) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from frontdesk import Markdown, Turn
+from frontdesk import Markdown, Turn, escape
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.settings import LeadSettings
 
@@ -31,7 +31,7 @@ def greeting(turn: Turn[LeadSettings]) -> Markdown:
 
 def question(turn: Turn[LeadSettings], name: str) -> Markdown:
     own = getattr(getattr(turn.settings, f"questions_{turn.language}"), name).strip()
-    return turn.translate("{own}", own=own) if own else fixed(turn, f"form.{name}.ask")
+    return escape(own) if own else fixed(turn, f"form.{name}.ask")
 
 
 def next_question(turn: Turn[LeadSettings], lead: Lead) -> Markdown:

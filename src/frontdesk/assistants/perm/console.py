@@ -1,21 +1,16 @@
-"""A member's own pages: their cases, each one's timeline, and importing a spreadsheet."""
+"""A member's own pages: their cases, and each one's timeline."""
 
-import asyncio
 from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
-from typing import Literal
 
-from pydantic import BaseModel, Field
+from frontdesk import Containing, FrontdeskError, humanize, views
 
-from frontdesk import Containing, FrontdeskError, views
-
-from . import ical, importing, wording
-from .case import IDENTIFIERS, REQUIRED, Case, searchable
+from . import ical, upload, wording
+from .case import IDENTIFIERS, Case, searchable
 from .portfolio import Filters
 from .rules import Deadline, Facts, label
 from .rules.days import written
-from .sheets import FIELDS, read_cases
 
 _SOON_DAYS = 30
 _DUE = {
@@ -36,22 +31,6 @@ _BOUNDS = pairwise([*map(_NAMES.index, _FIRST_FIELDS.values()), len(_NAMES)])
 FORM = {heading: _NAMES[start:end] for heading, (start, end) in zip(_FIRST_FIELDS, _BOUNDS, strict=True)}
 
 
-class Options(BaseModel):
-    date_order: Literal["month-first", "day-first"] | None = Field(
-        None, description="How to read 03/04/2026. Empty: as in the US, unless the file casts doubt on that."
-    )
-    clear_blanks: bool = Field(False, description="Let an empty cell erase the stored value.")
-    add_deleted: bool = Field(False, description="Add cases that you deleted, if the file still has them.")
-
-
-def _words(name: str) -> str:
-    return wording.PROGRESS.get(name) or label(name.removeprefix("is_"))
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _distance(deadline: Deadline, today: date) -> views.Badge | None:
     if deadline.date is None:
         return None
@@ -68,7 +47,7 @@ def _name(viewer: views.Viewer, case: Case) -> views.Cell:
 
 
 def _stage(viewer: views.Viewer, case: Case) -> views.Cell:
-    return views.Cell(_capital(wording.STAGES[case.status]), _capital(wording.PROGRESS[case.progress]))
+    return views.Cell(humanize(wording.STAGES[case.status]), humanize(wording.PROGRESS[case.progress]))
 
 
 def _next(viewer: views.Viewer, case: Case) -> views.Cell:
@@ -85,7 +64,7 @@ def _next(viewer: views.Viewer, case: Case) -> views.Cell:
 async def _filters(viewer: views.Viewer) -> list[views.Filter]:
     return [
         views.Filter("Deadline", {name: each.where(viewer.now.date()) for name, each in _DUE.items()}),
-        views.Filter.on("Stage", "status", {key: _capital(name) for key, name in wording.STAGES.items()}),
+        views.Filter.on("Stage", "status", {key: humanize(name) for key, name in wording.STAGES.items()}),
     ]
 
 
@@ -103,7 +82,7 @@ def _spans(case: Case) -> Iterator[views.Span]:
         ("Sunday ads", case.sunday_ad_first_date, case.sunday_ad_second_date),
         ("Notice of filing", case.notice_of_filing_start_date, case.notice_of_filing_end_date),
         *(
-            (_capital(label(each.method)), each.first_day, each.last_day)
+            (humanize(label(each.method)), each.first_day, each.last_day)
             for each in case.additional_recruitment_methods
         ),
         ("Filing window", window.opens.date, window.closes.date),
@@ -122,7 +101,7 @@ def _detail(viewer: views.Viewer, case: Case) -> list[views.Block]:
         views.Event(
             each.date,
             each.title,
-            wording.why(each) if each.date else f"{_capital(wording.needs(each))}.",
+            wording.why(each) if each.date else f"{humanize(wording.needs(each))}.",
             _distance(each, today),
         )
         for each in wording.shown(dates, today)
@@ -131,7 +110,7 @@ def _detail(viewer: views.Viewer, case: Case) -> list[views.Block]:
         blocks.append(views.Timeline("Timeline", events, spans))
     for heading, names in FORM.items():
         given = (name for name in names if getattr(case, name) != Facts.model_fields[name].default)
-        if facts := {_capital(_words(name)): _shown(case, name) for name in given}:
+        if facts := {humanize(wording.name_of(name)): _shown(case, name) for name in given}:
             blocks.append(views.Facts(heading, facts))
     return blocks
 
@@ -139,7 +118,7 @@ def _detail(viewer: views.Viewer, case: Case) -> list[views.Block]:
 def _shown(case: Case, name: str) -> object:
     value = getattr(case, name)
     if name in ("filing_route", "case_status", "progress_status"):
-        return _capital(_words(value))
+        return humanize(wording.name_of(value))
     return wording.in_words(value) if isinstance(value, tuple | float) else value
 
 
@@ -154,39 +133,13 @@ async def _check(viewer: views.Viewer, case: Case) -> None:
                 raise FrontdeskError(f"That {label(name)} belongs to another case: {other.title}.")
 
 
-async def _import(viewer: views.Viewer, upload: views.Upload) -> views.Preview:
-    stored, options = await viewer.records.find(Case), upload.options
-    deleted = [] if options.add_deleted else await viewer.records.deleted(Case)
-
-    def stage() -> views.Preview:
-        reading = read_cases(
-            upload.content,
-            required=REQUIRED,
-            columns=upload.columns,
-            date_order=options.date_order,
-            today=viewer.now.date(),
-        )
-        planned = importing.preview(reading, stored, deleted, clear_blanks=options.clear_blanks)
-        if not planned.faults:
-            importing.apply(planned, viewer.records)
-        return views.Preview(
-            faults=list(map(str, planned.faults)),
-            warnings=list(map(str, planned.warnings)),
-            left_out=list(map(str, planned.left_out)),
-            unchanged=planned.unchanged,
-            columns={column.heading: column.field for column in reading.columns},
-        )
-
-    return await asyncio.to_thread(stage)
-
-
 CASES = views.View(
     type=Case,
     title="PERM cases",
     intro="Soonest due first. Information, not legal advice.",
     icon="calendar",
     own=True,
-    label=_words,
+    label=wording.name_of,
     columns=[
         views.Column("Case", _name),
         views.Column("Stage", _stage, wide=True),
@@ -199,15 +152,7 @@ CASES = views.View(
     detail=_detail,
     form=FORM,
     check=_check,
-    importer=views.Import(
-        run=_import,
-        options=Options,
-        fields={
-            name: _capital(", ".join(_words(part) for part in target if part))
-            for name, target in FIELDS.items()
-        },
-        hint="CSV, Excel or JSON, up to 50 MB. Each row needs an employer and a job title.",
-    ),
+    importer=upload.IMPORT,
     downloads=[
         views.Download(
             "Deadlines, for a calendar",

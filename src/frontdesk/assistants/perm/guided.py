@@ -1,6 +1,6 @@
 """Without a model: the same answers about cases, as fixed text."""
 
-from frontdesk import Markdown, ToolError, Turn
+from frontdesk import Markdown, ToolError, Turn, escape
 
 from . import hint, portfolio
 from .portfolio import Answer, Filters
@@ -52,9 +52,9 @@ async def _show(turn: Turn, filters: Filters) -> None:
 
 def _say(turn: Turn, found: Answer) -> None:
     for line in found.opening:
-        turn.say("{line}", line=line)
+        turn.say(escape(line))
     for case, lines in found.cases:
-        items = "\n".join(turn.translate("- {line}", line=line) for line in lines)
+        items = "\n".join(f"- {escape(line)}" for line in lines)
         turn.say("**{title}**\n{items}", title=case.title, items=Markdown(items))
     if found.closing:
-        turn.say("{line}", line=" ".join(found.closing))
+        turn.say(escape(" ".join(found.closing)))

@@ -71,7 +71,7 @@ async def likely_answer(turn: Turn, about: Hint) -> Answer | None:
 
 
 def _has(turn: Turn, name: str) -> bool:
-    return turn.texts.phrases(f"hint.{name}").occur_in(turn.text)
+    return turn.texts.contains(turn.text, f"hint.{name}")
 
 
 def _period(text: str) -> int:

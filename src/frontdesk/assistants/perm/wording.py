@@ -127,3 +127,8 @@ def in_words(value: object) -> str:
             )
     text = " ".join(str(value).split())
     return text if len(text) <= _LONGEST_NOTE else f"{text[:_LONGEST_NOTE]}…"
+
+
+def name_of(name: str) -> str:
+    """A field or a choice, on a page."""
+    return PROGRESS.get(name) or label(name.removeprefix("is_"))

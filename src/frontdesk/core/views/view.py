@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from frontdesk.core.records import R
 from frontdesk.core.staging import Records
+from frontdesk.core.texts import humanize
 from frontdesk.core.views.blocks import Block
 from frontdesk.core.views.places import Map
 
@@ -40,9 +41,10 @@ class Filter:
     """For each option's label, what `records.find` would be given."""
 
     @classmethod
-    def on(cls, label: str, index: str, values: Mapping[Any, str]) -> Self:
-        """An option for each value of an index, given with its label."""
-        return cls(label, {text: {index: value} for value, text in values.items()})
+    def on(cls, label: str, index: str, values: Mapping[Any, str] | Sequence[str]) -> Self:
+        """An option for each value of an index. A mapping gives their labels."""
+        labels = values if isinstance(values, Mapping) else {each: humanize(each) for each in values}
+        return cls(label, {text: {index: value} for value, text in labels.items()})
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from frontdesk.core.sources import Lookup, Source
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 from frontdesk.engine.cited.evidence import RULES, as_data, tokens_in, within
-from frontdesk.engine.guided.buttons import is_small_talk
 from frontdesk.engine.run import Run
 from frontdesk.knowledge.citations.sentences import split
 from frontdesk.knowledge.websearch import asks_for_news
@@ -81,10 +80,10 @@ def question_in(turn: Turn, text: str) -> str:
     """What to search for. While a form is being filled in, most messages are answers and need no search."""
     text, texts = text[:2000], turn.texts
     if turn.assistant.intake is None:
-        return "" if is_small_talk(turn, text) or texts.says(text, "cited.courtesy") else text
+        return "" if texts.is_small_talk(text) or texts.says(text, "cited.courtesy") else text
     asking = [
         each.text
         for each in split(text)
-        if texts.is_question(each.text) or texts.phrases("cited.enquiry").occur_in(each.text)
+        if texts.is_question(each.text) or texts.contains(each.text, "cited.enquiry")
     ]
-    return "\n".join(each for each in asking if not is_small_talk(turn, each))
+    return "\n".join(each for each in asking if not texts.is_small_talk(each))

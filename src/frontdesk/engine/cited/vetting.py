@@ -102,6 +102,6 @@ class Vetter:
 
     def _agrees(self, sentence: Sentence, following: Vetted) -> bool:
         """A bare "Yes." or "No." stands if the next sentence is supported and points the same way."""
-        negated = self._texts.phrases("words.negator").occur_in(following.sentence.text)
+        negated = self._texts.contains(following.sentence.text, "words.negator")
         says = self._texts.says(sentence.text, "words.no" if negated else "words.yes")
         return says and following.outcome == "supported"

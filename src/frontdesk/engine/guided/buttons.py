@@ -50,9 +50,3 @@ def command(turn: Turn, message: Message, offered: tuple[Choice, ...], *, number
         return CHANGE
     named = (name for name in turn.assistant.menu if texts.mentions(message.text, f"menu_words.{name}"))
     return next((f"{ENTRY}:{name}" for name in named), None)
-
-
-def is_small_talk(turn: Turn, text: str) -> bool:
-    """Words that answer nothing."""
-    lists = ("words.hello", "words.filler", "words.language")
-    return not any(map(str.isalnum, text)) or any(turn.texts.says(text, key) for key in lists)

@@ -153,9 +153,7 @@ class Filling:
         return answer if self.afresh else question.added(getattr(self.form, question.name), answer)
 
     async def _skip(self, questions: list[Question]) -> None:
-        await self._save(
-            {"skipped": tuple(dict.fromkeys([*self.form.skipped, *(each.name for each in questions)]))}
-        )
+        await self._save({"skipped": self.form.skipped_with(*(each.name for each in questions))})
 
     async def _save(self, values: dict[str, object]) -> None:
         self.form = await self._saved(values)

@@ -142,7 +142,7 @@ class _Guide:
         chosen = turn.draft.form_id
         self._turn_to(await turn.records.get(self.intake.form, chosen) if self.intake and chosen else None)
         if self.filling is None:
-            return await (menu.offer(turn) if turn.draft.final else self._show_menu())
+            return await (menu.offer(turn) if turn.settled else self._show_menu())
         await self.filling.take_attachments()
         return self.filling.ask_which_field()
 

@@ -32,7 +32,7 @@ def listen(run: Run, step: Step, waiting: Question | None) -> Heard:
         offered = prompt.choices if prompt and seen and step.kind != "read_back" else ()
         if command := buttons.command(turn, message, offered, numbered=numbered):
             commands.append(command)
-        elif buttons.is_small_talk(turn, message.text):
+        elif turn.texts.is_small_talk(message.text):
             continue
         elif turn.texts.is_question(message.text):
             questions.append(message.text)

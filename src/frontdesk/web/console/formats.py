@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from frontdesk.channels.markup import render_html
 from frontdesk.core.clock import DAY, HOUR, MINUTE
+from frontdesk.core.texts import humanize
 
 
 def moment(at: float | datetime, style: str = "full") -> Markup:
@@ -45,11 +46,6 @@ def hue(name: str) -> int:
     return zlib.crc32(name.encode()) % 6
 
 
-def label(name: str) -> str:
-    words = name.replace("_", " ")
-    return words[:1].upper() + words[1:]
-
-
 def markdown(text: str) -> Markup:
     return Markup(render_html(text))  # Raw HTML is switched off in the renderer.
 
@@ -65,7 +61,7 @@ def plain(value: object) -> str:
             return ", ".join(map(plain, value))
         case dict():
             return "; ".join(
-                f"{label(str(key))}: {plain(item)}" for key, item in value.items() if plain(item)
+                f"{humanize(str(key))}: {plain(item)}" for key, item in value.items() if plain(item)
             )
         case _:
             return "" if value is None else str(value)
@@ -80,5 +76,5 @@ def indented(value: object) -> str:
 
 
 FILTERS = {
-    each.__name__: each for each in (moment, day, span, initials, hue, label, markdown, plain, indented)
+    each.__name__: each for each in (moment, day, span, initials, hue, humanize, markdown, plain, indented)
 }

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from starlette.datastructures import FormData
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.web.console import formats
+from frontdesk.core.texts import humanize
 
 Kind = Literal[
     "text", "story", "number", "date", "time", "select", "checkbox", "checks", "lines", "group", "rows"
@@ -42,7 +42,7 @@ class Input:
     """Of a group, or of each row."""
 
 
-def inputs_of(model: type[BaseModel], words: Words = formats.label) -> dict[str, Input]:
+def inputs_of(model: type[BaseModel], words: Words = humanize) -> dict[str, Input]:
     """A field that no input suits is left out, and so is a secret."""
     schema = _schema(model)
     return {each.name: each for each in _inputs(schema, schema.get("$defs", {}), words)}
@@ -57,14 +57,14 @@ def posted(inputs: Iterable[Input], form: FormData, prefix: str = "") -> dict[st
     return {each.name: _posted(each, form, prefix + each.name) for each in inputs}
 
 
-def refusal(error: ValidationError, words: Words = formats.label) -> FrontdeskError:
+def refusal(error: ValidationError, words: Words = humanize) -> FrontdeskError:
     """Names each field as its form does."""
     lines = []
     for problem in error.errors():
         place = (str(part + 1) if isinstance(part, int) else words(part) for part in problem["loc"])
         reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         reason = "it is required" if problem["input"] in ("", None) else reason
-        lines.append(formats.label(": ".join(filter(None, (", ".join(place), reason)))) + ".")
+        lines.append(humanize(": ".join(filter(None, (", ".join(place), reason)))) + ".")
     return FrontdeskError("\n".join(lines))
 
 
@@ -75,7 +75,7 @@ def _inputs(schema: Mapping[str, Any], known: Mapping[str, Any], words: Words) -
     for name, field in schema.get("properties", {}).items():
         blank = Input(
             name,
-            formats.label(words(name)),
+            humanize(words(name)),
             "text",
             field.get("description", ""),
             required=name in schema.get("required", ()),
@@ -94,7 +94,7 @@ def _resolved(field: Mapping[str, Any], known: Mapping[str, Any]) -> Mapping[str
 def _shaped(blank: Input, field: Mapping[str, Any], known: Mapping[str, Any], words: Words) -> Input | None:
     match field:
         case {"enum": values}:
-            options = [(each, formats.label(words(str(each)))) for each in values]
+            options = [(each, humanize(words(str(each)))) for each in values]
             return replace(blank, kind="select", options=options)
         case {"type": "boolean"}:
             kind: Kind = "select" if blank.nullable else "checkbox"

@@ -10,8 +10,8 @@ from pydantic.alias_generators import to_snake
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.forms import Form
 from frontdesk.core.records import Record
+from frontdesk.core.texts import humanize
 from frontdesk.core.views import Block, Column, Facts, Filter, View, Viewer
-from frontdesk.web.console.formats import label
 from frontdesk.web.console.inputs import inputs_of
 
 _COLUMNS = 4
@@ -23,7 +23,7 @@ def view_of(assistant: Assistant, kind: str) -> View[Any]:
     view = assistant.views.get(kind) or View(type=type)
     return replace(
         view,
-        title=view.title or f"{label(to_snake(kind))} records",
+        title=view.title or f"{humanize(to_snake(kind))} records",
         columns=view.columns or _columns(view),
         detail=view.detail or (lambda viewer, record: _facts(view, record)),
         filters=view.filters or (lambda viewer: _filters(view, viewer)),
@@ -41,10 +41,10 @@ def _columns(view: View[Any]) -> list[Column]:
         first = next(texts, None)
         names = [name for name in names if name != first]
     fields = [
-        Column(label(view.label(name)), _field(name), wide=number > 0)
+        Column(humanize(view.label(name)), _field(name), wide=number > 0)
         for number, name in enumerate(names[:_COLUMNS])
     ]
-    title = Column(label(to_snake(view.type.kind())), _field("title"))
+    title = Column(humanize(to_snake(view.type.kind())), _field("title"))
     return [title, *fields, Column("Added", _field("created_at"), wide=True)]
 
 
@@ -53,7 +53,7 @@ def _field(name: str) -> Callable[[Viewer, Record], object]:
 
 
 def _facts(view: View[Any], record: Record) -> list[Block]:
-    return [Facts("Details", {label(view.label(name)): value for name, value in record.data().items()})]
+    return [Facts("Details", {humanize(view.label(name)): value for name, value in record.data().items()})]
 
 
 async def _filters(view: View[Any], viewer: Viewer) -> list[Filter]:

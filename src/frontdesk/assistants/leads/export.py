@@ -1,0 +1,30 @@
+"""The owner's spreadsheet of leads."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from frontdesk.assistants.leads.lead import Lead
+from frontdesk.assistants.leads.scoring import PARTS
+
+
+def rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
+    for lead in sorted(leads, key=lambda lead: lead.rank, reverse=True):
+        yield {
+            **{name: getattr(lead, name) for name in ("name", "score", "tier", "stage", "reason", "phone")},
+            "whatsapp": lead.chat_link,
+            **{name: getattr(lead, name) for name in (*lead.questions(), "urgency", "asked_question")},
+            "declined": lead.skipped,
+            "points": {part: lead.breakdown.get(part, 0) for part in PARTS},
+            **lead.model_dump(include={"opted_out", "profile_name", "channel", "language", "first_message"}),
+            **{
+                name: _local(lead, getattr(lead, name))
+                for name in ("created_at", "last_heard_at", "handed_off_at")
+            },
+            "id": lead.id,
+            "referral": lead.referral or {},
+        }
+
+
+def _local(lead: Lead, at: datetime | None) -> str | None:
+    """In the business's time zone and with no offset, which is how a spreadsheet knows it for a time."""
+    return f"{at.astimezone((lead.last_heard_at or at).tzinfo):%Y-%m-%d %H:%M:%S}" if at else None
