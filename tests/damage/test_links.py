@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 from datetime import timedelta
 
 import aiohttp
@@ -26,6 +27,13 @@ async def test_the_page_shows_the_report_and_its_photo_with_no_location(rig, den
     assert "&lt;b&gt;Denise&lt;/b&gt;" in body.decode()
     _, _, picture = await get(rig.url + re.search(r'<img src="(.+?)"', body.decode())[1])
     assert dict(Image.open(io.BytesIO(picture)).getexif()) == {}
+
+
+async def test_a_photo_whose_file_is_gone_is_not_found(rig, denise):
+    await denise.show(photo())
+    _, _, body = await get(await file(denise))
+    shutil.rmtree(rig.desk.store.data_dir / "media")
+    assert (await get(rig.url + re.search(r'<img src="(.+?)"', body.decode())[1]))[0] == 404
 
 
 async def test_a_link_opens_no_other_reports_photo(rig, denise):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
@@ -20,7 +21,7 @@ PRIVATE = {
     "X-Robots-Tag": "noindex, nofollow",
 }
 _POLICY = "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
-_PHOTO_SIDE = 1600
+PHOTO_SIDE = 1600
 
 templates = Environment(
     loader=PackageLoader("frontdesk.web"),
@@ -50,11 +51,11 @@ def render(
     )
 
 
-async def photo(desk: Desk, file: Media | None) -> Response:
+async def photo(desk: Desk, file: Media | None, side: int = PHOTO_SIDE) -> Response:
     """A stored photo, without its metadata. The caller has checked who may see it."""
-    if file is None or not (file.content_type or "").startswith("image/"):
-        raise HTTPException(404, "There is no such photo.")
-    content = await asyncio.to_thread(
-        images.as_plain_jpeg, media.path(desk.store.data_dir, file.id), _PHOTO_SIDE
-    )
-    return Response(content, media_type="image/jpeg", headers=PRIVATE)
+    if file:
+        with suppress(OSError):  # It is not a picture, or its copy was never made or has been removed.
+            path = media.path(desk.store.data_dir, file.id)
+            content = await asyncio.to_thread(images.as_plain_jpeg, path, side)
+            return Response(content, media_type="image/jpeg", headers=PRIVATE)
+    raise HTTPException(404, "There is no such photo.")

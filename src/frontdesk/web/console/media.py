@@ -6,13 +6,13 @@ import mimetypes
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from frontdesk.store import conversations, images, media
+from frontdesk.store import conversations, media
 from frontdesk.store.media import Media
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.visit import Staff, Visit, found
-from frontdesk.web.pages import PRIVATE
+from frontdesk.web.pages import PHOTO_SIDE, PRIVATE, photo
 
-_SIDES = {"small": 480, "": 1600}
+_SIDES = {"small": 480, "": PHOTO_SIDE}
 # A customer chose the type. Only these are played, and anything else is a download that no browser runs.
 _PLAYABLE = {
     *(f"audio/{each}" for each in ("ogg", "mpeg", "mp4", "aac", "amr", "wav", "webm")),
@@ -23,16 +23,9 @@ router = APIRouter(prefix="/console")
 
 
 @router.get("/photos/{media_id}")
-async def photo(visit: Staff, media_id: str) -> Response:
+async def show_photo(visit: Staff, media_id: str) -> Response:
     """Without its metadata. `?size=small` is for thumbnails."""
-    file, side = await _file(visit, media_id), found(_SIDES.get(visit.query("size")))
-    try:
-        content = await asyncio.to_thread(
-            images.as_plain_jpeg, media.path(visit.desk.store.data_dir, file.id), side
-        )
-    except OSError:
-        content = None
-    return Response(found(content), media_type="image/jpeg", headers=PRIVATE)
+    return await photo(visit.desk, await _file(visit, media_id), found(_SIDES.get(visit.query("size"))))
 
 
 @router.get("/files/{media_id}")
