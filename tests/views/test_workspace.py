@@ -5,7 +5,7 @@ from typing import Literal
 
 import aiohttp
 
-from frontdesk import Assistant, Record
+from frontdesk import Assistant, Knowledge, Record
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.engine import overrides
 from frontdesk.store import facts
@@ -87,7 +87,10 @@ async def test_settings_are_validated_marked_and_used_by_the_next_turn(open_rig,
 
 
 async def test_sources_are_added_tried_and_removed(open_rig, visit):
-    rig = await open_rig(Assistant(instructions="", knowledge="shop"))
+    shop = Knowledge(
+        "shop", reword=lambda text: text.replace("Sat hrs", "When does the shop open on Saturdays")
+    )
+    rig = await open_rig(Assistant(instructions="", knowledge=shop))
     ana, name = await visit(rig, "ana@example.org", "admin"), "<x-evil onload=a>hours.md"
 
     async def add(client, filename, content):
@@ -99,7 +102,7 @@ async def test_sources_are_added_tried_and_removed(open_rig, visit):
     assert "broken.pdf" in (await add(ana, "broken.pdf", b"not a PDF")).text
     await add(ana, name, b"# Opening hours\n\nThe shop opens at nine on Saturdays.")
     await rig.customer().say("Do you repair trombones?")
-    page = await ana.get(KNOWLEDGE, q="When does the shop open on Saturdays?")
+    page = await ana.get(KNOWLEDGE, q="Sat hrs?")
     assert "Relevant" in page.text and "opens at nine" in page.text
     assert "Unanswered questions Do you repair trombones?" in page.text
     assert name in page.text and not page.page.select("x-evil")

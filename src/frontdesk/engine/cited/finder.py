@@ -17,7 +17,6 @@ from frontdesk.knowledge.words import terms
 if TYPE_CHECKING:
     from frontdesk.engine.run import Run
 
-_HITS = 8
 _MOST_PASSAGES = 5
 _MOST_PARTS = 3
 _NEAR_THE_BEST = 0.6
@@ -58,16 +57,8 @@ class TurnFinder:
         """Best first. Where the namespace has relevant passages in the person's language, only those."""
         run = self._run
         if query not in self._hits and run.snapshot.has_knowledge:
-            library = await run.desk.shelf.library_for(run.deployment)
-            hits = await library.search(
-                self._knowledge.namespace,
-                self._knowledge.reword(query) if self._knowledge.reword else query,
-                context=[each.text for each in run.snapshot.history if each.role == "customer" and each.text],
-                limit=_HITS,
-                workspace=run.deployment.config.workspace,
-            )
-            if redact := self._knowledge.redact:
-                hits = [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits]
+            earlier = [each.text for each in run.snapshot.history if each.role == "customer" and each.text]
+            hits = await run.desk.shelf.search(run.deployment, query, earlier)
             theirs = [hit for hit in hits if hit.passage.metadata.get("language") == run.turn.language]
             self._hits[query] = hits = theirs if any(hit.relevant for hit in theirs) else hits
             found = [{"label": hit.passage.label, "evidence": round(hit.evidence, 2)} for hit in hits]

@@ -1,13 +1,15 @@
 """The desk's library and web search. The library's heavy imports wait until something is looked up."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from frontdesk.config import Config
 from frontdesk.engine.cited.guide import Guide
 from frontdesk.engine.deployment import Deployment
+from frontdesk.knowledge.passage import Hit
 from frontdesk.knowledge.websearch import WebSearch
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from frontdesk.knowledge.library import Library
 
 _GUIDE_PATIENCE = 20
+_HITS = 8
 
 
 class Shelf:
@@ -45,6 +48,20 @@ class Shelf:
                 self._guides[deployment.name] = Guide(self._store, deployment.name, scope, knowledge.guide)
             await self._guides[deployment.name].catch_up(library, patience)
         return library
+
+    async def search(self, deployment: Deployment, query: str, context: Sequence[str] = ()) -> list[Hit]:
+        """An assistant's knowledge as it sees it: the question reworded, and the passages redacted."""
+        if (knowledge := deployment.knowledge) is None:
+            return []
+        library, redact = await self.library_for(deployment), knowledge.redact
+        hits = await library.search(
+            knowledge.namespace,
+            knowledge.reword(query) if knowledge.reword else query,
+            context=context,
+            limit=_HITS,
+            workspace=deployment.config.workspace,
+        )
+        return [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits] if redact else hits
 
     async def read_folders(self, deployments: Iterable[Deployment]) -> None:
         """Those that the configuration names, ahead of the first question and however long that takes."""

@@ -1,7 +1,6 @@
 """What the assistants answer from: the sources, a trial search, and the questions that they did not answer."""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from fastapi import APIRouter, Response
@@ -11,13 +10,11 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.sources import Knowledge
 from frontdesk.engine.deployment import Deployment
 from frontdesk.knowledge.document import SUFFIXES
-from frontdesk.knowledge.passage import Hit
 from frontdesk.store import audit, unanswered
 from frontdesk.store import knowledge as stored
 from frontdesk.web.console.visit import Admin, Entry, Staff, Visit, found
 
 PATH = "/console/knowledge"
-_HITS = 8
 _QUESTIONS = 30
 
 router = APIRouter(prefix=PATH)
@@ -37,7 +34,7 @@ async def show_knowledge(visit: Staff, assistant: str) -> Response:
     deployment, knowledge = _chosen(visit, assistant)
     if deployment.config.knowledge_folder:
         await visit.desk.shelf.library_for(deployment)
-    hits = await _search(visit, deployment, knowledge) if visit.query("q") else None
+    hits = await visit.desk.shelf.search(deployment, visit.query("q")) if visit.query("q") else None
     store, paging = visit.desk.store, visit.paging()
     sources = await store.read(stored.list_sources, visit.workspace, knowledge.namespace)
     return await visit.render(
@@ -89,13 +86,6 @@ async def remove_source(visit: Admin, assistant: str) -> Response:
     await (await visit.desk.shelf.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
     await _audit(visit, "removed the source", name, assistant)
     return visit.done(f"Removed {name}.")
-
-
-async def _search(visit: Visit, deployment: Deployment, knowledge: Knowledge) -> list[Hit]:
-    library, query = await visit.desk.shelf.library_for(deployment), visit.query("q")
-    hits = await library.search(knowledge.namespace, query, limit=_HITS, workspace=visit.workspace)
-    redact = knowledge.redact
-    return [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits] if redact else hits
 
 
 async def _audit(visit: Visit, action: str, name: str, assistant: str) -> None:
