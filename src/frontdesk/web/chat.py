@@ -1,37 +1,28 @@
 """The web chat: its page, and the requests that the page makes."""
 
-import asyncio
 import re
-from collections.abc import AsyncGenerator
 from contextlib import nullcontext
-from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.responses import StreamingResponse
-from pydantic_core import to_json
 from starlette.datastructures import UploadFile
 
 from frontdesk.channels.local import Web
-from frontdesk.channels.markup import render_html
-from frontdesk.core.messages import Content, Message
-from frontdesk.engine import links
-from frontdesk.engine.cited.labels import address, caption
+from frontdesk.core.messages import Content
 from frontdesk.engine.deployment import Line
-from frontdesk.engine.live import Activity
 from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
-from frontdesk.store import conversations, media
+from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
 from frontdesk.web.bodies import capped
-from frontdesk.web.pages import PRIVATE, DeskOf, photo, render
+from frontdesk.web.chat_feed import feed
+from frontdesk.web.pages import DeskOf, photo, render
+from frontdesk.web.streams import streamed
 
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
 UPLOADS_IN_MEMORY = 2
 """The others wait on disk."""
 _TEXT_ONLY_BYTES = 64 * 1024
-_KEEP_ALIVE_SECONDS = 15
-_FRAME_SECONDS = 0.04
 _PAGE_TEXTS = (
     "placeholder",
     "send",
@@ -116,12 +107,10 @@ async def events(
     chat: ChatOf, session: MaybeSession, after: Annotated[int, Query(ge=0, lt=2**62)] = 0
 ) -> Response:
     """Every message after the one with that id, and then each as it comes."""
-    stream = _stream(chat, await chat.conversation_id(), after)
+    stream = feed(chat, await chat.conversation_id(), after)
     if session and chat.sender == session.account.sender:
         stream = while_signed_in(chat.desk, session, stream)
-    return StreamingResponse(
-        stream, media_type="text/event-stream", headers={**PRIVATE, "X-Accel-Buffering": "no"}
-    )
+    return streamed(stream)
 
 
 @router.get("/photos/{media_id}")
@@ -130,51 +119,3 @@ async def show_photo(chat: ChatOf, media_id: str) -> Response:
     return await photo(
         chat.desk, file if file and file.conversation_id == await chat.conversation_id() else None
     )
-
-
-async def _stream(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenerator[bytes]:
-    live = chat.desk.live
-    with live.listen(conversation_id) as listener:
-        stirred = False
-        while not live.closing:
-            if listener.changed or not stirred:
-                listener.changed.clear()
-                news = await chat.since(conversation_id, after)
-                if not news and await chat.desk.store.read(conversations.get, conversation_id) is None:
-                    return  # Staff have joined it to another, which the page finds when it reconnects.
-                for message in news:
-                    after = message.id
-                    yield _event("message", await _as_json(chat, conversation_id, message))
-            yield _event("activity", _activity(listener.activity))
-            await asyncio.sleep(_FRAME_SECONDS)
-            stirred = await listener.wait(_KEEP_ALIVE_SECONDS)
-
-
-def _event(name: str, data: object) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data))
-
-
-def _activity(activity: Activity | None) -> object:
-    return activity and {"kind": activity.kind, "html": render_html(activity.draft)}
-
-
-async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
-    paths = await chat.desk.store.write(links.link_paths, conversation_id, message) if message.links else []
-    texts = chat.line.deployment.texts
-    language = message.language or texts.languages[0]
-    return {
-        "id": message.id,
-        "key": (message.external_id or "").partition(":")[2],
-        "role": message.role,
-        "text": message.text,
-        "html": render_html(message.text) if message.role == "assistant" else None,
-        "language": message.language,
-        "urgent": message.role == "assistant" and bool(message.hazards),
-        "choices": [asdict(choice) for choice in message.choices],
-        "links": [{"label": label, "url": path} for label, path in paths],
-        "sources": [
-            {"caption": caption(each, texts, language), "html": render_html(each.text), "url": address(each)}
-            for each in message.sources
-        ],
-        "photos": [each.media_id for each in message.attachments if each.kind == "image" and each.media_id],
-    }

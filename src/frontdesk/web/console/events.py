@@ -4,17 +4,14 @@ import asyncio
 from collections.abc import AsyncGenerator, Collection
 
 from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
-from pydantic_core import to_json
 
 from frontdesk.store import inbox
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.accounts.sessions import while_signed_in
 from frontdesk.web.console.visit import Staff, Visit
-from frontdesk.web.pages import PRIVATE
+from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event, streamed
 
-_KEEP_ALIVE_SECONDS = 15
 _PAUSE_SECONDS = 0.5
 _MOST_NOTICES = 500
 
@@ -24,9 +21,7 @@ router = APIRouter(prefix="/console")
 @router.get("/events")
 async def events(visit: Staff) -> Response:
     stream = while_signed_in(visit.desk, visit.session, _stream(visit))
-    return StreamingResponse(
-        stream, media_type="text/event-stream", headers={**PRIVATE, "X-Accel-Buffering": "no"}
-    )
+    return streamed(stream)
 
 
 async def _stream(visit: Visit) -> AsyncGenerator[bytes]:
@@ -37,8 +32,8 @@ async def _stream(visit: Visit) -> AsyncGenerator[bytes]:
         while not desk.live.closing:
             changed, listener.changed = listener.changed, set()
             if news := await desk.store.read(_news, visit.account, changed, loop.time() >= due_at):
-                due_at = loop.time() + _KEEP_ALIVE_SECONDS
-                yield b"event: changed\ndata: %s\n\n" % to_json(news)
+                due_at = loop.time() + KEEP_ALIVE_SECONDS
+                yield event("changed", news)
             await asyncio.sleep(_PAUSE_SECONDS)
             await listener.wait(max(due_at - loop.time(), 0))
 
