@@ -7,8 +7,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from frontdesk import ConfigError
+from frontdesk.cli import app
 from frontdesk.config import load_config
 from frontdesk.engine.desk import Desk
 from tests.fixtures import photo
@@ -78,24 +80,66 @@ access_token = "hush"
     [
         ("site_ulr = 'x'", "site_ulr: unknown key"),
         ("[assistants", "frontdesk.toml: Expected ']'"),
-        (SARA + "modle = 'x'", "assistants.sara.modle: unknown key"),
+        (SARA + "modle = 'x'", "assistants.sara.modle: unknown key. Did you mean model?"),
         (SARA + "settings.evnt = 'x'", "assistants.sara.settings.evnt: unknown key"),
         (SARA + "texts.en.greting = 'x'", "assistants.sara.texts.en.greting: unknown key"),
         (SARA + "model = 'openai:gpt-6-luna'", "set OPENAI_API_KEY"),
         (SARA + "alerts = 'nonsense://hush'", "URL 1 for sara"),
         (SARA.replace("damage", "damages"), "assistants.sara.use"),
+        (SARA + "history_tokens = 'hush'", "assistants.sara.history_tokens: should be a whole number"),
+        (SARA + "site_url = 'https://a.example'", "site_url: unknown key here. Move it to the top"),
+        (SARA + "texts.en.greeting = 3", "assistants.sara.texts.en.greeting: should be text"),
+        (SARA + "model = 'gpt-6'", "assistants.sara.model: 'gpt-6' should be"),
+        (SARA + "model = 'opnai:gpt-6'", 'it should begin with "openai:"'),
+        (SARA.replace('"damage"', "3"), "assistants.sara.use: should be text"),
+        (SARA.replace("damage", "absent:assistant"), "No module named 'absent'. Write"),
+        ("site_url = 'desk.example'", 'site_url: should be a URL, such as "https://'),
+        ("database_url = 'postgresql://me:a@hush@db/desk'", "database_url: should be like"),
+        (SARA + "model = 'google:gemini-3.5-flash-lite'", "set GEMINI_API_KEY"),
+        (SARA + "api_key = 'hush'", "A model's key goes in .env"),
+        (SARA + "daily_budget = 5", "daily_budget: should be a table, with keys such as dollars"),
+        ("[assistants]\nuse = 'damage'", "written [assistants.NAME]"),
+        ('data_dir = "C:\\Users"', "in 'single quotes'"),
+        ('data_dir = "C:\\data"', "in 'single quotes'"),
+        (PAGE + "app_secret = '$APP_SECRET'", "channels.page.app_secret: write a variable with braces"),
+        ("folder = 'x'", "folder: unknown key"),
+        (PAGE.replace("messenger", "mesenger"), "channels.page.type: 'mesenger' is not one of"),
+        (PAGE + "app_secret = 'hush'\nquiet_second = 1", "unknown key. Did you mean quiet_seconds?"),
+        (PAGE.replace("hush", "${NOT_SET}"), "frontdesk.toml: channels.page.access_token needs NOT_SET"),
         (PAGE, "channels.page.app_secret: required, but missing"),
         (PAGE + "app_secret = ''", "channels.page.app_secret"),
         (PAGE + "app_secret = '${NOT_SET}'", "channels.page.app_secret needs NOT_SET"),
         (PAGE.replace('"sara"', '"sarah"'), "there is no [assistants.sarah]"),
     ],
 )
-async def test_a_configuration_error_names_its_key_and_no_secret(tmp_path, toml, error):
+async def test_a_configuration_error_names_its_file_and_key_and_no_secret(tmp_path, toml, error):
     (tmp_path / "frontdesk.toml").write_text(toml)
     with pytest.raises(ConfigError) as raised:
         await Desk(load_config(tmp_path / "frontdesk.toml")).__aenter__()
     assert error in str(raised.value)
+    assert all(line.startswith(f"{tmp_path / 'frontdesk.toml'}: ") for line in str(raised.value).splitlines())
     assert "hush" not in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["frontdesk.toml", ".env"])
+def test_a_file_in_another_encoding_is_named(tmp_path, name):
+    (tmp_path / name).write_text("a = 1", "utf-16")
+    with pytest.raises(ConfigError, match=f"{name}: this is not UTF-8"):
+        load_config(tmp_path / "frontdesk.toml")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("serve", "worker", "demo", "chat sara", "test a.yaml", "export sara", "backup b.zip"),
+        *("forget ana", "account list", "knowledge list"),
+    ],
+)
+def test_every_command_reports_a_configuration_error(tmp_path, command):
+    (tmp_path / "frontdesk.toml").write_text(SARA + "modle = 'x'")
+    result = CliRunner().invoke(app, [*command.split(), "--config", str(tmp_path / "frontdesk.toml")])
+    assert isinstance(result.exception, ConfigError)
+    assert "frontdesk.toml: assistants.sara.modle" in str(result.exception)
 
 
 def test_help_loads_no_heavy_library():

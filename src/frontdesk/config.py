@@ -2,8 +2,10 @@
 
 import os
 import re
+import textwrap
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -23,12 +25,29 @@ from pydantic import (
 
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.declared import FormConfig
-from frontdesk.core.errors import ConfigError, explain
+from frontdesk.core.errors import ConfigError
+from frontdesk.core.mistakes import like, mistakes
 
 DEFAULT_FILE = Path("frontdesk.toml")
 
+_TOP_ONLY = ("site_url", "alerts", "data_dir", "database_url", "metrics_token")
+
 M = TypeVar("M", bound=BaseModel)
 _one_or_more = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_DatabaseUrl = Annotated[
+    str,
+    like(
+        # After a bare @, the rest of a password would be taken for the host, and shown in errors.
+        r"sqlite(\+\w+)?://.*|postgres(ql)?(\+\w+)?://[^@]*(@[^@]*)?",
+        "like postgresql://user:password@host/name, here or in FRONTDESK_DATABASE_URL, with %40 for any other @",
+    ),
+]
+_Domain = Annotated[str, like(r"[a-z0-9-]+(\.[a-z0-9-]+)*", 'a bare domain, such as "dol.gov"')]
+_Language = Annotated[str, like(r"[a-z]{2}", 'a two-letter code, such as "en"')]
+_Embedder = Annotated[
+    str,
+    like(r"(openai|google|cohere):.+|[^:]*", "openai:MODEL, google:MODEL, cohere:MODEL or a fastembed model"),
+]
 
 
 class Section(BaseModel):
@@ -46,8 +65,8 @@ class Budget(Section):
 class AssistantConfig(Section):
     use: str | InstanceOf[Assistant] | None = None
     """Omitted: the assistant is made of the next three keys."""
-    instructions: Annotated[str, Field(pattern=r"\S")] | None = None
-    languages: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]{2}$")]], Field(min_length=1)] = ["en"]
+    instructions: Annotated[str, like(r"(?s).*\S.*", "some text")] | None = None
+    languages: Annotated[list[_Language], Field(min_length=1)] = ["en"]
     form: FormConfig | None = None
     model: Annotated[list[str] | None, _one_or_more] = None
     """A fallback chain. `"guided"` is no model."""
@@ -62,9 +81,7 @@ class AssistantConfig(Section):
     """The namespace to answer from, in place of the assistant's own and its guide. "" is none."""
     knowledge_folder: Path | None = None
     """Documents to answer from, which are read again whenever they change."""
-    web_domains: (
-        list[Annotated[str, Field(pattern=r"^[a-z0-9-]+(\.[a-z0-9-]+)*$")]] | Literal[False] | None
-    ) = None
+    web_domains: list[_Domain] | Literal[False] | None = None
     """Where it may search the web. [] is anywhere, and false is nowhere."""
     title: str | None = None
     workspace: str = "default"
@@ -102,7 +119,7 @@ class ChannelConfig(Section):
 
 
 class KnowledgeConfig(Section):
-    embedder: str | None = None
+    embedder: _Embedder | None = None
     """`openai:MODEL`, `google:MODEL`, `cohere:MODEL` or a fastembed model. Omitted: a small local one."""
 
 
@@ -160,73 +177,150 @@ class GeocoderConfig(Section):
 class MapsConfig(Section):
     """Both tell a third party something, so neither is on by default."""
 
-    tiles: Annotated[str, Field(pattern=r"^https?://[\w.-]+(:\d+)?/\S*\{z\}\S*$")] | None = None
+    tiles: (
+        Annotated[str, like(r"https?://[\w.-]+(:\d+)?/\S*\{z\}\S*", "a URL with {z}/{x}/{y} in it")] | None
+    ) = None
     """Such as `https://tiles.example.org/{z}/{x}/{y}.png`."""
     attribution: str = ""
     geocoder: GeocoderConfig | None = None
 
 
 class Config(Section):
-    site_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None
+    site_url: (
+        Annotated[str, like(r"https?://[^\s/]+\S*", 'a URL, such as "https://desk.example.org"')] | None
+    ) = None
     alerts: Annotated[list[SecretStr], _one_or_more] = []
     """Apprise URLs."""
     data_dir: Path = Field(default_factory=lambda: Path(os.environ.get("FRONTDESK_DATA_DIR") or "data"))
-    database_url: str | None = Field(
-        default_factory=lambda: os.environ.get("FRONTDESK_DATABASE_URL"), repr=False
+    database_url: _DatabaseUrl | None = Field(
+        default_factory=lambda: os.environ.get("FRONTDESK_DATABASE_URL") or None,
+        repr=False,
+        validate_default=True,
     )
     knowledge: KnowledgeConfig = KnowledgeConfig()
     assistants: dict[str, AssistantConfig] = {}
-    channels: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], ChannelConfig] = {}
+    channels: dict[
+        Annotated[str, like(r"[A-Za-z0-9_-]+", "named with letters, digits, - and _")], ChannelConfig
+    ] = {}
     web_search: WebSearchConfig = WebSearchConfig()
     retention: Retention = Retention()
     limits: Limits = Limits()
     metrics_token: Annotated[SecretStr, Field(min_length=16)] | None = None
     maps: MapsConfig = MapsConfig()
-    folder: Path = Path()
+    file: Path | None = Field(None, exclude=True)
+    folder: Path = Field(Path(), exclude=True)
     """Where the file is: paths and modules that it names are found from there."""
 
     @model_validator(mode="after")
     def _channels_have_assistants(self) -> Self:
         for name, channel in self.channels.items():
             if channel.assistant not in self.assistants:
-                raise ValueError(f"channels.{name}.assistant: there is no [assistants.{channel.assistant}]")
+                others = f", or choose from: {', '.join(self.assistants)}" if self.assistants else ""
+                raise ValueError(
+                    f"channels.{name}.assistant: there is no [assistants.{channel.assistant}]. Add it{others}."
+                )
         return self
 
+    def named_in_errors(self, key: str = "") -> AbstractContextManager[None]:
+        """Put the file, and `key`, before a `ConfigError` about something that it sets up."""
+        return _prefixed("".join(f"{part}: " for part in (self.file, key) if part))
 
-def load_config(path: Path | None = None) -> Config:
-    """Read `path`, or else `frontdesk.toml` if there is one, and the `.env` beside it."""
+
+def load_config(path: Path | None = None, *, without: Collection[str] = ()) -> Config:
+    """Read `path`, or else `frontdesk.toml` if there is one, and the `.env` beside it.
+
+    Keys in `without` are passed over, at the top and in each assistant, so their variables need not be set.
+    """
     file = path or DEFAULT_FILE
-    load_dotenv(file.with_name(".env"), encoding="utf-8-sig")
+    with _reading(file.parent / ".env") as dotenv:
+        load_dotenv(dotenv, encoding="utf-8-sig")
     if path is None and not file.exists():
-        return Config()
-    try:
-        table = _expand(tomllib.loads(file.read_text("utf-8-sig")))
-        return validate(Config, {**table, "folder": file.resolve().parent})
-    except OSError as error:
-        raise ConfigError(f"Cannot read {file}: {error.strerror}") from None
-    except (ConfigError, ValueError) as error:
-        raise ConfigError(f"{file}: {error}") from None
+        return validate(Config, {})
+    with _reading(file):
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+    with _prefixed(f"{file}: "):
+        if reserved := table.keys() & {"file", "folder"}:
+            raise ConfigError(f"{min(reserved)}: unknown key. Remove it.")
+        assistants = table.get("assistants")
+        for each in (table, *(assistants.values() if isinstance(assistants, dict) else ())):
+            for key in without if isinstance(each, dict) else ():
+                each.pop(key, None)
+        unset: list[str] = []
+        table = _expand(table, "", unset)
+        if unset:
+            raise ConfigError("\n".join(unset))
+        return validate(Config, {**table, "file": file, "folder": file.resolve().parent})
 
 
-def validate(model: type[M], table: Mapping[str, Any], *within: str) -> M:
-    """Check a table of the configuration. Errors name keys by their full path."""
+def validate(model: type[M], table: Mapping[str, Any], *within: str, also: Sequence[str] = ()) -> M:
+    """Check a table of the configuration. Errors name keys by their full path.
+
+    `also` are the keys that the table has besides the model's own.
+    """
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        raise ConfigError(explain(error, within=within)) from None
+        lines = []
+        for key, reason in mistakes(error, model, table, also).items():
+            path = [*within, *map(str, key)]
+            lines.append(f"{'.'.join(path)}: {_misplaced(path, reason) or reason}" if path else reason)
+        raise ConfigError("\n".join(lines)) from None
 
 
-def _expand(value: Any, key: str = "") -> Any:
+def _misplaced(path: Sequence[str], reason: str) -> str | None:
+    """Where it belongs, for what is written well but in the wrong place."""
+    unknown = reason.startswith("unknown key")
+    match path:
+        case [_, *_, key] if unknown and key in _TOP_ONLY:
+            return "unknown key here. Move it to the top of the file, above the first [table]."
+        case [key] | ["assistants", _, key] if unknown and key.lower().endswith("api_key"):
+            return "unknown key. A model's key goes in .env, as OPENAI_API_KEY or GEMINI_API_KEY."
+        case ["assistants" | "channels" as kind, _] if reason.startswith("should be a table"):
+            return f"should be under a heading with a name of your choice, written [{kind}.NAME]"
+    return None
+
+
+@contextmanager
+def _prefixed(prefix: str) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(textwrap.indent(str(error), prefix)) from error.__cause__
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[Path]:
+    try:
+        yield file
+    except FileNotFoundError:
+        raise ConfigError(
+            f"There is no {file}. Correct the path, or make one with `frontdesk init`."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"Cannot read {file}: {error.strerror}") from None
+    except UnicodeError:
+        raise ConfigError(f"{file}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        if re.search(r"hex value|Unescaped '\\", str(error)):
+            fix = "Put text with a backslash in 'single quotes'"
+        else:
+            fix = 'Write each [table] and key once, as key = "text in straight quotes"'
+        raise ConfigError(f"{file}: {error}. {fix}.") from None
+
+
+def _expand(value: Any, key: str, unset: list[str]) -> Any:
     def variable(match: re.Match[str]) -> str:
-        if not (found := os.environ.get(match[1])):
-            raise ConfigError(f"{key} needs {match[1]}: set it in the environment or in .env")
+        if not (found := os.environ.get(match[1], "")):
+            unset.append(f"{key} needs {match[1]}: set it in the environment or in .env")
         return found
 
     match value:
         case dict():
-            return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+            return {name: _expand(item, f"{key}.{name}".lstrip("."), unset) for name, item in value.items()}
         case list():
-            return [_expand(item, key) for item in value]
+            return [_expand(item, key, unset) for item in value]
+        case str() if re.fullmatch(r"\$[A-Z]+(_[A-Z]+)+", value):
+            raise ConfigError(f'{key}: write a variable with braces, as "${{NAME}}"')
         case str():
             return re.sub(r"\$\{(\w+)\}", variable, value)
         case _:

@@ -65,7 +65,7 @@ def test_so_are_their_members():
 
 def test_every_setting_is_in_the_configuration_reference():
     channels = [each.load().Settings for each in entry_points(group="frontdesk.channels")]
-    keys = {key for model in (Config, *channels) for key in keys_of(model)} - {"folder"}
+    keys = {key for model in (Config, *channels) for key in keys_of(model)} - {"file", "folder"}
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py") if "testing" not in path.parts)
     variables = re.findall(r'"(FRONTDESK_\w+|[A-Z_]+_(?:KEY|URL))"', source)
     assert missing({*keys, *variables}, "configuration.md") == []

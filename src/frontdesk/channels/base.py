@@ -13,12 +13,13 @@ from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Event, Refusal
 from frontdesk.core.messages import Choice, FilledTemplate
+from frontdesk.core.mistakes import like
 
 if TYPE_CHECKING:
     from frontdesk.channels.http import Download, Http
 
 Secret = Annotated[SecretStr, Field(min_length=1)]
-BaseUrl = Annotated[str, Field(pattern="^https?://")]
+BaseUrl = Annotated[str, like(r"https?://.*", "a URL that begins with https://")]
 Part = dict[str, Any]
 """The body of one send, in the provider's shape."""
 

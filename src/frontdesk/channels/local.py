@@ -2,9 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
 from frontdesk.channels.base import Channel, ChannelSettings
+from frontdesk.core.mistakes import like
+
+_Origin = Annotated[
+    str, like(r"https?://[\w.*-]+(:\d+)?", 'a site with no path, such as "https://shop.example"')
+]
 
 
 class Local(Channel):
@@ -14,7 +17,7 @@ class Local(Channel):
 
 class Web(Local):
     class Settings(ChannelSettings):
-        allowed_origins: tuple[Annotated[str, Field(pattern=r"^https?://[\w.*-]+(:\d+)?$")], ...] = ()
+        allowed_origins: tuple[_Origin, ...] = ()
         """The other sites that may embed the chat, such as `https://shop.example`."""
 
 

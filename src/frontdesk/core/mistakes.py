@@ -2,16 +2,17 @@
 
 import difflib
 import inspect
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
 Key = tuple[str | int, ...]
 
 _MOST_LISTED = 25
 _REASONS = {
-    "missing": "required, but missing",
+    "missing": "required, but missing. Add it.",
     "string_type": "should be text, in quotes",
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "should be a whole number"),
     **dict.fromkeys(("float_type", "float_parsing"), "should be a number"),
@@ -22,6 +23,17 @@ _REASONS = {
     **dict.fromkeys(("zoneinfo_str", "zoneinfo_type"), 'should be a time zone, such as "America/Chicago"'),
     "path_type": "should be a path, in quotes",
 }
+
+
+def like(pattern: str, advice: str) -> AfterValidator:
+    """As `Field(pattern=...)`, but its error shows `advice` in place of the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"should be {advice}")
+        return text
+
+    return AfterValidator(check)
 
 
 def unknown(name: str, known: Iterable[str], what: str = "key") -> str:
@@ -43,6 +55,10 @@ def mistakes(
         key = _as_written(problem["loc"], written)
         if problem["type"] == "extra_forbidden":
             reason = unknown(str(key[-1]), [*_keys_beside(model, key), *(() if key[1:] else also)])
+        elif problem["type"] == "model_type" and (keys := _keys_beside(model, (*key, ""))):
+            reason = f"should be a table, with keys such as {' and '.join(keys[:2])}"
+        elif problem.get("ctx", {}).get("min_length") == 1:
+            reason = "should not be empty"
         else:
             message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
             reason = _REASONS.get(problem["type"], message)

@@ -19,7 +19,8 @@ def check_urls(deployment: Deployment) -> None:
 
         if not Apprise().add(url.get_secret_value()):
             raise ConfigError(
-                f"alerts: URL {number} for {deployment.name} is not one that Apprise understands"
+                f"alerts: URL {number} for {deployment.name} is not one that Apprise understands. "
+                "Write it as https://github.com/caronc/apprise shows for your service."
             )
 
 

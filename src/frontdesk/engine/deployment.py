@@ -16,6 +16,7 @@ from frontdesk.config import AssistantConfig, ChannelConfig, Config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
+from frontdesk.core.mistakes import unknown
 from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
 from frontdesk.engine.declared import declared_assistant
@@ -34,16 +35,17 @@ class Deployment:
     def __init__(self, name: str, site: Config) -> None:
         self.name = name
         self.config: AssistantConfig = site.assistants[name]
-        self.assistant = _load_assistant(name, site)
+        with site.named_in_errors():
+            self.assistant = _load_assistant(name, site)
+            self.settings = validate(
+                self.assistant.settings, self.config.settings, "assistants", name, "settings"
+            )
+            self.knowledge = self._knowledge(site)
+            self.texts = self._texts()
         self.title = self.config.title or self.assistant.title
-        self.settings = validate(
-            self.assistant.settings, self.config.settings, "assistants", name, "settings"
-        )
         self.overrides: dict[str, Any] = {}
         """What `settings` has from the console."""
         self.geocoder = site.maps.geocoder
-        self.knowledge = self._knowledge(site)
-        self.texts = self._texts()
         self.languages = LanguageChooser(self.texts)
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts
         self.model_names = model_names(self.config.model)
@@ -102,11 +104,16 @@ class Deployment:
         if self.config.texts:
             known = Texts(assistant.languages, assistant.texts).keys()
             for language, table in self.config.texts.items():
-                for key, _ in flatten(table):
-                    if language not in assistant.languages or (
-                        key not in known and not key.startswith("form.")
+                place = f"assistants.{self.name}.texts.{language}"
+                if language not in assistant.languages:
+                    raise ConfigError(f"{place}: {unknown(language, assistant.languages, 'language')}")
+                for key, text in flatten(table):
+                    if key not in known and not key.startswith("form."):
+                        raise ConfigError(f"{place}.{key}: {unknown(key, sorted(known))}")
+                    if not all(
+                        isinstance(each, str) for each in (text if isinstance(text, list) else [text])
                     ):
-                        raise ConfigError(f"assistants.{self.name}.texts.{language}.{key}: unknown key")
+                        raise ConfigError(f"{place}.{key}: should be text, in quotes")
         return Texts(assistant.languages, assistant.texts, self.config.texts)
 
 
@@ -128,6 +135,12 @@ class Line:
 
 
 def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: Clock) -> Line:
+    channel = build_channel(name, config, clock)
+    quiet = channel.quiet_seconds if config.quiet_seconds is None else config.quiet_seconds
+    return Line(channel, deployment, quiet)
+
+
+def build_channel(name: str, config: ChannelConfig, clock: Clock) -> Channel:
     types = _installed("channels")
     if config.type == "terminal":
         channel_type: type[Channel] = Terminal
@@ -137,9 +150,14 @@ def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: 
         raise ConfigError(
             f"channels.{name}.type: {config.type!r} is not one of {', '.join(sorted(types.names))}"
         )
-    settings = validate(channel_type.Settings, config.model_extra or {}, "channels", name)
-    quiet = channel_type.quiet_seconds if config.quiet_seconds is None else config.quiet_seconds
-    return Line(channel_type(name, settings, Http(), clock), deployment, quiet)
+    settings = validate(
+        channel_type.Settings,
+        config.model_extra or {},
+        "channels",
+        name,
+        also=list(ChannelConfig.model_fields),
+    )
+    return channel_type(name, settings, Http(), clock)
 
 
 def narrowed(config: Config, name: str) -> Config:
@@ -181,12 +199,16 @@ def _load_assistant(name: str, site: Config) -> Assistant:
             found = pkgutil.resolve_name(use)
         except Exception as error:
             reason = _in_their_code(error, use.partition(":")[0].partition(".")[0])
-            raise ConfigError(f"assistants.{name}.use: cannot load {use!r}: {reason}") from error
+            absent = isinstance(error, ModuleNotFoundError) and error.name == use.partition(":")[0]
+            fix = f'Write "shop:assistant" for `assistant` in {folder}/shop.py' if absent else "Correct it"
+            raise ConfigError(f"assistants.{name}.use: cannot load {use!r}: {reason}. {fix}.") from error
     else:
         known = ", ".join(installed_assistants())
         raise ConfigError(f'assistants.{name}.use: {use!r} is neither "module:attribute" nor one of {known}')
     if not isinstance(found, Assistant):
-        raise ConfigError(f"assistants.{name}.use: {use!r} is not an Assistant")
+        raise ConfigError(
+            f"assistants.{name}.use: {use!r} is not an Assistant. Name the variable that holds one"
+        )
     return found
 
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
+LOCAL_URL = "http://127.0.0.1:8000"
 _SWEEP_SECONDS = 2
 _FEW_EVENTS = 5
 _LANES = {"turn": run_turn, "send": run_sends, "job": run_job}
@@ -45,13 +46,14 @@ class Desk:
         self, config: Config, *, clock: Clock | None = None, dispatcher: Dispatcher | None = None
     ) -> None:
         self.config = config
-        self.site_url = (config.site_url or "http://127.0.0.1:8000").rstrip("/")
+        self.site_url = (config.site_url or LOCAL_URL).rstrip("/")
         self.clock = clock or Clock()
         self.deployments = {name: Deployment(name, config) for name in config.assistants}
-        self.lines = {
-            name: build_line(name, channel, self.deployments[channel.assistant], self.clock)
-            for name, channel in config.channels.items()
-        }
+        with config.named_in_errors():
+            self.lines = {
+                name: build_line(name, channel, self.deployments[channel.assistant], self.clock)
+                for name, channel in config.channels.items()
+            }
         self.routes: dict[Route, Line] = {line.route: line for line in self.lines.values()}
         """Conversations on any other route are another process's, and are left alone."""
         self.store = Store(config.data_dir, config.database_url, self.clock)
@@ -65,12 +67,16 @@ class Desk:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
-            for deployment in self.deployments.values():
-                _connect_models(deployment, cleanup)
-                alerts.check_urls(deployment)
-                await asyncio.to_thread(deployment.languages.load)
+            for name, deployment in self.deployments.items():
+                with self.config.named_in_errors(f"assistants.{name}.model"):
+                    _connect_models(deployment, cleanup)
+                with self.config.named_in_errors():
+                    alerts.check_urls(deployment)
+                with self.config.named_in_errors(f"assistants.{name}"):
+                    await asyncio.to_thread(deployment.languages.load)
             if self.config.maps.geocoder:
-                geocoding.build(self.config.maps.geocoder)
+                with self.config.named_in_errors():
+                    geocoding.build(self.config.maps.geocoder)
             for line in self.lines.values():
                 cleanup.push_async_callback(line.channel.http.close)
             await cleanup.enter_async_context(self.store)

@@ -19,12 +19,15 @@ from pydantic_core import to_json
 
 from frontdesk.core.errors import ConfigError
 
+_NAMES = 'begin with "openai:", "google:", "openai-chat:" for a server of your own, or a pydantic-ai provider'
 _LEFT_OUT = (openai.Omit, openai.NotGiven)
 _Events = openai.AsyncStream[ResponseStreamEvent]
 
 
 def build_model(name: str, cleanup: AsyncExitStack) -> Model:
     provider, _, model = name.partition(":")
+    if not model:
+        raise ConfigError(f'{name!r} should be "guided", or {_NAMES}.')
     try:
         if provider == "openai":
             # For a name that pydantic-ai does not know yet, it would not replay reasoning in a tool loop.
@@ -38,10 +41,14 @@ def build_model(name: str, cleanup: AsyncExitStack) -> Model:
         if provider == "google":
             from pydantic_ai.providers.google import GoogleProvider
 
-            return infer_model(name, lambda _: GoogleProvider(http_client=_transport(cleanup)))
+            try:
+                return infer_model(name, lambda _: GoogleProvider(http_client=_transport(cleanup)))
+            except UserError:
+                raise UserError("set GEMINI_API_KEY") from None
         return infer_model(name)
-    except (UserError, ImportError) as error:
-        raise ConfigError(f"The model {name!r} cannot be used: {error}") from None
+    except (UserError, ImportError, ValueError) as error:
+        reason = f"it should {_NAMES}" if str(error).startswith("Unknown") else error
+        raise ConfigError(f"The model {name!r} cannot be used: {reason}") from None
 
 
 def _transport(cleanup: AsyncExitStack) -> Any:

@@ -26,7 +26,7 @@ class StoreError(FrontdeskError):
 def connect(address: str) -> Engine:
     try:
         url = make_url(address)
-    except ArgumentError:
+    except (ArgumentError, ValueError):
         raise ConfigError("The database URL should look like postgresql://user:password@host/name") from None
     options = {
         "json_serializer": lambda value: to_json(value).decode(),

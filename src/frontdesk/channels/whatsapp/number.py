@@ -15,13 +15,16 @@ from frontdesk.channels.whatsapp.errors import send_error
 from frontdesk.channels.whatsapp.identity import addressed_to
 from frontdesk.channels.whatsapp.render import render
 from frontdesk.core.clock import DAY, Clock
+from frontdesk.core.mistakes import like
 
 # Meta allows a burst of 45. The rest is kept for safety texts.
 _PER_CUSTOMER = Rate(interval=6, burst=40)
 
 
 class NumberSettings(ChannelSettings):
-    phone_number_id: Annotated[str, Field(pattern=r"^\d+$")]
+    phone_number_id: Annotated[
+        str, like(r"\d+", "Meta's id for the number, which is all digits, not the number itself")
+    ]
     base_url: str
     messages_per_second: Annotated[int, Field(ge=1)] = 80
     """Meta's limit for the number: 20 if it is shared with the business app, up to 1000 once upgraded."""
