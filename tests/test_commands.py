@@ -131,7 +131,7 @@ def test_a_file_in_another_encoding_is_named(tmp_path, name):
 @pytest.mark.parametrize(
     "command",
     [
-        *("serve", "worker", "demo", "chat sara", "test a.yaml", "export sara", "backup b.zip"),
+        *("serve", "worker", "demo", "doctor", "chat sara", "test a.yaml", "export sara", "backup b.zip"),
         *("forget ana", "account list", "knowledge list"),
     ],
 )

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import account, chat, data, export, init, knowledge, serve, test
+from frontdesk.cli import account, chat, data, doctor, export, init, knowledge, serve, test
 from frontdesk.core.errors import FrontdeskError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(chat.chat)
 app.command()(test.test)
+app.command()(doctor.doctor)
 app.command()(export.export)
 app.command()(data.backup)
 app.command()(data.restore)

@@ -15,18 +15,26 @@ def revision_of(connection: Connection) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
 
 
-def migrate(engine: Engine, to: str = "head") -> None:
+def revisions() -> list[str]:
     # A revision's file is named after it, so an up-to-date database need not wait for Alembic's import.
-    known = sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
+    return sorted(path.name[:4] for path in _FOLDER.glob("versions/[0-9]*.py"))
+
+
+def checked_revision(connection: Connection) -> str | None:
+    current, known = revision_of(connection), revisions()
+    if current and current not in known:
+        raise FrontdeskError(
+            f"The database has schema {current}, from a newer Frontdesk; this one knows up to {known[-1]}. "
+            "Upgrade Frontdesk."
+        )
+    return current
+
+
+def migrate(engine: Engine, to: str = "head") -> None:
     with engine.begin() as connection:
         lock_schema(connection)
-        current = revision_of(connection)
-        if current == known[-1]:
+        if checked_revision(connection) == revisions()[-1]:
             return
-        if current and current not in known:
-            raise FrontdeskError(
-                f"The database has schema {current}, from a newer Frontdesk; this one knows up to {known[-1]}."
-            )
 
         from alembic import command
         from alembic.config import Config

@@ -1,0 +1,50 @@
+"""Looking at a database without creating or changing anything."""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import Engine, create_engine, text
+from sqlalchemy.exc import DBAPIError
+
+from frontdesk.core.errors import ConfigError
+from frontdesk.store.connections import describe
+from frontdesk.store.migrate import checked_revision, revisions
+
+_MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
+
+
+def inspect_database(engine: Engine) -> str:
+    """Where it is and what the next start will do to it. Raises a `FrontdeskError` if that start would fail."""
+    url = engine.url
+    if engine.dialect.name == "sqlite":
+        file = Path(url.database or "")
+        place, fix = f"SQLite at {file}", "Correct the path, or put back a backup with `frontdesk restore`."
+        require_writable(file)
+        require_writable(file.parent)
+        if not file.exists():
+            return f"{place} will be made at the first start"
+        engine = create_engine(url)  # Our own connections would set the file's journal mode.
+    else:
+        place = f"PostgreSQL database {url.database} on {url.host or 'this machine'}"
+        fix = "Check that the server is running, that the database exists, and the URL's user and password."
+    try:
+        with engine.connect() as connection:
+            current = checked_revision(connection)
+            behind = current != revisions()[-1]
+            if behind and engine.dialect.name == "postgresql" and not connection.scalar(_MAY_CREATE):
+                raise ConfigError(f"{place}: this user may not make tables. Make it the database's owner.")
+    except DBAPIError as error:
+        raise ConfigError(f"{place}: {describe(error).rstrip('.')}. {fix}") from None
+    finally:
+        engine.dispose()
+    if current is None:
+        return f"{place} will get its tables at the first start"
+    return f"{place} will be migrated at the next start" if behind else f"{place} is up to date"
+
+
+def require_writable(path: Path) -> None:
+    """Or else that it can be made."""
+    path = path.absolute()
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):
+        raise ConfigError(f"Cannot write in {nearest}. Give this user access, or change data_dir.")
