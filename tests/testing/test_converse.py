@@ -52,6 +52,7 @@ def test_a_booking_is_confirmed_stored_and_followed_up_and_its_effect_is_held(co
     )
     assert [booking.name for booking in chat.records(Booking)] == ["Ana"]
     assert synced == []
+    assert chat.spent.endswith("tokens, price not known")
 
     wrong = {
         "reply": "Booked",

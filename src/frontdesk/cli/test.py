@@ -34,6 +34,7 @@ def test(
     from rich.console import Console
 
     from frontdesk.config import load_config
+    from frontdesk.testing.conversations.sandbox import UNUSED
     from frontdesk.testing.conversations.suite import Options, run_files
 
     if at_least and at_least > repeat:
@@ -47,5 +48,6 @@ def test(
         at_least=at_least,
         verbose=verbose,
     )
-    every = run(run_files(files, load_config(config), options, Console(soft_wrap=True)), log_level="error")
-    raise typer.Exit(any(runs.verdict == "failed" for runs in every))
+    site = load_config(config, without=UNUSED)
+    every = run(run_files(files, site, options, Console(soft_wrap=True)), log_level="error")
+    raise typer.Exit(1 if any(runs.verdict == "failed" for runs in every) else 0)

@@ -18,9 +18,9 @@ from frontdesk.engine.deployment import narrowed
 from frontdesk.testing.conversations.checks import judge, understand
 from frontdesk.testing.conversations.expect import Expect
 from frontdesk.testing.conversations.files import Burst, Customer
-from frontdesk.testing.conversations.outcome import Outcome
+from frontdesk.testing.conversations.outcome import Outcome, spending
 from frontdesk.testing.conversations.report import transcript
-from frontdesk.testing.conversations.sandbox import Chat, Sandbox
+from frontdesk.testing.conversations.sandbox import UNUSED, Chat, Sandbox
 from frontdesk.testing.conversations.steps import read_action
 from frontdesk.testing.script import Script
 
@@ -53,7 +53,7 @@ class Converse:
         if isinstance(assistant, Assistant):
             site = Config(assistants={"assistant": AssistantConfig(use=assistant)})
         else:
-            site = load_config(Path(config) if config else None)
+            site = load_config(Path(config) if config else None, without=UNUSED)
             if assistant is None and len(site.assistants) != 1:
                 raise ConfigError("Give converse() an Assistant, or the name of one.")
             site = narrowed(site, assistant or next(iter(site.assistants)))
@@ -86,6 +86,11 @@ class BlockingChat:
     @property
     def outcome(self) -> Outcome:
         return self._portal.call(self._chat.outcome)
+
+    @property
+    def spent(self) -> str:
+        """Model calls, tokens and dollars, as the report words them."""
+        return spending([self.outcome])
 
     def say(self, *messages: str) -> str:
         """Send messages as a script writes them. Several are one burst. Returns the text of the answer."""

@@ -31,6 +31,8 @@ from frontdesk.testing.conversations.outcome import Exchange, Outcome, Reply
 from frontdesk.testing.conversations.steps import Tap, Wait, Write
 from frontdesk.testing.waiting import pass_time
 
+UNUSED = ("channels", "alerts", "site_url", "database_url", "maps", "metrics_token")
+"""Keys of the configuration that a sandbox has no use for, so that tests run without their secrets."""
 _CHANNEL = "test"
 _QUIET_SECONDS = 20
 """Of the moved clock: long enough for a slow machine to store a whole burst."""
