@@ -154,11 +154,12 @@ async def test_files_go_only_to_a_model_that_takes_them(open_rig, model, heard):
     assert ("cannot see or hear" in request.last_user_text) != heard
 
 
-async def test_a_local_model_that_refuses_photos_is_asked_again_without(open_rig):
+@pytest.mark.parametrize(
+    "refusal", [Fail(400), Fail(500, message="image input is not supported - hint: mmproj")]
+)
+async def test_a_local_model_that_refuses_photos_is_asked_again_without(open_rig, refusal):
     rig = await open_rig(rosa.assistant, model=LOCAL)
-    rig.sim.model.script = Script(
-        then=lambda request: Fail(400) if request.images else Say("I can't see it.")
-    )
+    rig.sim.model.script = Script(then=lambda request: refusal if request.images else Say("I can't see it."))
     ana = rig.customer("ana")
 
     assert await ana.send(ana.provider.photo("ana", photo())) == "I can't see it."

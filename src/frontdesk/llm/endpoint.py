@@ -131,12 +131,14 @@ def _classify(error: Exception) -> Failure:
     status = getattr(error, "status_code", None)
     reason = f"HTTP {status}" if status else type(error).__name__.lstrip("_")
     spent = isinstance(error, exceptions.ModelQuotaExceededError | exceptions.ContentFilterError)
-    passing = not spent and (isinstance(error, _PASSING) or status in (408, 409))
+    # llama.cpp reports a file that its model cannot read as a fault of its own.
+    unreadable = status == 500 and "input is not supported" in str(getattr(error, "body", ""))
+    passing = not (spent or unreadable) and (isinstance(error, _PASSING) or status in (408, 409))
     return Failure(
         reason,
         passing=passing,
         wait=getattr(error, "retry_after", None),
-        refused=status in (400, 413, 415, 422),
+        refused=unreadable or status in (400, 413, 415, 422),
     )
 
 
