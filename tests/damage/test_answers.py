@@ -7,6 +7,7 @@ import pytest
 from frontdesk.assistants.damage import fields
 from frontdesk.assistants.damage.report import Report
 from tests.damage.steps import file, fill_in
+from tests.fixtures import photo
 
 
 async def report(rig):
@@ -31,6 +32,15 @@ async def test_asides_are_not_stored_unless_the_person_says_so(rig, denise):
 
     await denise.tap("Use what I wrote")
     assert ((await report(rig)).name, (await report(rig)).address) == ("Ruth Hale", "Hale Place")
+
+
+async def test_a_caption_is_not_taken_for_a_name(rig, denise):
+    await denise.say("new report")
+    assert 'I have not saved "back porch"' in await denise.send(
+        denise.provider.photo("denise", photo(), "back porch")
+    )
+    saved = await report(rig)
+    assert (saved.name, len(saved.photos)) == (None, 1)
 
 
 async def test_a_false_alarm_loses_no_answer(rig, denise):

@@ -14,6 +14,7 @@ def name(turn: Turn, text: str) -> bool:
         or len(text.split()) > _MOST_WORDS_IN_A_NAME
         or turn.texts.contains(text, "doubt.sentence")
         or _is_an_aside(turn, text)
+        or any(message.text and message.attachments for message in turn.inputs)  # A caption.
     )
 
 
