@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frontdesk.knowledge.citations import check, missing_figures, split
+from frontdesk.knowledge.citations import check, missing_figures, split_sentences
 
 SHOP = """Returns
 You may return a bicycle within 30 days of delivery. The receipt must be shown at the counter.
@@ -119,7 +119,7 @@ def test_a_figure_that_the_source_lacks_is_named(claim, source, missing):
 
 def test_sentences_keep_their_citations_wherever_the_model_puts_them():
     text = "U.S. law applies [1]. It costs Rp. 5.000.[2][3] Dr. Li opens Jan. 5. [1, 4]\n\n1. **Call first.** [2] OK?"
-    assert [(each.text, each.cites) for each in split(text)] == [
+    assert [(each.text, each.cites) for each in split_sentences(text)] == [
         ("U.S. law applies.", ("1",)),
         ("It costs Rp. 5.000.", ("2", "3")),
         ("Dr. Li opens Jan. 5.", ("1", "4")),

@@ -4,11 +4,10 @@ import calendar
 import re
 from collections.abc import Sequence
 
-from frontdesk.knowledge.words import FUNCTION_WORDS, split
+from frontdesk.knowledge.words import ALL_FUNCTION_WORDS, split
 
 MAX_QUERY = 2000
 
-_FUNCTION = frozenset().union(*FUNCTION_WORDS.values())
 _POINTERS = frozenset(
     split(
         "it its that this they them those these one ones eso esa ese esto ello esos esas itu ini tersebut nya"
@@ -41,7 +40,9 @@ def is_follow_up(query: str) -> bool:
     found = split(query)
     if _PLEASANTRIES.issuperset(found):
         return False
-    topical = [word for word in found if word not in _FUNCTION and word.removesuffix("nya") not in _ASPECTS]
+    topical = [
+        word for word in found if word not in ALL_FUNCTION_WORDS and word.removesuffix("nya") not in _ASPECTS
+    ]
     points = any(word in _POINTERS or (word.endswith("nya") and len(word) > 6) for word in found)
     continues = _CONTINUES.match(" ".join(found)) is not None
     return not typed_sections(query) and (not topical or (len(topical) <= 2 and (points or continues)))

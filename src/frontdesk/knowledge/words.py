@@ -33,6 +33,7 @@ _FUNCTION_WORDS = {
         tentang tersebut tidak tolong untuk utk ya yaitu yang yg""",
 }
 FUNCTION_WORDS = {language: frozenset(listed.split()) for language, listed in _FUNCTION_WORDS.items()}
+ALL_FUNCTION_WORDS = frozenset().union(*FUNCTION_WORDS.values())
 
 
 def split(text: str) -> list[str]:

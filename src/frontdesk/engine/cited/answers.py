@@ -12,14 +12,14 @@ from frontdesk.engine.cited.vetting import NO_ANSWER, Vetted, Vetter
 from frontdesk.engine.live import Activity
 from frontdesk.engine.prompt import for_model, instructions_of
 from frontdesk.engine.run import Run
-from frontdesk.knowledge.citations import split
+from frontdesk.knowledge.citations import split_sentences
 
 
 def needs_check(run: Run) -> bool:
     """Also a reply that cites although it was given nothing."""
     if run.evidence.checked or not run.snapshot.has_knowledge:
         return run.evidence.checked
-    return NO_ANSWER in run.model_reply or any(each.cites for each in split(run.model_reply))
+    return NO_ANSWER in run.model_reply or any(each.cites for each in split_sentences(run.model_reply))
 
 
 async def check_reply(run: Run) -> None:
@@ -89,7 +89,7 @@ def _compose(evidence: Evidence, vetted: Iterable[Vetted]) -> tuple[str, list[So
 
 def _with_notice(text: str, notice: str) -> str:
     """A closing question stays last, because the next message will answer it."""
-    last = split(text)[-1].text if text.endswith("?") else ""
+    last = split_sentences(text)[-1].text if text.endswith("?") else ""
     return "\n\n".join(filter(None, [text.removesuffix(last).strip(), notice, last]))
 
 

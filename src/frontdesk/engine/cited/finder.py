@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from frontdesk.core.errors import ToolError
 from frontdesk.core.sources import Knowledge, Source
 from frontdesk.engine.cited.evidence import as_data, within
-from frontdesk.knowledge.citations.sentences import split
+from frontdesk.knowledge.citations.sentences import split_sentences
 from frontdesk.knowledge.passage import Hit
 from frontdesk.knowledge.query import is_follow_up, names
 from frontdesk.knowledge.websearch import asks_for_news, public_query
@@ -73,7 +73,7 @@ class TurnFinder:
 
     def parts(self, query: str) -> list[str]:
         """The questions in a message that has several. Searched together, one would drown the others."""
-        asked = [each.text for each in split(query) if self._run.turn.texts.is_question(each.text)]
+        asked = [each.text for each in split_sentences(query) if self._run.turn.texts.is_question(each.text)]
         apart = asked[:1] + [each for each in asked[1:] if names(each) or not is_follow_up(each)]
         return apart[:_MOST_PARTS] if len(apart) > 1 else []
 
@@ -115,7 +115,7 @@ def _near_the_best(hits: list[Hit]) -> list[Hit]:
 def _closest_lines(page: str, question: str, language: str) -> str:
     """As much of a page as a turn has room for: its sentences that share most words with the question."""
     wanted = set(terms(question, language))
-    sentences = [Source("", f"{each.before}{each.text}{each.after}") for each in split(page)]
+    sentences = [Source("", f"{each.before}{each.text}{each.after}") for each in split_sentences(page)]
     ranked = sorted(sentences, key=lambda each: -len(wanted.intersection(terms(each.text, language))))
     kept = {id(each) for each in within(ranked, _PAGE_TOKENS)}
     return "".join(each.text for each in sentences if id(each) in kept)

@@ -5,7 +5,7 @@ from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 from frontdesk.engine.cited.evidence import RULES, as_data, tokens_in, within
 from frontdesk.engine.run import Run
-from frontdesk.knowledge.citations.sentences import split
+from frontdesk.knowledge.citations.sentences import split_sentences
 from frontdesk.knowledge.websearch import asks_for_news
 
 CONTEXT_TOKENS = 3000
@@ -83,7 +83,7 @@ def question_in(turn: Turn, text: str) -> str:
         return "" if texts.is_small_talk(text) or texts.says(text, "cited.courtesy") else text
     asking = [
         each.text
-        for each in split(text)
+        for each in split_sentences(text)
         if texts.is_question(each.text) or texts.contains(each.text, "cited.enquiry")
     ]
     return "\n".join(each for each in asking if not texts.is_small_talk(each))

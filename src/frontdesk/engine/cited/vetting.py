@@ -7,7 +7,7 @@ from typing import Literal
 from frontdesk.core.phrases import normalize, words
 from frontdesk.core.turn import Turn
 from frontdesk.engine.cited.evidence import OWN, Evidence
-from frontdesk.knowledge.citations import Sentence, check, missing_figures, split
+from frontdesk.knowledge.citations import Sentence, check, missing_figures, split_sentences
 
 NO_ANSWER = "[?]"
 """What the model writes for a point that its sources do not answer."""
@@ -38,7 +38,7 @@ class Vetter:
         self._seen: dict[Sentence, Vetted] = {}
 
     def vet(self, reply: str, *, unfinished: bool = False) -> list[Vetted]:
-        sentences, vetted = split(reply.replace(NO_ANSWER, "")), []
+        sentences, vetted = split_sentences(reply.replace(NO_ANSWER, "")), []
         if (
             unfinished
         ):  # A last sentence that opens with a bracket may turn out to be the one before's citation.

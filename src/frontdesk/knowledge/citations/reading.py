@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from frontdesk.knowledge.citations import figures
 from frontdesk.knowledge.citations.figures import Figure
-from frontdesk.knowledge.citations.sentences import split
+from frontdesk.knowledge.citations.sentences import split_sentences
 from frontdesk.knowledge.citations.vocabulary import Vocabulary, fold, recognise
 
 MOODS = frozenset({"NOT", "OPTIONAL", "MUST", "MAY", "SHOULD"})
@@ -60,7 +60,7 @@ def read(text: str, vocabulary: Vocabulary | None = None) -> Reading:
     questions: dict[int, bool] = {}
     lead_ins: dict[int, int] = {}
     lead_in: tuple[int, dict[str, int]] | None = None
-    for number, sentence in enumerate(split(text)):
+    for number, sentence in enumerate(split_sentences(text)):
         body = _LIST_LABEL.sub("", sentence.text)
         moods: dict[str, int] = {}
         clause += 1

@@ -32,7 +32,7 @@ class Sentence:
         return cls(text, tuple(dict.fromkeys(cites)), before, written[len(written.rstrip()) :])
 
 
-def split(text: str) -> list[Sentence]:
+def split_sentences(text: str) -> list[Sentence]:
     """The sentences of `text`. A line always ends one."""
     return [Sentence.parse(piece) for piece in _pieces(text.lstrip())]
 

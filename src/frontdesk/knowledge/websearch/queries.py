@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from frontdesk.knowledge.words import FUNCTION_WORDS, split
+from frontdesk.knowledge.words import ALL_FUNCTION_WORDS, split
 
 _RECENT = re.compile(
     r"""\b(?:current(?:ly)?|latest|recent(?:ly)?|news|today|tonight|tomorrow|nowadays|these\ days|right\ now|forecast
@@ -26,7 +26,6 @@ _NEWS = frozenset(
         terbaru terkini berita hari minggu bulan tahun harga kurs pajak aturan perubahan libur cuaca"""
     )
 )
-_FUNCTION = frozenset().union(*FUNCTION_WORDS.values())
 _NEVER = re.compile(r"\S+@\S+|https?://\S+|\d+[/.-]\d+[/.-]\d+\S*")
 _WORD = re.compile(r"[^\W_]+(?:[.-]\d\w*)*")
 
@@ -54,7 +53,7 @@ def public_query(query: str, *, is_public: Callable[[str], bool], said: str, ide
 
     def may_leave(word: str) -> bool:
         parts = split(word)
-        if not names.isdisjoint(parts) or _FUNCTION.issuperset(parts):
+        if not names.isdisjoint(parts) or ALL_FUNCTION_WORDS.issuperset(parts):
             return False
         if word.isdigit():  # a year, or the number of a form
             return len(word) == 4 and (word.startswith(("202", "203")) or is_public(word))
