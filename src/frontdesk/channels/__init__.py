@@ -15,19 +15,34 @@ from frontdesk.channels.choices import as_buttons, numbered
 from frontdesk.channels.http import Download, DownloadError, Http, Reply, hosted_by
 from frontdesk.channels.markup import Style, length, render_markdown, split_text
 from frontdesk.channels.pacing import Pacer, Rate
-from frontdesk.channels.payloads import Payload, Timestamp, each, matches, signature
+from frontdesk.channels.payloads import Payload, Timestamp, each, matches, parse_json, plain_values, signature
 from frontdesk.channels.templates import Template
-from frontdesk.core.clock import Clock
+from frontdesk.core.clock import DAY, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
-from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
-from frontdesk.core.messages import Attachment, AttachmentKind, Content
+from frontdesk.core.events import (
+    Edit,
+    Event,
+    IdChange,
+    Incoming,
+    Presence,
+    Receipt,
+    Refusal,
+    Sender,
+    StaffEcho,
+)
+from frontdesk.core.ids import digest
+from frontdesk.core.messages import Attachment, AttachmentKind, Choice, Content, FilledTemplate
+from frontdesk.core.mistakes import like
 
 __all__ = [
+    "DAY",
+    "MINUTE",
     "Attachment",
     "AttachmentKind",
     "BaseUrl",
     "Channel",
     "ChannelSettings",
+    "Choice",
     "Clock",
     "ConfigError",
     "Content",
@@ -35,6 +50,7 @@ __all__ = [
     "DownloadError",
     "Edit",
     "Event",
+    "FilledTemplate",
     "Http",
     "IdChange",
     "Incoming",
@@ -46,6 +62,7 @@ __all__ = [
     "Presence",
     "Rate",
     "Receipt",
+    "Refusal",
     "Reply",
     "Secret",
     "SendError",
@@ -56,11 +73,15 @@ __all__ = [
     "Timestamp",
     "advising",
     "as_buttons",
+    "digest",
     "each",
     "hosted_by",
     "length",
+    "like",
     "matches",
     "numbered",
+    "parse_json",
+    "plain_values",
     "render_markdown",
     "signature",
     "split_text",

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from yarl import URL
 
 from frontdesk.channels.base import SendError
-from frontdesk.channels.payloads import decode
+from frontdesk.channels.payloads import parse_json
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
 _SEND_TIMEOUT = aiohttp.ClientTimeout(total=15, connect=5)
@@ -84,7 +84,7 @@ class Http:
             raise SendError("unknown", f"No answer ({type(error).__name__})") from None
         parsed = None
         with suppress(ValueError):
-            parsed = decode(content.decode())
+            parsed = parse_json(content.decode())
         wait = response.headers.get("Retry-After", "")
         return Reply(
             response.status,

@@ -2,10 +2,7 @@
 
 from collections.abc import Mapping
 
-from frontdesk.channels.base import BaseUrl, Channel, ChannelSettings, Secret
-from frontdesk.channels.http import Reply
-from frontdesk.channels.payloads import matches, signature
-from frontdesk.core.clock import DAY
+from frontdesk.channels import DAY, BaseUrl, Channel, ChannelSettings, Reply, Secret, matches, signature
 
 MEDIA_DOMAINS = ("fbcdn.net", "fbsbx.com")
 

@@ -31,13 +31,13 @@ def each(model: type[P], items: object) -> Iterator[P]:
             log.warning("webhook_item_skipped", expected=model.__name__)
 
 
-def flatten(table: object) -> dict[str, str] | None:
+def plain_values(table: object) -> dict[str, str] | None:
     """The plain values of an object, such as an ad's referral."""
     items = table.items() if isinstance(table, dict) else ()
     return {key: str(value) for key, value in items if isinstance(value, str | int)} or None
 
 
-def decode(text: str) -> Any:
+def parse_json(text: str) -> Any:
     """Parse JSON. Raises `ValueError` if it is not."""
     try:
         return json.loads(text, object_hook=_storable if "\\u" in text else None)

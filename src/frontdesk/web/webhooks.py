@@ -5,7 +5,7 @@ import time
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from frontdesk.channels.payloads import decode
+from frontdesk.channels.payloads import parse_json
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.polling import acknowledge
@@ -47,7 +47,7 @@ async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
         raise HTTPException(401, "The signature is missing or wrong.")
     try:
         text = body.decode()
-        payload = decode(text)
+        payload = parse_json(text)
     except ValueError:
         raise HTTPException(400, "The body is not JSON.") from None
     events = list(line.channel.parse(request.headers, payload))

@@ -5,13 +5,21 @@ from typing import Any
 
 from yarl import URL
 
-from frontdesk.channels.base import BaseUrl, Polled, Secret
-from frontdesk.channels.http import Download, DownloadError, Reply, hosted_by
+from frontdesk.channels import (
+    BaseUrl,
+    Download,
+    DownloadError,
+    Event,
+    Polled,
+    Reply,
+    Secret,
+    hosted_by,
+    matches,
+    signature,
+)
 from frontdesk.channels.kapso.listing import catch_up
 from frontdesk.channels.kapso.webhook import read_webhook
-from frontdesk.channels.payloads import matches, signature
 from frontdesk.channels.whatsapp.number import Number, NumberSettings
-from frontdesk.core.events import Event
 
 # Kapso's addresses for files redirect to its storage.
 _MEDIA_DOMAINS = ("kapso.ai", "r2.cloudflarestorage.com", "s3.amazonaws.com")

@@ -6,12 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from frontdesk.channels.base import Polled
-from frontdesk.channels.http import Reply
+from frontdesk.channels import MINUTE, Payload, Polled, Reply, each
 from frontdesk.channels.kapso.webhook import Message, read_message
-from frontdesk.channels.payloads import Payload, each
 from frontdesk.channels.whatsapp.errors import send_error
-from frontdesk.core.clock import MINUTE
 
 _EVERY = MINUTE
 _OVERLAP = 3 * MINUTE

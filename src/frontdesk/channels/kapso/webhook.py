@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from frontdesk.channels.payloads import Payload, each
+from frontdesk.channels import Event, Incoming, Payload, Sender, StaffEcho, each
 from frontdesk.channels.whatsapp import webhook as meta
 from frontdesk.channels.whatsapp.identity import sender_of
 from frontdesk.channels.whatsapp.items import Item, Status, from_customer, from_staff, receipt
-from frontdesk.core.events import Event, Incoming, Sender, StaffEcho
 
 
 class _Transcript(Payload):

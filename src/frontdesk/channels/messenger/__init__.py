@@ -6,14 +6,22 @@ from typing import Any
 
 from yarl import URL
 
-from frontdesk.channels.base import Outgoing, Part, SendError, advising
-from frontdesk.channels.choices import as_buttons
-from frontdesk.channels.http import Download, Reply, hosted_by
-from frontdesk.channels.markup import render_markdown, split_text
+from frontdesk.channels import (
+    ConfigError,
+    Download,
+    Event,
+    Outgoing,
+    Part,
+    Reply,
+    SendError,
+    advising,
+    as_buttons,
+    hosted_by,
+    render_markdown,
+    split_text,
+)
 from frontdesk.channels.messenger.webhook import read_webhook
 from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, error_code
-from frontdesk.core.errors import ConfigError
-from frontdesk.core.events import Event
 
 _TEXT_LIMIT = 1999
 

@@ -3,11 +3,23 @@
 from collections.abc import Iterator
 from typing import Any
 
+from frontdesk.channels import (
+    Attachment,
+    AttachmentKind,
+    Content,
+    Edit,
+    Event,
+    Incoming,
+    Payload,
+    Presence,
+    Receipt,
+    Sender,
+    StaffEcho,
+    digest,
+    each,
+    plain_values,
+)
 from frontdesk.channels.meta import entries
-from frontdesk.channels.payloads import Payload, each, flatten
-from frontdesk.core.events import Edit, Event, Incoming, Presence, Receipt, Sender, StaffEcho
-from frontdesk.core.ids import digest
-from frontdesk.core.messages import Attachment, AttachmentKind, Content
 
 # Meta's pages give the id of its own inbox app both with and without the last digit.
 _PAGE_INBOX = {"263902037430900", "26390203743090"}
@@ -126,7 +138,7 @@ def _event(item: _Item, page_id: str, answer: bool) -> Event | None:
         content = Content(
             text=button.title or button.payload or "",
             picked=button.payload,
-            referral=flatten(button.referral),
+            referral=plain_values(button.referral),
         )
         return Incoming(sender=sender, id=id, at=at, content=content, answer=answer)
     if edit := item.message_edit:
@@ -162,5 +174,5 @@ def _content(message: _Message) -> Content:
         text=text,
         attachments=tuple(attachments if attachments or text else [Attachment("unsupported")]),
         picked=message.quick_reply.payload if message.quick_reply else None,
-        referral=flatten(message.referral),
+        referral=plain_values(message.referral),
     )

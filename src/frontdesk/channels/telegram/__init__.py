@@ -1,4 +1,4 @@
-"""Telegram, by webhook or long polling. Like anyone's channel, it uses only what `frontdesk.channels` exports."""
+"""Telegram, by webhook or long polling."""
 
 import asyncio
 import re
@@ -9,6 +9,7 @@ from pydantic import SecretStr, field_validator
 from yarl import URL
 
 from frontdesk.channels import (
+    DAY,
     BaseUrl,
     Channel,
     ChannelSettings,
@@ -36,7 +37,7 @@ from frontdesk.channels.telegram.updates import KINDS, TAP, message_key, offset_
 
 _LONG_POLL_SECONDS = 10
 """Inside the time that `Http.call` allows."""
-_OFFSET_LASTS = 24 * 3600
+_OFFSET_LASTS = DAY
 """After an idle week Telegram numbers updates from a random start, and an old offset could discard new ones."""
 _TOAST_LENGTH = 100
 

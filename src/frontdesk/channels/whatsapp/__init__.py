@@ -5,11 +5,10 @@ from typing import Any
 
 from yarl import URL
 
-from frontdesk.channels.http import Download, DownloadError, hosted_by
+from frontdesk.channels import Download, DownloadError, Event, hosted_by
 from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings
 from frontdesk.channels.whatsapp.number import Number, NumberSettings
 from frontdesk.channels.whatsapp.webhook import read_webhook
-from frontdesk.core.events import Event
 
 
 class WhatsApp(Number, MetaChannel):

@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from frontdesk.channels.payloads import Payload, decode, flatten
-from frontdesk.core.messages import Attachment, Content
+from frontdesk.channels import Attachment, Content, Payload, parse_json, plain_values
 
 
 class _Text(Payload):
@@ -85,7 +84,7 @@ class _Order(Payload):
 
 def content_of(message: dict[str, Any]) -> Content:
     """A message that cannot be read is still a message: the customer is told so."""
-    referral = flatten(message.get("referral"))
+    referral = plain_values(message.get("referral"))
     type = str(message.get("type"))
     with suppress(ValidationError, ValueError):
         text, attachments, picked = _read(type, message.get(type))
@@ -129,6 +128,6 @@ def _read(type: str, body: object) -> tuple[str | None, list[Attachment], str | 
 
 
 def _form_answers(reply: _FlowReply) -> str:
-    answers = decode(reply.response_json)
+    answers = parse_json(reply.response_json)
     named = answers.items() if isinstance(answers, dict) else ()
     return "\n".join(f"{name}: {value}" for name, value in named if name != "flow_token")

@@ -1,9 +1,7 @@
 """What WhatsApp's error codes mean for a send. They come in the reply, or later in a status."""
 
-from frontdesk.channels.base import SendError
-from frontdesk.channels.http import Reply
+from frontdesk.channels import Refusal, Reply, SendError
 from frontdesk.channels.meta import error_code
-from frontdesk.core.events import Refusal
 
 _PAIR_RATE = 131056
 _MEANINGS: list[tuple[Refusal, str, set[int]]] = [

@@ -2,7 +2,7 @@
 
 import re
 
-from frontdesk.core.events import Sender
+from frontdesk.channels import Sender
 
 # Parent ids (`US.ENT.…`) are left out: nothing says that one belongs to only one person.
 _USER_ID = re.compile(r"[A-Z]{2}\.[A-Za-z0-9]{1,128}")

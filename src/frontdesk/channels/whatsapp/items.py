@@ -5,11 +5,22 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from frontdesk.channels.payloads import Payload, Timestamp, each
+from frontdesk.channels import (
+    Edit,
+    Event,
+    IdChange,
+    Incoming,
+    Payload,
+    Presence,
+    Receipt,
+    Sender,
+    StaffEcho,
+    Timestamp,
+    each,
+)
 from frontdesk.channels.whatsapp.content import content_of
 from frontdesk.channels.whatsapp.errors import classify
 from frontdesk.channels.whatsapp.identity import number_given_up, replacement_of, sender_of
-from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 
 _STATUSES: dict[str, Literal["sent", "delivered", "read", "failed"]] = {
     "sent": "sent",

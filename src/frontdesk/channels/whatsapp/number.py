@@ -7,15 +7,25 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 from yarl import URL
 
-from frontdesk.channels.base import Channel, ChannelSettings, Outgoing, Part, advising
-from frontdesk.channels.http import DownloadError, Http, Reply
-from frontdesk.channels.pacing import Pacer, Rate
-from frontdesk.channels.templates import Template
+from frontdesk.channels import (
+    DAY,
+    Channel,
+    ChannelSettings,
+    Clock,
+    DownloadError,
+    Http,
+    Outgoing,
+    Pacer,
+    Part,
+    Rate,
+    Reply,
+    Template,
+    advising,
+    like,
+)
 from frontdesk.channels.whatsapp.errors import send_error
 from frontdesk.channels.whatsapp.identity import addressed_to
 from frontdesk.channels.whatsapp.render import render
-from frontdesk.core.clock import DAY, Clock
-from frontdesk.core.mistakes import like
 
 # Meta allows a burst of 45. The rest is kept for safety texts.
 _PER_CUSTOMER = Rate(interval=6, burst=40)

@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 
-from frontdesk.channels.base import Outgoing, Part
-from frontdesk.channels.choices import numbered
-from frontdesk.channels.markup import Style, length, render_markdown, split_text
-from frontdesk.core.messages import Choice, FilledTemplate
+from frontdesk.channels import (
+    Choice,
+    FilledTemplate,
+    Outgoing,
+    Part,
+    Style,
+    length,
+    numbered,
+    render_markdown,
+    split_text,
+)
 
 _STYLE = Style(bold="*{}*", italic="_{}_", strike="~{}~", code="`{}`")
 _TEXT_LIMIT = 4096

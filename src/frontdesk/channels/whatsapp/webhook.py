@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from frontdesk.channels import Event, IdChange, Payload, Sender, each
 from frontdesk.channels.meta import entries
-from frontdesk.channels.payloads import Payload, each
 from frontdesk.channels.whatsapp.identity import replacement_of, sender_of
 from frontdesk.channels.whatsapp.items import Item, Status, from_customer, from_staff, receipt
-from frontdesk.core.events import Event, IdChange, Sender
 
 OBJECT = "whatsapp_business_account"
 
