@@ -14,7 +14,7 @@ def name(turn: Turn, text: str) -> bool:
         or len(text.split()) > _MOST_WORDS_IN_A_NAME
         or turn.texts.contains(text, "doubt.sentence")
         or _is_an_aside(turn, text)
-        or any(message.text and message.attachments for message in turn.inputs)  # A caption.
+        or _has_a_caption(turn)
     )
 
 
@@ -54,6 +54,13 @@ def _is_an_aside(turn: Turn, text: str) -> bool:
         turn.texts.phrases("doubt.correction").begin(text)
         or turn.texts.contains(text, "doubt.refusal")
         or bool(turn.texts.hazards_in(text, turn.assistant.hazards))
+    )
+
+
+def _has_a_caption(turn: Turn) -> bool:
+    """A voice note's transcript is none: it is what they said."""
+    return any(
+        message.text and not file.transcribed for message in turn.inputs for file in message.attachments
     )
 
 
