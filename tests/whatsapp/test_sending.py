@@ -209,7 +209,7 @@ async def test_a_crowd_is_answered_within_the_numbers_limit_with_safety_first(op
 
 
 async def test_kapsos_allowance_is_learnt_and_its_last_calls_are_kept_for_safety_texts(open_rig):
-    rig = await open_rig(shop, channel="kapso", start=NOON, quiet_seconds=0.3)
+    rig = await open_rig(shop, channel="kapso", start=NOON, quiet_seconds=0.6)
     kapso = rig.sim.kapso
     kapso.requests_per_minute, kapso.statuses = 20, ()
 
