@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import inspect, text
 
 from frontdesk import FrontdeskError
-from frontdesk.store import counters, facts, schema
+from frontdesk.store import counters, facts, schema, search
 from frontdesk.store.backup import DERIVED, back_up, restore
 from frontdesk.store.connections import connect
 from frontdesk.store.database import Store
@@ -31,6 +31,8 @@ async def test_a_running_installation_moves_to_the_other_database_and_back(open_
     await command("restore", tmp_path / "first.zip", folder=elsewhere)
     async with Store(elsewhere / "data") as moved:
         assert await moved.read(everything) == before
+        assert not await moved.write(search.index_more), "The first search would wait for the index"
+        assert (await moved.read(search.conversations_with, "default", "said")).matches
         back_up(moved.engine, moved.data_dir, tmp_path / "second.zip")
     assert files_in(elsewhere / "data") == files
 

@@ -52,7 +52,6 @@ def restore(
     store = _store(config)
     contents = restore(store.engine, store.data_dir, file, replace=replace)
     _report(f"Restored to {store.engine.url}", contents)
-    store.engine.dispose()
 
 
 def forget(

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -15,9 +16,10 @@ from sqlalchemy import Connection, Engine, MetaData, Table, delete, func, insert
 from sqlalchemy.exc import DBAPIError
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.store import media, schema
+from frontdesk.store import media, schema, search
 from frontdesk.store.connections import connect, describe, lock_schema, no_servers
 from frontdesk.store.migrate import migrate, revision_of
+from frontdesk.store.transaction import Transaction
 
 DERIVED = ("alembic_", "procrastinate_", "search_")
 """How the names begin of the tables that a database builds for itself, and a restore need not fill."""
@@ -65,11 +67,14 @@ def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = Fa
         with _workplace(data_dir) as (folder, copy):
             files = _unpack(archive, folder, copy)
             migrate(engine)
-            with copy.connect() as source, engine.begin() as target:
-                lock_schema(target)
-                _empty(target, replace=replace)
-                _copy(source, target, schema.metadata.sorted_tables)
-                _continue_serials(target)
+            fill = _fill_sqlite if engine.dialect.name == "sqlite" else _fill_postgresql
+            try:
+                with engine.begin() as target:
+                    lock_schema(target)
+                    _empty(target, replace=replace)
+                    fill(copy, target)
+            finally:
+                engine.dispose()  # Its connection may have the copy attached.
                 for id in files:
                     media.write(data_dir, id, (folder / "media" / id).read_bytes())
             if replace:
@@ -156,6 +161,27 @@ def _empty(target: Connection, *, replace: bool) -> None:
         target.execute(delete(table))
 
 
+def _fill_sqlite(copy: Engine, target: Connection) -> None:
+    """SQLite moves the rows itself, several times as fast as Python can."""
+    target.exec_driver_sql("PRAGMA cache_size = -64000")
+    target.exec_driver_sql("ATTACH ? AS archive", (copy.url.database,))
+    for table in schema.metadata.sorted_tables:
+        archived = table.to_metadata(MetaData(), schema="archive")
+        target.execute(insert(table).from_select(table.columns.keys(), select(archived)))
+    tx = Transaction(target, time.time())
+    while search.index_more(tx):
+        pass
+
+
+def _fill_postgresql(copy: Engine, target: Connection) -> None:
+    with copy.connect() as source:
+        _copy(source, target, schema.metadata.sorted_tables)
+    for table in schema.metadata.sorted_tables:
+        if (id := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(table.name, id.name)
+            target.execute(select(func.setval(sequence, func.max(id))))
+
+
 def _copy(source: Connection, target: Connection, tables: Sequence[Table]) -> None:
     for table in tables:
         rows = source.execute(select(table).execution_options(yield_per=_BATCH))
@@ -165,14 +191,6 @@ def _copy(source: Connection, target: Connection, tables: Sequence[Table]) -> No
 
 def _portable(value: object) -> object:
     return value.replace("\0", "") if isinstance(value, str) else value  # Only SQLite can hold NUL.
-
-
-def _continue_serials(target: Connection) -> None:
-    if target.dialect.name == "postgresql":
-        for table in schema.metadata.sorted_tables:
-            if (id := table.autoincrement_column) is not None:
-                sequence = func.pg_get_serial_sequence(table.name, id.name)
-                target.execute(select(func.setval(sequence, func.max(id))))
 
 
 def _ready_media(copy: Engine) -> Sequence[str]:
