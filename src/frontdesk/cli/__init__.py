@@ -1,5 +1,6 @@
 """The `frontdesk` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import sys
 from importlib.metadata import entry_points
 
@@ -32,6 +33,8 @@ app.add_typer(knowledge.app, name="knowledge")
 
 
 def main() -> None:
+    # By default Python searches for cycles after every 700 new objects: in each import, and each turn under way.
+    gc.set_threshold(20_000)
     own = {command.callback.__name__ for command in app.registered_commands if command.callback}
     if own.isdisjoint(sys.argv[1:2]):
         for plugin in entry_points(group="frontdesk.commands"):

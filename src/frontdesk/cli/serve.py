@@ -136,7 +136,6 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
 
 
 def _collect_less_garbage() -> None:
-    """By default Python keeps searching every loaded module, and every turn under way, for cycles."""
+    """By default Python keeps searching every loaded module for cycles."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(20_000)
