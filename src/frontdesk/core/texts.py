@@ -97,6 +97,13 @@ class Texts:
             self._phrases[key, language] = Phrases(listed)
         return self._phrases[key, language]
 
+    def compile(self, hazards: Iterable[str]) -> None:
+        """Make ready the lists that any message is held against. Otherwise the first message does it."""
+        self.hazards_in("", hazards)
+        for _, key in self._lists:
+            if key.startswith("words."):
+                self.phrases(key)
+
     def says(self, text: str, key: str) -> bool:
         """Whether the whole of `text` is a phrase from the list, give or take a "please"."""
         return len(text) < 100 and self.phrases(key).make_up(text, padding=self.phrases("words.padding"))

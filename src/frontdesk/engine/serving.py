@@ -10,6 +10,8 @@ from frontdesk.store.connections import sole_server
 
 @asynccontextmanager
 async def serving(desk: Desk, *, worker: bool = False) -> AsyncIterator[None]:
+    for deployment in desk.deployments.values():
+        deployment.texts.compile(deployment.assistant.hazards)
     if desk.store.engine.dialect.name == "postgresql":
         from frontdesk.engine.cluster.dispatch import ClusterDispatcher
 

@@ -35,6 +35,7 @@ def build_model(name: str, cleanup: AsyncExitStack) -> Model:
             profile = (
                 OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True) if reasons else None
             )
+            Response.model_rebuild()  # Left to the first answer, this would stop the event loop for 100 ms.
             return _PreparedResponsesModel(model, provider=_openai(cleanup), profile=profile)
         if provider == "openai-chat":
             return OpenAIChatModel(model, provider=_openai(cleanup))
