@@ -105,6 +105,7 @@ def import_cases(
                 planned = importing.preview(
                     reading, stored, deleted, clear_blanks=clear_blanks, progress=stage("Checking")
                 )
+                reading.rows.clear()  # Saving needs their memory.
                 if not (dry_run or planned.faults):
                     importing.apply(planned, member.records)
         printing.print_import(reading, planned, dry_run=dry_run, everything=everything)

@@ -64,8 +64,8 @@ def apply(planned: Preview, records: Records) -> None:
     """Stage a preview in the `records` that its stored cases were read from."""
     if planned.faults:
         raise FrontdeskError(f"Nothing was imported. {planned.faults[0]}")
-    for case in planned.added:
-        records.add(case)
+    for place, case in enumerate(planned.added):
+        planned.added[place] = records.add(case)  # That is a copy, and a large file has no room for both.
     for case, changes in planned.updated:
         records.update(case, **changes)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, product
 
 from .case import IDENTIFIERS, REQUIRED, Case, searchable
 from .rules import Facts
@@ -10,6 +10,7 @@ from .sheets import Remark, Row
 from .sheets.columns import LISTS
 
 Pair = tuple[Row, Case | None]
+_MARKS = (*IDENTIFIERS, "beneficiary")
 
 
 def pairs(rows: Sequence[Row], stored: Sequence[Case], faults: list[Remark]) -> Iterator[Pair]:
@@ -48,11 +49,17 @@ def _pairs_by_name(rows: list[Row], cases: list[Case], faults: list[Remark]) -> 
         named, rows, cases = _pair_off(rows, cases, _beneficiary, unique=True)
         yield from (*unchanged, *named)
     marks = {case.id: _marks(case) for case in cases}
+    marked: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for id, name in product(marks, _MARKS):
+        marked[name, marks[id].get(name)].append(id)
     claims: dict[str, list[Row]] = defaultdict(list)
     doubtful = []
     for row in rows:
         own = _marks(row.facts)
-        match list(islice((id for id, other in marks.items() if _compatible(own, other)), 2)):
+        # Only a case with the same mark, or none of its kind, can fit. One job may have thousands of others.
+        options = [(marked[name, mark], marked[name, None]) for name, mark in own.items()]
+        likely = chain(*min(options, key=lambda lists: sum(map(len, lists)))) if own else marks
+        match list(islice((id for id in likely if _compatible(own, marks[id])), 2)):
             case []:
                 yield row, None
             case [id]:

@@ -30,10 +30,11 @@ def file_report(reading: Reading, today: date) -> list[dict[str, Any]]:
 
 def export_rows(cases: Sequence[Case]) -> Iterator[dict[str, object]]:
     """Flat rows that can be imported again. The lists of steps and requests become numbered columns."""
+    fields, lists = set(Facts.model_fields), set(map(to_camel, LISTS))
     for case in cases:
         row: dict[str, object] = {"id": case.id}
-        for name, value in case.model_dump(mode="json", include=set(Facts.model_fields)).items():
-            if name not in map(to_camel, LISTS):
+        for name, value in case.model_dump(mode="json", include=fields).items():
+            if name not in lists:
                 row[name] = value
                 continue
             for number, entry in enumerate(value, 1):

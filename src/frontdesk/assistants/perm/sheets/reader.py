@@ -77,6 +77,7 @@ def read_cases(
         if row := reader.row(number, cells, required, date_order, shown):
             reading.rows.append(row)
             reading.warnings += map(row.remark, future_steps(row.facts, today or date.max))
+        cells.clear()  # They are as large as the row that they became.
         if done % 500 == 0 or done == len(parsed):
             progress(done, len(parsed))
     if any(reader.assumed for reader in readers) and "month-first" not in shown and not date_order:
