@@ -116,5 +116,8 @@ class Records:
             self._found[key] = [
                 self.seen.setdefault(each.id, each) for each in await self._reader.find(wider)
             ]
+        if not self.changes:
+            # They came in order. Sorting them again would work out an index of each, on the event loop.
+            return list(self._found[key])
         stored = [record for record in self._found[key] if record.id not in self.changes]
         return query.arrange([*stored, *self._staged(query)])
