@@ -10,6 +10,7 @@ from typing import Any
 import openai
 from openai.resources.responses import AsyncResponses
 from openai.types.responses import Response, ResponseStreamEvent
+from pydantic import BaseModel
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
@@ -35,13 +36,15 @@ def build_model(name: str, cleanup: AsyncExitStack) -> Model:
             profile = (
                 OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True) if reasons else None
             )
-            Response.model_rebuild()  # Left to the first answer, this would stop the event loop for 100 ms.
+            _build_schemas(Response)
             return _PreparedResponsesModel(model, provider=_openai(cleanup), profile=profile)
         if provider == "openai-chat":
             return OpenAIChatModel(model, provider=_openai(cleanup))
         if provider == "google":
+            from google.genai.types import GenerateContentConfig, GenerateContentResponse
             from pydantic_ai.providers.google import GoogleProvider
 
+            _build_schemas(GenerateContentConfig, GenerateContentResponse)
             try:
                 return infer_model(name, lambda _: GoogleProvider(http_client=_transport(cleanup)))
             except UserError:
@@ -50,6 +53,12 @@ def build_model(name: str, cleanup: AsyncExitStack) -> Model:
     except (UserError, ImportError, ValueError) as error:
         reason = f"it should {_NAMES}" if str(error).startswith("Unknown") else error
         raise ConfigError(f"The model {name!r} cannot be used: {reason}") from None
+
+
+def _build_schemas(*types: type[BaseModel]) -> None:
+    """The SDKs leave this to the first call, where it would stop the event loop for up to 100 ms."""
+    for each in types:
+        each.model_rebuild()
 
 
 def _transport(cleanup: AsyncExitStack) -> Any:
