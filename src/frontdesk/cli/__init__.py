@@ -34,7 +34,8 @@ app.add_typer(knowledge.app, name="knowledge")
 
 def main() -> None:
     # By default Python searches for cycles after every 700 new objects: in each import, and each turn under way.
-    gc.set_threshold(20_000)
+    # A search stops the event loop, so the middle generation is kept small: to 60,000 objects.
+    gc.set_threshold(20_000, 1, 40)
     own = {command.callback.__name__ for command in app.registered_commands if command.callback}
     if own.isdisjoint(sys.argv[1:2]):
         for plugin in entry_points(group="frontdesk.commands"):

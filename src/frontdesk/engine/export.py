@@ -39,10 +39,18 @@ def render(rows: list[Row], format: Format) -> bytes:
     if format == "csv":
         return _csv(rows)
     if format == "json":
-        return to_json(rows, indent=2) + b"\n"
-    return (
-        to_json({"type": "FeatureCollection", "features": [_feature(row) for row in rows]}, indent=2) + b"\n"
-    )
+        return _json(b"[", rows, b"]")
+    return _json(b'{"type": "FeatureCollection", "features": [', map(_feature, rows), b"]}")
+
+
+def _json(opening: bytes, items: Iterable[Row], closing: bytes) -> bytes:
+    """Item by item: one call for them all would keep Python's lock, and so stop the event loop."""
+    file = io.BytesIO()
+    file.write(opening)
+    for place, item in enumerate(items):
+        file.write((b",\n" if place else b"\n") + to_json(item, indent=2))
+    file.write(b"\n%s\n" % closing)
+    return file.getvalue()
 
 
 def _flat(nested: Iterable[Mapping[str, object]]) -> list[Row]:
@@ -56,11 +64,13 @@ def _cell(value: object) -> object:
 
 
 def _csv(rows: list[Row]) -> bytes:
-    output = io.StringIO()
+    # Without the mark, Excel misreads accents.
+    output = io.TextIOWrapper(file := io.BytesIO(), "utf-8-sig", newline="")
     writer = csv.DictWriter(output, list(dict.fromkeys(name for row in rows for name in row)) or ["id"])
     writer.writeheader()
     writer.writerows({name: _defused(value) for name, value in row.items()} for row in rows)
-    return output.getvalue().encode("utf-8-sig")  # Without the mark, Excel misreads accents.
+    output.flush()
+    return file.getvalue()
 
 
 def _defused(value: object) -> object:

@@ -40,6 +40,9 @@ def calendar(cases: Iterable[tuple[str, Facts]], now: datetime) -> bytes:
     file.add("version", "2.0")
     file.add("prodid", "-//Frontdesk//PERM deadlines//EN")
     file.add("x-wr-calname", "PERM deadlines")
+    # Each event is written at once: kept as objects, a large caseload's would fill the memory.
+    head, end, closing = bytes(file.to_ical()).rpartition(b"END:")
+    parts = [head]
     for key, case in cases:
         dates = timeline(case)
         opening = [dates.window.opens] if dates.window.can_file and dates.window.opens.live else []
@@ -68,5 +71,5 @@ def calendar(cases: Iterable[tuple[str, Facts]], now: datetime) -> bytes:
                 alarm.add("description", summary)
                 alarm.add("trigger", timedelta(-days))
                 event.add_component(alarm)
-            file.add_component(event)
-    return bytes(file.to_ical())
+            parts.append(event.to_ical())
+    return b"".join([*parts, end, closing])
