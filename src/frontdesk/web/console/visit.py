@@ -1,5 +1,6 @@
 """What a console page is given. A handler asks for `Staff`, `Admin` or `AnyAccount`, and that is its access check."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,7 +124,10 @@ class Visit:
             "waiting": waiting,
             "flash": flash,
         }
-        response = pages.render(f"console/{template}", status=status, embedded_by=(), **(shell | values))
+        # In a thread, since compiling a page's templates on its first use can take over 100 ms.
+        response = await asyncio.to_thread(
+            pages.render, f"console/{template}", status=status, embedded_by=(), **(shell | values)
+        )
         if flash:
             set_cookie(self.request, response, "flash", "", 0)
         return response
