@@ -5,7 +5,8 @@ import os
 import time
 
 from frontdesk import cli
-from frontdesk.web.server import Server
+from frontdesk.web import server
+from frontdesk.web.app import create_app
 
 _TICK = 0.005
 _BY_CPU = bool(os.environ.get("BUSY"))
@@ -35,13 +36,13 @@ def _clocks():
     return time.perf_counter(), time.process_time()
 
 
-async def _serve(server, sockets, serve=Server.serve):
-    watcher = Watcher()
-    server.config.app.add_api_route("/longest-stall", watcher.take)
+def _watched_app(desk, demo):
+    app, watcher = create_app(desk, demo=demo), Watcher()
+    app.add_api_route("/longest-stall", watcher.take)
     watcher.tick()
-    await serve(server, sockets)
+    return app
 
 
 if __name__ == "__main__":
-    Server.serve = _serve
+    server.create_app = _watched_app
     cli.main()

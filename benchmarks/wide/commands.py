@@ -11,6 +11,7 @@ from benchmarks.wide import prose, stock
 from benchmarks.wide.feature import Features
 from benchmarks.wide.site import BY_CPU, ME, POSTGRESQL, Sample
 from benchmarks.wide.stock import CASES, EVERYTHING, LEADS, MESSAGES, REPORTS, SECTIONS, Amount
+from frontdesk.testing.script import Script
 from tests.knowledge.test_formats import docx, pdf
 
 BEFORE_SERVING = Features(served=False)
@@ -64,6 +65,12 @@ command(
 @feature("`init`", MESSAGES)
 async def init(site):
     await site.command("init", f"new-{next(site.numbers)}")
+
+
+@feature("`doctor`", MESSAGES, stock.conversations)
+async def doctor(site):
+    site.sim.model.script = Script(then="OK")
+    assert "database" in (await site.command("doctor")).lower()
 
 
 @feature("`test`", SCRIPTS)

@@ -91,6 +91,7 @@ pages("Reports: export, JSON", REPORTS, f"{REPORT_LIST}/export/json")
 pages("Cases: list, search", CASES, CASE_LIST, "", "?page=20", "?q=alder+labs", "?q=zzzz")
 pages("Cases: one case, its form", CASES, first_of(CASE_LIST), "", "/edit")
 pages("Cases: export, CSV", CASES, f"{CASE_LIST}/export/csv")
+pages("Cases: calendar", CASES, f"{CASE_LIST}/downloads/deadlines.ics")
 
 
 @feature("Cases: import, to its preview", SOME_CASES, stock.caseload)

@@ -146,10 +146,14 @@ def _cpu_of_children():
 
 def _config(sim):
     """Each built-in is there twice, in guided mode and with a model, and on a Messenger and a web channel."""
-    with_model = {"model": f"openai:{workload.MODEL}", "daily_budget": {"dollars": 1e9, "tokens": 1e12}}
+    models = {"leads": "google:gemini-3.5-flash-lite"}
+    budget = {"daily_budget": {"dollars": 1e9, "tokens": 1e12}}
     assistants = {
         **{name: {"use": name, "model": "guided"} for name in BUILT_IN},
-        **{f"{name}_model": {"use": name, **with_model} for name in BUILT_IN},
+        **{
+            f"{name}_model": {"use": name, "model": models.get(name, f"openai:{workload.MODEL}"), **budget}
+            for name in BUILT_IN
+        },
         "manuals": {"instructions": "Answer from the manuals.", "knowledge": "manuals", "model": "guided"},
     }
     channels = {

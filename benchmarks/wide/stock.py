@@ -29,7 +29,7 @@ MESSAGES = Amount(_MESSAGES_EACH * CONVERSATIONS.usual, "messages")
 REPORTS = Amount(5000, "reports")
 LEADS = Amount(5000, "leads")
 CASES = Amount(5000, "cases")
-SECTIONS = Amount(200, "sections")
+SECTIONS = Amount(100, "sections")
 
 
 async def conversations(site):
@@ -42,11 +42,11 @@ async def conversations(site):
 
 
 async def reports(site):
-    await _add_records(site, "damage", _reports(random.Random(3), site.count(REPORTS)))
+    await _add_records(site, "damage", Report, _reports(random.Random(3), site.count(REPORTS)))
 
 
 async def leads(site):
-    await _add_records(site, "leads", _leads(random.Random(4), site.count(LEADS)))
+    await _add_records(site, "leads", Lead, _leads(random.Random(4), site.count(LEADS)))
 
 
 async def caseload(site):
@@ -85,9 +85,11 @@ def _analyze(engine):
             connection.exec_driver_sql("VACUUM ANALYZE")
 
 
-async def _add_records(site, assistant, made):
+async def _add_records(site, assistant, type, made):
+    scope = Scope("default", assistant)
+    await site.store.write(records.reindex, scope, type)  # Or the server would, when it starts.
     while changes := [Change(None, each) for each in islice(made, 10_000)]:
-        await site.store.write(records.apply, Scope("default", assistant), changes, "benchmark")
+        await site.store.write(records.apply, scope, changes, "benchmark")
     _analyze(site.store.engine)
 
 

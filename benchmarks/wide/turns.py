@@ -62,11 +62,11 @@ channel("Kapso", "kapso")
 channel("Telegram", "telegram")
 _REPORT = [["hello"], ["Report damage"], ["Omar Reyes"], ["77 Heron Lane, Dickinson TX"], ["281 555 0142"]]
 conversation("A leads turn, guided", "leads", LEADS, [stock.leads], guided(prompts.SARAH))
-conversation("A leads turn, with a model", "leads_model", MESSAGES, [stock.conversations], prompts.SARAH)
+conversation("A leads turn, on Gemini", "leads_model", MESSAGES, [stock.conversations], prompts.SARAH)
 conversation("A damage turn, guided", "damage", REPORTS, [stock.reports], _REPORT)
-conversation("A damage turn, with a model", "damage_model", MESSAGES, [stock.conversations], prompts.SARA)
+conversation("A damage turn, on OpenAI", "damage_model", MESSAGES, [stock.conversations], prompts.SARA)
 conversation("A PERM answer, guided", "perm", MESSAGES, [stock.conversations], guided(prompts.PERM))
-conversation("A PERM answer, with a model", "perm_model", MESSAGES, [stock.conversations], prompts.PERM)
+conversation("A PERM answer, on OpenAI", "perm_model", MESSAGES, [stock.conversations], prompts.PERM)
 _QUESTIONS = [[prose.question(random.Random(seed))] for seed in range(5)]
 conversation("An answer from documents, guided", "manuals", SECTIONS, [stock.manuals], _QUESTIONS)
 
