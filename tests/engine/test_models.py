@@ -17,7 +17,10 @@ GUIDED = "What would you like to do?"
 @pytest.mark.parametrize("model", [OPENAI, GEMINI, LOCAL])
 async def test_an_unusable_answer_never_reaches_the_customer_or_a_record(open_rig, model):
     rig = await open_rig(rosa.assistant, model=model)
-    for number, bad in enumerate((Empty(), Blocked(), CutOff("Your table is"), Say("---"), Fail(400))):
+    repeated = Say("<context>\nYour table\n</context>")
+    for number, bad in enumerate(
+        (Empty(), Blocked(), CutOff("Your table is"), Say("---"), repeated, Fail(400))
+    ):
         rig.sim.model.script = Script(BOOK, then=bad)
         reply = await rig.customer(str(number)).say("hello")
 

@@ -57,6 +57,9 @@ async def _conclude(run: Run, answer: Answer) -> None:
     if answer.output is not None:
         run.trace.add("output", output=answer.output.model_dump(mode="json"))
     run.model_reply = answer.text or answer.output.reply
+    if "<context>" in run.model_reply:  # Small models repeat their prompt, which is not for customers.
+        run.trace.add("error", failure="repeated its context")
+        raise NoAnswer
     for hook in turn.assistant.hooks.on_output:
         await hook(turn, answer.text or answer.output)
     if not (turn.settled or render_markdown(run.model_reply).strip()):
