@@ -21,7 +21,7 @@ async def pass_time(
         return sorted(wake.at for wake in wakes)
 
     while True:
-        before = await due_times()
+        began, before = clock.now(), await due_times()
         await desk.sweep()
         await desk.dispatcher.idle()
         if any([await settle() for settle in outside]):
@@ -32,6 +32,7 @@ async def pass_time(
                 continue
             # These wait for something else: a quiet, a download, an earlier send.
             due = due[len(now_due) :]
-        if not due and clock.now() >= end:
+        # The clock runs by itself too: a quiet that ended during this round needs one more.
+        if not due and began >= end:
             return
         clock.advance(max(min([end, *due, *clock.alarms()]) - clock.now(), 0))
