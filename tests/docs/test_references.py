@@ -21,6 +21,7 @@ THE_RUNTIMES = {
     "Assistant": {"record_types"},
     "Between": {"keys"},
     "Record": {"index_entries", "index_keys"},
+    "Texts": {"compile"},
     "Turn": {"ask_consent", "draft", "undone_on_error"},
 }
 
