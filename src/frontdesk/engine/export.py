@@ -27,12 +27,21 @@ def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None 
         raise FrontdeskError(f"{deployment.name} keeps no records.")
     selections = [chosen] if chosen else [Selection(deployment.scope(None), type) for type in types]
     if assistant.hooks.export and selections[0].type is types[0]:
-        return _flat(assistant.hooks.export(browsing.every(tx, selections[0])))
+        found = browsing.every(tx, selections[0])
+        flat = _flat(assistant.hooks.export(found))
+        let_go(found)
+        return flat
     return _flat(
         {**({"kind": record.kind()} if len(selections) > 1 else {}), **record.model_dump(mode="json")}
         for each in selections
         for record in browsing.every(tx, each)
     )
+
+
+def let_go(items: list[Any]) -> None:
+    """Empty a list item by item. Freeing a long one at once keeps Python's lock, and so stops the event loop."""
+    while items:
+        items.pop()
 
 
 def render(rows: list[Row], format: Format) -> bytes:
@@ -44,7 +53,7 @@ def render(rows: list[Row], format: Format) -> bytes:
 
 
 def _json(opening: bytes, items: Iterable[Row], closing: bytes) -> bytes:
-    """Item by item: one call for them all would keep Python's lock, and so stop the event loop."""
+    """Item by item: one call for them all would stop the event loop too."""
     file = io.BytesIO()
     file.write(opening)
     for place, item in enumerate(items):

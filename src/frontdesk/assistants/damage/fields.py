@@ -20,6 +20,7 @@ _IMMIGRATION = re.compile(
     re.IGNORECASE,
 )
 _REMOVED = "[removed]"
+_US_NUMBER = re.compile(r"\([2-9]\d\d\) \d{3}-\d{4}", re.ASCII)
 _DEPTH = re.compile(r"""(\d*\.?\d+)\s*([^\W\d]+|['’"”]|)""")
 _PART = re.compile(r"\b(?:half|quarter|medi[oa]|cuarto)\b")
 _INCHES_IN = {
@@ -53,6 +54,10 @@ def address(text: str) -> str:
 
 
 def phone(text: str) -> str:
+    if _US_NUMBER.fullmatch(
+        text
+    ):  # As stored. Parsing it again would take a third of the time to load a report.
+        return text
     found = next(
         iter(phonenumbers.PhoneNumberMatcher(text[:200], "US", phonenumbers.Leniency.POSSIBLE)), None
     )

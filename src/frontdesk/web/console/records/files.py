@@ -39,7 +39,9 @@ async def export_records(section: Opened, format: str) -> Response:
             audit.add, visit.workspace, by, "exported", section.view.title, section.path
         )
     name = f"{section.deployment.name}-{section.viewer.now:%Y-%m-%d}.{chosen}"
-    return _attachment(name, await asyncio.to_thread(export.render, rows, chosen))
+    content = await asyncio.to_thread(export.render, rows, chosen)
+    await asyncio.to_thread(export.let_go, rows)
+    return _attachment(name, content)
 
 
 @router.get("/downloads/{filename}")
