@@ -47,6 +47,9 @@ class Ingest:
     _done: int = 0
     _total: int = 1
 
+    def __post_init__(self) -> None:
+        self._names = {source.location: name for name, source in self.known.items()}
+
     def counting(self, sources: Collection[T]) -> Iterator[T]:
         for done, source in enumerate(sources):
             self._done, self._total = done, len(sources)
@@ -71,7 +74,8 @@ class Ingest:
 
     def _name_for(self, found: Found, mirror: bool) -> str:
         """A file keeps the name it was first added under, and never displaces a different file."""
-        if same := next((known for known in self.known.values() if known.location == found.location), None):
+        same = self.known.get(self._names.get(found.location, ""))
+        if same and same.location == found.location:
             return same.name
         holder = self.known.get(found.name)
         moved = holder is None or (holder.location and not Path(holder.location).exists())
@@ -96,7 +100,7 @@ class Ingest:
         del rows
         embedded = await self.embed(source)
         await self.store.write(stored.publish, self.namespace, source)
-        self.known[name] = source
+        self.known[name], self._names[location] = source, name
         return Added(name, "updated" if previous else "added", source.passages, embedded, note)
 
     async def embed(self, source: Source) -> int:
