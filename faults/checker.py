@@ -28,7 +28,7 @@ class Case:
     def __init__(self, customer, evidence, store):
         self.store = store
         self.quiet, self.hold = evidence.quiet_seconds, evidence.hold_seconds
-        self.written = {each.id: each for each in evidence.written[customer]}
+        self.written = {each.mid: each for each in evidence.written[customer]}
         self.received = evidence.received[customer]
         self.alerts = evidence.alerts[customer]
         self.stop = evidence.stops.get(customer)
