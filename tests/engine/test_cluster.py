@@ -150,7 +150,7 @@ async def test_a_timer_or_a_pause_holds_no_lock_against_a_message_or_a_safety_te
     for count, words in enumerate(("A table", "Remind me", "hello"), 1):
         await two.say("ana", words)
         await two.replies("ana", count)
-    two.provider.faults.add(Fail(400, 613, retry_after=3600))
+    two.page.faults.add(Fail(400, 613, retry_after=3600))
     await two.say("ana", "held")
 
     async def throttled():

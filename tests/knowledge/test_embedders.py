@@ -88,10 +88,11 @@ async def test_vectors_of_different_models_never_mix(sqlite_store, provider):
         assert await first(one, "bicycle") == await first(two, "bicycle") == "A bike."
 
 
-@pytest.mark.parametrize(("name", "cause"), [("openai:small", "OPENAI_API_KEY"), ("acme:x", "cohere:MODEL")])
-async def test_a_wrong_setting_is_named(sqlite_store, name, cause):
-    with pytest.raises(ConfigError, match=cause):
-        using(sqlite_store, name)
+async def test_a_wrong_setting_is_named(sqlite_store):
+    with pytest.raises(ConfigError, match="OPENAI_API_KEY"):
+        using(sqlite_store, "openai:small")
+    with pytest.raises(ValueError, match="cohere:MODEL"):
+        KnowledgeConfig(embedder="acme:x")
 
 
 async def test_an_empty_namespace_loads_no_model(sqlite_store, monkeypatch):

@@ -123,7 +123,5 @@ class Cohere(HostedEmbedder):
 
 def embedder_named(name: str) -> Embedder:
     providers: dict[str, Callable[[str], Embedder]] = {"openai": OpenAI, "google": Gemini, "cohere": Cohere}
-    provider, colon, model = name.partition(":")
-    if colon and not (model and provider in providers):
-        raise ConfigError(f"Unknown embedder {name!r}. Write openai:MODEL, google:MODEL or cohere:MODEL.")
+    provider, colon, _ = name.partition(":")
     return providers[provider](name) if colon else LocalEmbedder(name)
