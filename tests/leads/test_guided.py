@@ -182,7 +182,9 @@ async def test_the_export_puts_the_best_first_with_points_and_the_ad(rig):
     await talk(tono, *WARM[1:], "tidak ada")
     assert "Came from: Promo Lebaran" in rig.sim.alerts.received[0].body
 
-    data = export.render(await rig.desk.store.read(export.rows, rig.desk.deployments["assistant"]), "csv")
+    data = b"".join(
+        export.render(await rig.desk.store.read(export.rows, rig.desk.deployments["assistant"]), "csv")
+    )
     assert data.startswith(b"\xef\xbb\xbf")
     best, second, refused = csv.DictReader(io.StringIO(data.decode("utf-8-sig")))
     assert (best["name"], best["score"], best["points.pain_points"]) == ("Tono", "60", "10")

@@ -24,4 +24,4 @@ def export(
         async with Store(site.data_dir, site.database_url) as store:
             return await store.read(rows, Deployment(name, site))
 
-    sys.stdout.buffer.write(render(run(read()), format))
+    sys.stdout.buffer.writelines(render(run(read()), format))

@@ -1,9 +1,11 @@
 """An assistant's records as flat rows, and those as CSV, JSON or GeoJSON."""
 
+import codecs
 import csv
 import io
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Literal, TypeVar
 
 from pydantic_core import to_json, to_jsonable_python
 
@@ -16,7 +18,9 @@ from frontdesk.store.transaction import Transaction
 
 Format = Literal["csv", "json", "geojson"]
 Row = dict[str, Any]
+T = TypeVar("T")
 
+_PIECE = 200
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -29,7 +33,7 @@ def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None 
     if assistant.hooks.export and selections[0].type is types[0]:
         found = browsing.every(tx, selections[0])
         flat = _flat(assistant.hooks.export(found))
-        let_go(found)
+        deque(_in_pieces(found), maxlen=0)
         return flat
     return _flat(
         {**({"kind": record.kind()} if len(selections) > 1 else {}), **record.model_dump(mode="json")}
@@ -38,28 +42,27 @@ def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None 
     )
 
 
-def let_go(items: list[Any]) -> None:
-    """Empty a list item by item. Freeing a long one at once keeps Python's lock, and so stops the event loop."""
-    while items:
-        items.pop()
-
-
-def render(rows: list[Row], format: Format) -> bytes:
+def render(rows: list[Row], format: Format) -> Iterator[bytes]:
+    """Empties `rows`."""
     if format == "csv":
         return _csv(rows)
     if format == "json":
-        return _json(b"[", rows, b"]")
-    return _json(b'{"type": "FeatureCollection", "features": [', map(_feature, rows), b"]}")
+        return _json(b"[", rows, lambda row: row, b"]")
+    return _json(b'{"type": "FeatureCollection", "features": [', rows, _feature, b"]}")
 
 
-def _json(opening: bytes, items: Iterable[Row], closing: bytes) -> bytes:
-    """Item by item: one call for them all would stop the event loop too."""
-    file = io.BytesIO()
-    file.write(opening)
-    for place, item in enumerate(items):
-        file.write((b",\n" if place else b"\n") + to_json(item, indent=2))
-    file.write(b"\n%s\n" % closing)
-    return file.getvalue()
+def _in_pieces(items: list[T]) -> Iterator[list[T]]:
+    """Empties the list. Copying or freeing much at once keeps Python's lock, and so stops the event loop."""
+    while piece := items[:_PIECE]:
+        del items[:_PIECE]
+        yield piece
+
+
+def _json(opening: bytes, rows: list[Row], shape: Callable[[Row], Row], closing: bytes) -> Iterator[bytes]:
+    yield opening
+    for place, piece in enumerate(_in_pieces(rows)):
+        yield (b",\n" if place else b"\n") + b",\n".join(to_json(shape(row), indent=2) for row in piece)
+    yield b"\n%s\n" % closing
 
 
 def _flat(nested: Iterable[Mapping[str, object]]) -> list[Row]:
@@ -72,14 +75,16 @@ def _cell(value: object) -> object:
     return value
 
 
-def _csv(rows: list[Row]) -> bytes:
-    # Without the mark, Excel misreads accents.
-    output = io.TextIOWrapper(file := io.BytesIO(), "utf-8-sig", newline="")
-    writer = csv.DictWriter(output, list(dict.fromkeys(name for row in rows for name in row)) or ["id"])
-    writer.writeheader()
-    writer.writerows({name: _defused(value) for name, value in row.items()} for row in rows)
-    output.flush()
-    return file.getvalue()
+def _csv(rows: list[Row]) -> Iterator[bytes]:
+    columns = list(dict.fromkeys(name for row in rows for name in row)) or ["id"]
+    yield codecs.BOM_UTF8 + _lines([columns])  # Without the mark, Excel misreads accents.
+    for piece in _in_pieces(rows):
+        yield _lines([_defused(row.get(name)) for name in columns] for row in piece)
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(output := io.StringIO()).writerows(rows)
+    return output.getvalue().encode()
 
 
 def _defused(value: object) -> object:

@@ -8,6 +8,7 @@ from typing import get_args
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.datastructures import UploadFile
@@ -39,15 +40,13 @@ async def export_records(section: Opened, format: str) -> Response:
             audit.add, visit.workspace, by, "exported", section.view.title, section.path
         )
     name = f"{section.deployment.name}-{section.viewer.now:%Y-%m-%d}.{chosen}"
-    content = await asyncio.to_thread(export.render, rows, chosen)
-    await asyncio.to_thread(export.let_go, rows)
-    return _attachment(name, content)
+    return _attachment(name, export.render(rows, chosen))
 
 
 @router.get("/downloads/{filename}")
 async def download(section: Opened, filename: str) -> Response:
     offered = found({each.filename: each for each in section.view.downloads}.get(filename))
-    return _attachment(filename, await offered.content(section.viewer))
+    return _attachment(filename, [await offered.content(section.viewer)])
 
 
 @router.get("/import")
@@ -108,8 +107,8 @@ def _digest(changes: Iterable[Change]) -> str:
     return digest.hexdigest()
 
 
-def _attachment(name: str, content: bytes) -> Response:
+def _attachment(name: str, pieces: Iterable[bytes]) -> Response:
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{quote(name, safe="")}"'}
-    return Response(
-        content, media_type=mimetypes.guess_type(name)[0] or "application/octet-stream", headers=headers
+    return StreamingResponse(
+        pieces, media_type=mimetypes.guess_type(name)[0] or "application/octet-stream", headers=headers
     )
