@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import random
 import zipfile
 
@@ -6,7 +7,8 @@ import pytest
 from sqlalchemy import inspect, text
 
 from frontdesk import FrontdeskError
-from frontdesk.store import counters, facts, schema, search
+from frontdesk.core.events import Sender
+from frontdesk.store import counters, facts, media, people, schema, search
 from frontdesk.store.backup import DERIVED, back_up, restore
 from frontdesk.store.connections import connect
 from frontdesk.store.database import Store
@@ -90,6 +92,26 @@ async def test_a_damaged_archive_changes_nothing(open_rig, tmp_path):
 
     assert (await store.read(everything), files_in(store.data_dir)) == before
     assert not list(store.data_dir.glob(".frontdesk-*"))
+
+
+async def test_a_restore_that_is_refused_or_fails_keeps_rows_and_files_together(open_rig, tmp_path, monkeypatch):
+    store, archive = (await fill(open_rig, None)).desk.store, tmp_path / "b.zip"
+    back_up(store.engine, store.data_dir, archive)
+
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    async with Store(tmp_path / "other") as other:
+        await other.write(people.identify, "default", Sender(aliases=("web:ben",), address="ben"))
+        before = await other.read(everything)
+        with pytest.raises(FrontdeskError, match="already holds data"):
+            restore(other.engine, other.data_dir, archive)
+        assert not media.on_disk(other.data_dir)
+
+        monkeypatch.setattr(media, "write", full_disk)
+        with pytest.raises(FrontdeskError, match="No space"):
+            restore(other.engine, other.data_dir, archive, replace=True)
+        assert await other.read(everything) == before
 
 
 async def test_a_backup_overwrites_no_file_and_invents_no_database(tmp_path):

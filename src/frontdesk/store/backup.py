@@ -73,10 +73,10 @@ def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = Fa
                     lock_schema(target)
                     _empty(target, replace=replace)
                     fill(copy, target)
+                    for id in files:
+                        media.write(data_dir, id, (folder / "media" / id).read_bytes())
             finally:
                 engine.dispose()  # Its connection may have the copy attached.
-                for id in files:
-                    media.write(data_dir, id, (folder / "media" / id).read_bytes())
             if replace:
                 media.remove(data_dir, media.on_disk(data_dir) - set(_ready_media(copy)))
             return _contents(copy, files)
