@@ -4,7 +4,7 @@ WORKDIR /opt/frontdesk
 COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY src src
 # The lock also pins the development tools. As constraints, it pins only what gets installed.
-RUN pip install --no-cache-dir --constraint requirements.lock ".[postgres]" \
+RUN pip install --no-cache-dir --constraint requirements.lock ".[documents,postgres]" \
     && useradd --create-home frontdesk \
     && install -d -o frontdesk -m 700 /data
 
