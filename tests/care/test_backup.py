@@ -94,7 +94,9 @@ async def test_a_damaged_archive_changes_nothing(open_rig, tmp_path):
     assert not list(store.data_dir.glob(".frontdesk-*"))
 
 
-async def test_a_restore_that_is_refused_or_fails_keeps_rows_and_files_together(open_rig, tmp_path, monkeypatch):
+async def test_a_restore_that_is_refused_or_fails_keeps_rows_and_files_together(
+    open_rig, tmp_path, monkeypatch
+):
     store, archive = (await fill(open_rig, None)).desk.store, tmp_path / "b.zip"
     back_up(store.engine, store.data_dir, archive)
 
@@ -112,6 +114,14 @@ async def test_a_restore_that_is_refused_or_fails_keeps_rows_and_files_together(
         with pytest.raises(FrontdeskError, match="No space"):
             restore(other.engine, other.data_dir, archive, replace=True)
         assert await other.read(everything) == before
+
+
+async def test_a_damaged_database_is_named_and_not_the_archive(tmp_path):
+    async with Store(tmp_path) as store:
+        back_up(store.engine, tmp_path, tmp_path / "b.zip")
+    (tmp_path / "frontdesk.db").write_text("not a database" * 100)
+    with pytest.raises(FrontdeskError, match=r"frontdesk\.db: file is not a database"):
+        restore(store.engine, tmp_path, tmp_path / "b.zip", replace=True)
 
 
 async def test_a_backup_overwrites_no_file_and_invents_no_database(tmp_path):

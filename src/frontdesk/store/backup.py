@@ -66,7 +66,8 @@ def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = Fa
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _workplace(data_dir) as (folder, copy):
             files = _unpack(archive, folder, copy)
-            migrate(engine)
+            with _explained(f"Cannot open the database at {engine.url}"):
+                migrate(engine)
             fill = _fill_sqlite if engine.dialect.name == "sqlite" else _fill_postgresql
             try:
                 with engine.begin() as target:

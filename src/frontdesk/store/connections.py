@@ -101,16 +101,14 @@ def driver_address(engine: Engine) -> str:
 
 
 @contextmanager
-def sole_server(engine: Engine) -> Iterator[None]:
+def sole_server(engine: Engine, fix: str = "Stop it, or use PostgreSQL to run several.") -> Iterator[None]:
     """Refuse a second server on a SQLite file. Each would take the other's sends for a crash."""
     path = Path(f"{engine.url.database}.lock")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         held = FileLock(path).acquire(blocking=False)
     except Timeout:
-        raise ConfigError(
-            f"Another Frontdesk server is using {engine.url.database}. Stop it, or use PostgreSQL to run several."
-        ) from None
+        raise ConfigError(f"Another Frontdesk server is using {engine.url.database}. {fix}") from None
     except OSError as error:
         raise ConfigError(f"Cannot write in {path.parent}: {error.strerror}") from None
     with held:
@@ -121,7 +119,7 @@ def sole_server(engine: Engine) -> Iterator[None]:
 def no_servers(engine: Engine) -> Iterator[None]:
     """Refuse a database that a server or worker is using, and let none start."""
     if engine.dialect.name == "sqlite":
-        with sole_server(engine):
+        with sole_server(engine, "Stop it first."):
             yield
         return
     with engine.begin() as connection:

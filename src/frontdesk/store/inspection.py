@@ -18,7 +18,8 @@ def inspect_database(engine: Engine) -> str:
     url = engine.url
     if engine.dialect.name == "sqlite":
         file = Path(url.database or "")
-        place, fix = f"SQLite at {file}", "Correct the path, or put back a backup with `frontdesk restore`."
+        place = f"SQLite at {file}"
+        fix = f"Correct the path, or move {file}* away and put back a backup with `frontdesk restore`."
         require_writable(file)
         require_writable(file.parent)
         if not file.exists():
