@@ -9,7 +9,7 @@ RUN pip install --no-cache-dir --constraint requirements.lock ".[documents,postg
     && install -d -o frontdesk -m 700 /data
 
 USER frontdesk
-ENV FRONTDESK_DATA_DIR=/data
+ENV FRONTDESK_DATA_DIR=/data HF_HOME=/data/models
 VOLUME /data
 WORKDIR /etc/frontdesk
 EXPOSE 8000
