@@ -142,16 +142,21 @@ async def test_health_fails_while_the_store_can_be_read_but_not_written(open_rig
     store, health = rig.desk.store, f"{rig.url}/healthz"
     assert await get(health) == (200, "ok")
 
-    def change(tx, *statements):
-        for statement in statements:
-            tx.run(text(statement))
+    refuse, allow = {
+        "sqlite": (
+            "CREATE TRIGGER closed BEFORE INSERT ON counters BEGIN SELECT RAISE(ABORT, 'closed'); END",
+            "DROP TRIGGER closed",
+        ),
+        "postgresql": (
+            "ALTER TABLE counters ADD CONSTRAINT closed CHECK (false) NOT VALID",
+            "ALTER TABLE counters DROP CONSTRAINT closed",
+        ),
+    }[store.engine.dialect.name]
 
-    await store.write(
-        change, "ALTER TABLE counters RENAME TO kept", "CREATE VIEW counters AS SELECT DISTINCT * FROM kept"
-    )
+    await store.write(lambda tx: tx.run(text(refuse)))
     assert (await get(health))[0] == 503
 
-    await store.write(change, "DROP VIEW counters", "ALTER TABLE kept RENAME TO counters")
+    await store.write(lambda tx: tx.run(text(allow)))
     assert (await get(health))[0] == 200
 
 
