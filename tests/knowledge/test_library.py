@@ -163,6 +163,15 @@ class TestOnSQLiteOnly:
         ]
         assert await texts(library, "motel", filters={"colour": "red"}) == []
 
+    async def test_french_is_not_taken_for_spanish(self, library):
+        french = (
+            "La livraison de la commande se fait en trois jours. Les frais de retour sont à la charge du "
+            "client, sauf en cas de défaut de fabrication. Nous remboursons alors la totalité de la facture, "
+            "dans un délai de deux semaines."
+        )
+        await library.add_document("shop", "retours.md", french)
+        assert await texts(library, "livraisons", filters={"language": "fr"}) == [french]
+
     @pytest.mark.parametrize(
         "query", ["", " ", "?", "the", "\0 \ud800", "🙂", "' OR 1=1 --", "(a)" * 50_000], ids=len
     )

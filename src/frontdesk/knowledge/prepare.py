@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from frontdesk.knowledge.document import Document, Unreadable
 from frontdesk.knowledge.passage import Passage
-from frontdesk.knowledge.words import evident_language, language_of
+from frontdesk.knowledge.words import language_of, language_of_passage
 from frontdesk.store.knowledge import Namespace, PassageRow
 
 # Raise it when sources are converted or cut differently, so that adding them again reads them again.
@@ -57,7 +57,7 @@ def prepare(
         for passage in chunk(_completed(document, details), name, stem):
             if not (language := _language_code(passage.metadata.get("language", ""))):
                 usual_language = usual_language or language_of(sample)
-                language = evident_language(passage.indexed_text) or usual_language
+                language = language_of_passage(passage.indexed_text, usual_language)
             content = _hash(namespace, name, passage.source, passage.label, passage.own_id, passage.text)
             seen[content] += 1
             metadata = {**passage.metadata, "language": language}

@@ -34,6 +34,8 @@ _FUNCTION_WORDS = {
 }
 FUNCTION_WORDS = {language: frozenset(listed.split()) for language, listed in _FUNCTION_WORDS.items()}
 ALL_FUNCTION_WORDS = frozenset().union(*FUNCTION_WORDS.values())
+_LIKE_SPANISH = ("ca", "fr", "it", "pt", "ro")
+"""These have many of its function words."""
 
 
 def split(text: str) -> list[str]:
@@ -59,7 +61,7 @@ def _stemmer(language: str, thread: int) -> Callable[[list[str]], list[str]]:
     return stem
 
 
-def evident_language(text: str) -> str | None:
+def _evident_language(text: str) -> str | None:
     """English, Spanish or Indonesian, if the text's function words leave no doubt."""
     found = split(text)
     counts = sorted((len(listed.intersection(found)), name) for name, listed in FUNCTION_WORDS.items())
@@ -70,6 +72,8 @@ def evident_language(text: str) -> str | None:
 
 def language_of(text: str) -> str:
     """The language of a whole document."""
+    if (evident := _evident_language(text)) and evident != "es":
+        return evident  # The detector takes a second to load, and 75 MB.
     import py3langid
 
     language = str(py3langid.classify(text)[0])
@@ -77,5 +81,11 @@ def language_of(text: str) -> str:
         return language
     # Short texts are easily taken for a rare language, and Indonesian for Malay.
     if len(text) < 200 or _stemmer(language, threading.get_ident()) is list:
-        return "id" if language == "ms" else evident_language(text) or "en"
+        return "id" if language == "ms" else evident or "en"
     return language
+
+
+def language_of_passage(text: str, usual: str) -> str:
+    """Its document's `usual` language, unless it is evidently in another."""
+    evident = _evident_language(text)
+    return usual if evident is None or (evident == "es" and usual in _LIKE_SPANISH) else evident
