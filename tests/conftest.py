@@ -2,6 +2,7 @@ import os
 from contextlib import AsyncExitStack
 
 import pytest
+import structlog
 from hypothesis import settings
 
 from frontdesk.store.database import Store
@@ -28,6 +29,13 @@ def own_environment(monkeypatch, tmp_path):
         if name.endswith(("_API_KEY", "_BASE_URL")) or name == "FRONTDESK_DATABASE_URL":
             monkeypatch.delenv(name)
     monkeypatch.setenv("FRONTDESK_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(autouse=True)
+def default_logging():
+    """A command that a test runs in this process sets the log's level for good."""
+    yield
+    structlog.reset_defaults()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

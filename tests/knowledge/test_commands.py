@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-import structlog
 from typer.testing import CliRunner
 
 from frontdesk.cli.knowledge import app
@@ -20,9 +19,6 @@ def offline(monkeypatch, tmp_path):
 
     monkeypatch.setattr(embed, "_load", load)
     monkeypatch.chdir(tmp_path)
-    logging = structlog.get_config()
-    yield
-    structlog.configure(**logging)  # a command points it at a stream that the runner then closes
 
 
 def knowledge(*arguments, lines=None):
