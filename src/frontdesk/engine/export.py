@@ -3,9 +3,8 @@
 import codecs
 import csv
 import io
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic_core import to_json, to_jsonable_python
 
@@ -18,7 +17,6 @@ from frontdesk.store.transaction import Transaction
 
 Format = Literal["csv", "json", "geojson"]
 Row = dict[str, Any]
-T = TypeVar("T")
 
 _PIECE = 200
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -33,7 +31,8 @@ def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None 
     if assistant.hooks.export and selections[0].type is types[0]:
         found = browsing.every(tx, selections[0])
         flat = _flat(assistant.hooks.export(found))
-        deque(_in_pieces(found), maxlen=0)
+        while found:  # Freeing them all at once would stop the event loop.
+            found.pop()
         return flat
     return _flat(
         {**({"kind": record.kind()} if len(selections) > 1 else {}), **record.model_dump(mode="json")}
@@ -51,10 +50,10 @@ def render(rows: list[Row], format: Format) -> Iterator[bytes]:
     return _json(b'{"type": "FeatureCollection", "features": [', rows, _feature, b"]}")
 
 
-def _in_pieces(items: list[T]) -> Iterator[list[T]]:
+def _in_pieces(rows: list[Row]) -> Iterator[list[Row]]:
     """Empties the list. Copying or freeing much at once keeps Python's lock, and so stops the event loop."""
-    while piece := items[:_PIECE]:
-        del items[:_PIECE]
+    while piece := rows[:_PIECE]:
+        del rows[:_PIECE]
         yield piece
 
 
