@@ -221,6 +221,11 @@ class Config(Section):
                 )
         return self
 
+    @property
+    def base_url(self) -> str:
+        """What links and webhook URLs begin with."""
+        return (self.site_url or "http://127.0.0.1:8000").rstrip("/")
+
     def named_in_errors(self, key: str = "") -> AbstractContextManager[None]:
         """Put the file, and `key`, before a `ConfigError` about something that it sets up."""
         return _prefixed("".join(f"{part}: " for part in (self.file, key) if part))

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-LOCAL_URL = "http://127.0.0.1:8000"
 _SWEEP_SECONDS = 2
 _FEW_EVENTS = 5
 _LANES = {"turn": run_turn, "send": run_sends, "job": run_job}
@@ -46,7 +45,7 @@ class Desk:
         self, config: Config, *, clock: Clock | None = None, dispatcher: Dispatcher | None = None
     ) -> None:
         self.config = config
-        self.site_url = (config.site_url or LOCAL_URL).rstrip("/")
+        self.site_url = config.base_url
         self.clock = clock or Clock()
         self.deployments = {name: Deployment(name, config) for name in config.assistants}
         with config.named_in_errors():

@@ -16,7 +16,6 @@ from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.engine import alerts, geocoding
 from frontdesk.engine.deployment import Deployment, build_channel
-from frontdesk.engine.desk import LOCAL_URL
 from frontdesk.engine.failures import whereabouts
 from frontdesk.store.database import Store
 from frontdesk.store.inspection import inspect_database, require_writable
@@ -102,10 +101,10 @@ class Doctor:
         return f"answered a request of {tokens} tokens"
 
     async def _embedder(self) -> str:
-        from frontdesk.knowledge.embed import DEFAULT_MODEL, EmbedderUnavailable, LocalEmbedder
+        from frontdesk.knowledge.embed import EmbedderUnavailable, LocalEmbedder
         from frontdesk.knowledge.hosted import embedder_named
 
-        embedder = embedder_named(self._config.knowledge.embedder or DEFAULT_MODEL)
+        embedder = embedder_named(self._config.knowledge.embedder)
         try:
             await embedder.embed(["Hi"])
         except EmbedderUnavailable as error:
@@ -135,7 +134,7 @@ class Doctor:
             await channel.http.close()
 
     def _address(self, name: str) -> Iterator[str]:
-        site_url = (self._config.site_url or LOCAL_URL).rstrip("/")
+        site_url = self._config.base_url
         for channel in (each for each in self._channels if each.name == name):
             if channel.local:
                 yield f"Chat page: {site_url}/chat/{name}"

@@ -121,7 +121,9 @@ class Cohere(HostedEmbedder):
         return list(answer["embeddings"]["float"])
 
 
-def embedder_named(name: str) -> Embedder:
+def embedder_named(name: str | None) -> Embedder:
+    if not name:
+        return LocalEmbedder()
     providers: dict[str, Callable[[str], Embedder]] = {"openai": OpenAI, "google": Gemini, "cohere": Cohere}
     provider, colon, _ = name.partition(":")
     return providers[provider](name) if colon else LocalEmbedder(name)

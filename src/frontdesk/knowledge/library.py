@@ -43,7 +43,7 @@ class Library:
         *,
         embedder: Embedder | None = None,
     ) -> None:
-        self.embedder = embedder or embedder_named((settings or KnowledgeConfig()).embedder or DEFAULT_MODEL)
+        self.embedder = embedder or embedder_named((settings or KnowledgeConfig()).embedder)
         self._store = store
         self._indexes = Indexes(store, data_dir / "indexes", self.embedder.name)
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)
