@@ -30,12 +30,12 @@ bilingual = shop("en", "es")
 
 if os.environ.get("MODEL_IN_PROCESS"):
     from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
-    from pydantic_ai.models import Model
     from pydantic_ai.usage import RequestUsage
 
     from frontdesk.llm import chain
+    from frontdesk.llm.shortcuts import QuickModel, unfold
 
-    class Instant(Model):
+    class Instant(QuickModel):
         """Stands in for the provider's client and the wire. Its tokens are still priced and charged."""
 
         model_name = workload.MODEL
@@ -43,6 +43,7 @@ if os.environ.get("MODEL_IN_PROCESS"):
 
         async def request(self, messages, *_):
             said = [getattr(message.parts[0], "content", None) for message in messages]
+            said = unfold(said, lambda text: text, lambda history: [text for _, text in history])
             heard = said.count(workload.PLAIN) + said.count(workload.LOOKUP)
             if said[-1] == workload.LOOKUP:
                 part = ToolCallPart("get_order", '{"order_id": "A1"}', "call")

@@ -4,7 +4,6 @@ import asyncio
 import random
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from functools import lru_cache
 from typing import Any
 
 import structlog
@@ -21,13 +20,11 @@ from pydantic_ai.messages import (
 from frontdesk.llm.endpoint import Endpoint, Failure
 from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
 from frontdesk.llm.providers import build_model
+from frontdesk.llm.shortcuts import QuickModel, fold
 
 log = structlog.get_logger()
 
 _LONGEST_WAIT = 3
-_KEPT_MESSAGES = 4096
-"""Every turn of a conversation sends the same history again."""
-_LONGEST_KEPT = 2000
 _UNSEEN = "[A file came with this message that you cannot see or hear. Do not guess at what is in it.]"
 
 
@@ -61,10 +58,8 @@ class Exchange:
         self._brief = brief
         self._prompt = prompt
         self._on_usage = on_usage
-        self._history = [
-            (_as_kept_message if len(text) <= _LONGEST_KEPT else _as_message)(role, text)
-            for role, text in prompt.history
-        ]
+        self._opening: list[ModelMessage] = []
+        """The prompt, as the model being asked takes it."""
         self._loop: list[ModelMessage] = []
         self._with_files = bool(prompt.files)
 
@@ -80,6 +75,7 @@ class Exchange:
                 else:
                     self._endpoints.pop(0)
                     self._with_files = bool(self._prompt.files)
+                self._opening = []
         raise NoAnswer
 
     def answer_calls(self, results: Sequence[tuple[ToolCall, object]]) -> None:
@@ -100,7 +96,8 @@ class Exchange:
 
     async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         usage = Usage(endpoint.name)
-        messages = [*self._history, self._latest(endpoint), *self._loop]
+        self._opening = self._opening or [*self._history(endpoint), self._latest(endpoint)]
+        messages = self._opening + self._loop
         try:
             response, answer = await endpoint.ask(self._brief, messages, usage, on_text)
         except Failure as failure:
@@ -110,6 +107,13 @@ class Exchange:
             self._on_usage(usage)
         self._loop.append(response)
         return answer
+
+    def _history(self, endpoint: Endpoint) -> list[ModelMessage]:
+        history = self._prompt.history
+        return [
+            ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+            for role, text in (fold(history) if isinstance(endpoint.model, QuickModel) else history)
+        ]
 
     def _latest(self, endpoint: Endpoint) -> ModelRequest:
         files = [
@@ -121,10 +125,3 @@ class Exchange:
             self._prompt.text if len(files) == len(self._prompt.files) else f"{self._prompt.text}\n{_UNSEEN}"
         )
         return ModelRequest([UserPromptPart([text, *files] if files else text)])
-
-
-def _as_message(role: str, text: str) -> ModelMessage:
-    return ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
-
-
-_as_kept_message = lru_cache(_KEPT_MESSAGES)(_as_message)

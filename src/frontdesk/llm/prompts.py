@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from frontdesk.core.tools import Tool
 
+History = Sequence[tuple[Literal["user", "assistant"], str]]
+
 
 @dataclass(frozen=True, eq=False)
 class Brief:
@@ -27,7 +29,7 @@ class File:
 @dataclass(frozen=True, slots=True)
 class Prompt:
     text: str
-    history: Sequence[tuple[Literal["user", "assistant"], str]] = ()
+    history: History = ()
     files: Sequence[File] = ()
     """Left out for a model that cannot take them."""
     needs_files: bool = False
