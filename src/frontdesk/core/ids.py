@@ -1,6 +1,7 @@
 """Random names for things."""
 
 import hashlib
+import random
 import re
 import secrets
 import time
@@ -15,8 +16,8 @@ def new_id() -> str:
 
 
 def rising_id() -> str:
-    """Later ones sort later, so that a busy table's index is written in one place."""
-    return f"{time.time_ns() >> 20:011x}{secrets.token_hex(5)}"
+    """Later ones sort later, so that a busy table's index is written in one place. It is no secret."""
+    return f"{time.time_ns() >> 20:011x}{random.getrandbits(40):010x}"
 
 
 def readable_id(length: int = 11) -> str:

@@ -14,11 +14,9 @@ def count_usage(trace: Trace, usage: Usage) -> None:
 
 
 def is_spent(tx: Transaction, deployment: Deployment) -> bool:
-    limit, day = deployment.config.daily_budget, activity.day(tx.now)
-    return (
-        counters.get(tx, f"dollars:{deployment.name}", day) >= limit.dollars
-        or counters.get(tx, f"tokens:{deployment.name}", day) >= limit.tokens
-    )
+    limit, name = deployment.config.daily_budget, deployment.name
+    dollars, tokens = counters.get_both(tx, f"dollars:{name}", f"tokens:{name}", activity.day(tx.now))
+    return dollars >= limit.dollars or tokens >= limit.tokens
 
 
 def charge(tx: Transaction, deployment: Deployment, trace: Trace) -> None:
@@ -26,4 +24,4 @@ def charge(tx: Transaction, deployment: Deployment, trace: Trace) -> None:
     traces.add(tx, trace)
     for unit, amount in (("dollars", trace.cost), ("tokens", trace.tokens)):
         if amount:
-            counters.add(tx, f"{unit}:{deployment.name}", activity.day(tx.now), amount)
+            counters.tally(tx, f"{unit}:{deployment.name}", activity.day(tx.now), amount)

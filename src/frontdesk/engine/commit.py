@@ -30,8 +30,9 @@ def commit(tx: Transaction, run: Run) -> None:
         raise Conflict
 
     records.check_unchanged(tx, turn.records.seen.values())
-    records.apply(tx, run.deployment.scope(), turn.records.changes.values(), f"turn:{run.trace.id}")
-    geocoding.queue(tx, run.deployment, (change.after for change in turn.records.changes.values()))
+    if changes := turn.records.changes.values():
+        records.apply(tx, run.deployment.scope(), changes, f"turn:{run.trace.id}")
+        geocoding.queue(tx, run.deployment, (change.after for change in changes))
     messages.mark_answered(tx, snapshot.inputs, run.trace.id)
     if reply:
         enqueue(tx, run.line, id, "assistant", reply, turn_id=run.trace.id)

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Self
 
@@ -127,8 +127,8 @@ class Desk:
         for conversation_id in tx.changed:
             self.live.changed(conversation_id)
 
-    async def _run(self, work: Work) -> None:
-        await _LANES[work.lane](self, work.id)
+    def _run(self, work: Work) -> Awaitable[None]:
+        return _LANES[work.lane](self, work.id)
 
     async def _keep_sweeping(self) -> None:
         while True:

@@ -3,13 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
-from typing import Literal
+from operator import itemgetter
 
-from frontdesk.core.messages import NEVER_SENT, Message
+from frontdesk.core.messages import NEVER_SENT, Message, Role, Status
 from frontdesk.engine.deployment import Deployment
+from frontdesk.llm.prompts import Speaker, Spoken
 from frontdesk.store import messages
 from frontdesk.store.conversations import Conversation
+from frontdesk.store.messages import Said
+from frontdesk.store.prepared import Values
 from frontdesk.store.transaction import Transaction
 
 MOST_MESSAGES = 300
@@ -17,39 +21,56 @@ _WITHOUT_A_MODEL = 20
 _CHARACTERS_A_TOKEN = 4
 _A_TURN = 2
 _FULL = 0.85
+_IN_DOUBT: tuple[Status, ...] = ("unknown", "unconfirmed")
+_ID, _TEXT = itemgetter(0), itemgetter(3)
+"""Of a message's row."""
 
 
-def load(
-    tx: Transaction, deployment: Deployment, conversation: Conversation, waiting: int
-) -> tuple[list[Message], int | None]:
+def load(tx: Transaction, deployment: Deployment, conversation: Conversation) -> tuple[Said, int | None]:
     """The history to use, and the id through which a new summary is needed, if one is."""
     fixed = deployment.assistant.history_messages
     limit = fixed or (MOST_MESSAGES if deployment.chain else _WITHOUT_A_MODEL)
     # Starting where the summary ends keeps the prompt's prefix the same from turn to turn, for providers' caches.
     after = 0 if fixed else conversation.summary_through
-    found = messages.latest(tx, conversation.id, limit + waiting + 1, after=after)
-    said = [each for each in found if each.status not in ("waiting", "retracted") and each.role != "note"]
+    rows = messages.said(tx, conversation.id, limit + 1, after).rows
     room = deployment.config.history_tokens * _CHARACTERS_A_TOKEN
-    sizes = list(accumulate([len(each.text) for each in reversed(said)]))
+    sizes = list(accumulate(map(len, map(_TEXT, reversed(rows)))))
 
-    def last_that_fit(most: int, characters: float) -> list[Message]:
+    def last_that_fit(most: int, characters: float) -> Sequence[Values]:
         """Always the last question and its answer, however long."""
-        return said[-max(min(bisect_right(sizes, characters), most), _A_TURN) :]
+        return rows[-max(min(bisect_right(sizes, characters), most), _A_TURN) :]
 
-    kept = last_that_fit(limit, room)
+    kept = Said(last_that_fit(limit, room))
     # Summarise before anything falls out, and well past the cut, so that it takes a call only every few turns.
     safe = last_that_fit(limit - _A_TURN, room * _FULL)
-    at_risk = said[: len(said) - len(safe)]
-    if deployment.chain and at_risk and at_risk[-1].id > conversation.summary_through:
-        return kept, safe[len(safe) // 2 - 1].id
+    at_risk = rows[: len(rows) - len(safe)]
+    if deployment.chain and at_risk and _ID(at_risk[-1]) > conversation.summary_through:
+        return kept, _ID(safe[len(safe) // 2 - 1])
     return kept, None
 
 
-def as_prompt(history: Sequence[Message]) -> list[tuple[Literal["user", "assistant"], str]]:
+def as_prompt(history: Said) -> list[Spoken]:
     return [
-        ("user", from_customer(each)) if each.role == "customer" else ("assistant", _to_customer(each))
-        for each in history
+        (speaker, text.strip())
+        if (speaker := _speaks_plainly(role, status, extras)) and text.strip() and "<context" not in text
+        else spoken(messages.from_row(history.rows[place]))
+        for place, (_, role, status, text, _, _, _, _, extras) in enumerate(history.rows)
     ]
+
+
+@lru_cache(256)
+def _speaks_plainly(role: Role, status: Status, extras: str | None) -> Speaker | None:
+    """Who speaks, if `spoken` would add nothing to such a message's text. Most are so."""
+    plain = role != "staff" and status not in _IN_DOUBT + NEVER_SENT and messages.is_only_text(extras)
+    return ("user" if role == "customer" else "assistant") if plain else None
+
+
+def spoken(message: Message) -> Spoken:
+    return (
+        ("user", from_customer(message))
+        if message.role == "customer"
+        else ("assistant", _to_customer(message))
+    )
 
 
 def from_customer(message: Message) -> str:
@@ -65,4 +86,4 @@ def _to_customer(message: Message) -> str:
         text = f"[a member of staff wrote] {text}"
     if message.status in NEVER_SENT:
         return f"[never delivered] {text}"
-    return f"[may not have been delivered] {text}" if message.status in ("unknown", "unconfirmed") else text
+    return f"[may not have been delivered] {text}" if message.status in _IN_DOUBT else text

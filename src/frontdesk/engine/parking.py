@@ -2,8 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -28,20 +28,22 @@ class NeverFinishes(Exception):
     """Each try ended with its process, or with a commit that failed."""
 
 
-@asynccontextmanager
-async def attempt(desk: "Desk", conversation_id: str) -> AsyncIterator[Snapshot | None]:
-    """Load a turn, and count the try beforehand: one that kills its process cannot say so afterwards.
+async def attempt(desk: "Desk", conversation_id: str, take: Callable[[Snapshot], Awaitable[None]]) -> None:
+    """Load a turn to `take`, and count the try beforehand: one that kills its process cannot say so afterwards.
 
     A crash counts against every turn under way. So later tries start at a random moment, and the last ones
     run one at a time: a crash then counts against only one of the turns that are about to be parked.
     """
     snapshot = await desk.store.quick_write(_load, desk, conversation_id, _PROMPT_TRIES)
-    if snapshot is None or not _PROMPT_TRIES <= (tries := snapshot.conversation.tries) < MOST_TRIES:
-        yield snapshot
+    if snapshot is None:
+        return
+    if not _PROMPT_TRIES <= (tries := snapshot.conversation.tries) < MOST_TRIES:
+        await take(snapshot)
         return
     await asyncio.sleep(random.random() * _PAUSE_SECONDS)
     async with desk.last_tries if tries >= MOST_TRIES - _TRIES_ALONE else nullcontext():
-        yield await desk.store.quick_write(_load, desk, conversation_id, MOST_TRIES)
+        if snapshot := await desk.store.quick_write(_load, desk, conversation_id, MOST_TRIES):
+            await take(snapshot)
 
 
 def _load(tx: Transaction, desk: "Desk", conversation_id: str, counted_below: int) -> Snapshot | None:

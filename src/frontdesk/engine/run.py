@@ -1,7 +1,8 @@
 """One attempt at a turn: the part that assistants see, and the part that only the engine does."""
 
-from copy import deepcopy
 from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json, to_json
 
 from frontdesk.core.messages import Message, Person
 from frontdesk.core.staging import Records
@@ -51,7 +52,7 @@ class Run:
         self.deployment = deployment = snapshot.line.deployment
         self.conversation = conversation = snapshot.conversation
         self.status = conversation.status
-        self.state = deepcopy(conversation.state)
+        self.state: dict[str, Any] = from_json(to_json(conversation.state))
         """The engine's own memory: the guided step, a pending consent, whether a handoff was acknowledged."""
         self.model_reply = ""
         self.evidence = Evidence()
@@ -109,8 +110,7 @@ class Run:
         return first if all(first.picked and each.picked == first.picked for each in rest) else None
 
     async def check_not_superseded(self) -> None:
-        current = await self.desk.store.quick_read(conversations.get, self.conversation.id)
-        if current is None or current.version != self.conversation.version:
-            raise Superseded
-        if current.arrivals != self.conversation.arrivals and not self.insistent:
+        read = self.conversation
+        version, arrivals = await self.desk.store.quick_read(conversations.progress, read.id) or (None, None)
+        if version != read.version or (arrivals != read.arrivals and not self.insistent):
             raise Superseded

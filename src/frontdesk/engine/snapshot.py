@@ -10,6 +10,7 @@ from frontdesk.store import conversations, knowledge, media, messages, people, t
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.media import Media
+from frontdesk.store.messages import Said
 from frontdesk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Snapshot(NamedTuple):
     inputs: list[Message]
     files: dict[str, Media]
     timer: Timer | None
-    history: list[Message]
+    history: Said
     summary_due: int | None
     may_use_model: bool
     has_knowledge: bool
@@ -51,7 +52,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
         return None
     deployment = line.deployment
     overrides.refresh(tx, deployment)
-    earlier, summary_due = history.load(tx, deployment, conversation, len(inputs))
+    earlier, summary_due = history.load(tx, deployment, conversation)
     may_use_model = bool(inputs and deployment.chain) and not budget.is_spent(tx, deployment)
     person = people.get(tx, conversation.person_id)
     known = _has_knowledge(tx, deployment)

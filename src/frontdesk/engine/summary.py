@@ -32,12 +32,9 @@ async def summarize(desk: "Desk", deployment: Deployment, conversation: Conversa
     ):
         return
     span = await store.read(
-        messages.between, conversation.id, conversation.summary_through, through, history.MOST_MESSAGES
+        messages.said, conversation.id, history.MOST_MESSAGES, conversation.summary_through, through
     )
-    lines = [
-        f"{role}: {text[:2000]}"
-        for role, text in history.as_prompt([each for each in span if each.role != "note"])
-    ]
+    lines = [f"{role}: {text[:2000]}" for role, text in history.as_prompt(span)]
     earlier = [f"Summary so far: {conversation.summary}"] if conversation.summary else []
     trace = Trace(conversation.id, desk.clock.now(), mode="summary")
     summary = None

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
@@ -31,10 +32,8 @@ _FEW_RECORDS = 20
 _LONGEST_TURN_SECONDS = 300
 
 
-async def run_turn(desk: "Desk", conversation_id: str) -> None:
-    async with parking.attempt(desk, conversation_id) as snapshot:
-        if snapshot:
-            await _take_turn(desk, snapshot)
+def run_turn(desk: "Desk", conversation_id: str) -> Awaitable[None]:
+    return parking.attempt(desk, conversation_id, partial(_take_turn, desk))
 
 
 async def _take_turn(desk: "Desk", snapshot: Snapshot) -> None:
@@ -65,40 +64,37 @@ async def _attempt(run: Run) -> None:
     async with asyncio.timeout(_LONGEST_TURN_SECONDS):
         if run.snapshot.timer:
             await fire(run, run.snapshot.timer)
+        elif run.status in ("handoff", "takeover"):
+            await respond(run)
         else:
-            async with _typing(run.desk, run.snapshot):
-                await respond(run)
+            await _respond_typing(run)
     run.trace.seconds = time.monotonic() - started
     store, records = run.desk.store, run.turn.records
     write = store.quick_write if len(records.seen) + len(records.changes) <= _FEW_RECORDS else store.write
     await write(commit, run)
 
 
-@asynccontextmanager
-async def _typing(desk: "Desk", snapshot: Snapshot) -> AsyncIterator[None]:
+async def _respond_typing(run: Run) -> None:
     """Show that a reply is coming, unless it comes at once."""
-    conversation, channel = snapshot.conversation, snapshot.line.channel
-    if conversation.status in ("handoff", "takeover"):
-        yield
-        return
+    desk, conversation, inputs = run.desk, run.conversation, run.snapshot.inputs
     desk.live.show(conversation.id, Activity("typing"))
     shown: list[asyncio.Task[None]] = []
 
     async def show() -> None:
         with suppress(SendError):
-            await channel.show_typing(conversation.address, snapshot.inputs[-1].external_id)
+            await run.line.channel.show_typing(conversation.address, inputs[-1].external_id)
 
     def start() -> None:
         shown.append(asyncio.create_task(show()))
 
-    delay = snapshot.inputs[0].created_at + _TYPING_AFTER_SECONDS - desk.clock.now()
+    delay = inputs[0].created_at + _TYPING_AFTER_SECONDS - desk.clock.now()
     alarm = asyncio.get_running_loop().call_later(delay, start)
     try:
-        yield
+        await respond(run)
     finally:
         alarm.cancel()
         if delay <= 0 and not shown:
             start()
-        if shown:  # If it landed after the reply, it would promise another.
+        if shown and not shown[0].done():  # If it landed after the reply, it would promise another.
             await asyncio.wait(shown, timeout=0.5)
             shown[0].cancel()

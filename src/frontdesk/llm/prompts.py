@@ -8,7 +8,9 @@ from pydantic import BaseModel
 
 from frontdesk.core.tools import Tool
 
-History = Sequence[tuple[Literal["user", "assistant"], str]]
+Speaker = Literal["user", "assistant"]
+Spoken = tuple[Speaker, str]
+History = Sequence[Spoken]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,11 @@
 import time
 from bisect import bisect_right
 from collections.abc import Collection
+from functools import lru_cache
 
 from sqlalchemy import select
 
+from frontdesk.core.clock import DAY
 from frontdesk.store import counters
 from frontdesk.store.schema import counters as table
 from frontdesk.store.transaction import Transaction
@@ -15,11 +17,16 @@ REPLY_SECONDS = (2, 5, 15)
 
 
 def day(at: float) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(at))
+    return _date(at // DAY)
+
+
+@lru_cache(2)
+def _date(days: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(days * DAY))
 
 
 def count(tx: Transaction, what: str, assistant: str) -> None:
-    counters.add(tx, f"{what}:{assistant}", day(tx.now), 1)
+    counters.tally(tx, f"{what}:{assistant}", day(tx.now), 1)
 
 
 def count_reply(tx: Transaction, assistant: str, seconds: float) -> None:

@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, case, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.store import activity
-from frontdesk.store.prepared import Prepared
+from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction
 
@@ -66,6 +66,8 @@ _BY_ID = Prepared(_ALL.where(_THIS))
 _BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE))
 _LOCK_BY_ID = Prepared(_ALL.where(_THIS).with_for_update())
 _LOCK_BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE).with_for_update())
+_PROGRESS = Prepared(select(_c.version, _c.arrivals).where(_THIS))
+_LOCK_PROGRESS = Prepared(select(_c.version, _c.arrivals).where(_THIS).with_for_update())
 _INSERT = Prepared(insert(conversations))
 
 _UPDATE = update(conversations).where(_THIS)
@@ -85,6 +87,11 @@ def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:
     """Writers lock the conversation first. That puts everything that happens to it in one order."""
     row = (_LOCK_BY_ID if lock else _BY_ID).row(tx, conversation_id=id)
     return Conversation(*row) if row else None
+
+
+def progress(tx: Transaction, id: str, *, lock: bool = False) -> Values | None:
+    """Its version and arrivals alone. Reading the whole row takes three times as long."""
+    return (_LOCK_PROGRESS if lock else _PROGRESS).row(tx, conversation_id=id)
 
 
 def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:

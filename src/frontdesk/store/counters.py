@@ -12,15 +12,24 @@ _UPSERT = (
 )
 _ADD = Prepared(text(_UPSERT))
 _ADD_AND_GET = Prepared(text(f"{_UPSERT} RETURNING value"))
-_GET = Prepared(
-    select(counters.c.value).where(
-        counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
-    )
-)
+_IN_PERIOD = counters.c.period == bindparam("period")
+_GET = Prepared(select(counters.c.value).where(counters.c.name == bindparam("name"), _IN_PERIOD))
+_EITHER = counters.c.name.in_([bindparam("one"), bindparam("other")])
+_GET_BOTH = Prepared(select(counters.c.name, counters.c.value).where(_EITHER, _IN_PERIOD))
 
 
 def add(tx: Transaction, name: str, period: str, amount: float) -> None:
     _ADD.run(tx, name=name, period=period, amount=amount)
+
+
+def tally(tx: Transaction, name: str, period: str, amount: float) -> None:
+    """Add at the commit: once for a whole group of operations, and with the busy row locked only briefly."""
+    tx.tallies[name, period] = tx.tallies.get((name, period), 0) + amount
+
+
+def add_tallies(tx: Transaction) -> None:
+    for (name, period), amount in sorted(tx.tallies.items()):  # In one order, or two could deadlock.
+        add(tx, name, period, amount)
 
 
 def add_and_get(tx: Transaction, name: str, period: str, amount: float) -> float:
@@ -29,3 +38,8 @@ def add_and_get(tx: Transaction, name: str, period: str, amount: float) -> float
 
 def get(tx: Transaction, name: str, period: str) -> float:
     return _GET.value(tx, name=name, period=period) or 0
+
+
+def get_both(tx: Transaction, one: str, other: str, period: str) -> tuple[float, float]:
+    found = {row[0]: row[1] for row in _GET_BOTH.rows(tx, one=one, other=other, period=period)}
+    return found.get(one, 0), found.get(other, 0)

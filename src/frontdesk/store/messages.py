@@ -1,8 +1,8 @@
 """The transcript, and the customer's messages that wait in it for a turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -26,6 +26,11 @@ _UPDATE = Prepared(update(messages).where(_m.id == bindparam("message")))
 _WAITING = Prepared(select(*COLUMNS).where(IN_CONVERSATION, _m.due_at.is_not(None), _m.role == "customer"))
 _AFTER = select(*COLUMNS).where(IN_CONVERSATION, _m.id > bindparam("after"))
 _LATEST = Prepared(_AFTER.order_by(_m.id.desc()).limit(bindparam("limit")))
+_SAID = _AFTER.where(_m.status != "waiting", _m.status != "retracted", _m.role != "note")
+_SAID_THROUGH = Prepared(
+    _SAID.where(_m.id <= bindparam("through")).order_by(_m.id.desc()).limit(bindparam("limit"))
+)
+_LAST_ID = 2**63 - 1
 _BY_EXTERNAL_ID = select(*COLUMNS).where(_m.external_id == bindparam("external"), IN_CONVERSATION)
 
 
@@ -49,6 +54,31 @@ def _extras(stored: str) -> dict[str, Any]:
     """Every turn reads its whole history, in which most extras are the same few: a language, or a menu."""
     content = _CONTENT.validate_json(stored)
     return {name: value for name in _EXTRAS if (value := getattr(content, name)) != getattr(_EMPTY, name)}
+
+
+def is_only_text(extras: str | None) -> bool:
+    """Whether a row quotes, attaches and cites nothing."""
+    return _extras(extras or "{}").keys().isdisjoint(("quote", "attachments", "sources"))
+
+
+class Said(Sequence[Message]):
+    """Messages, oldest first, that are built only if they are read. A prompt needs little more than their text."""
+
+    def __init__(self, rows: Sequence[Values]) -> None:
+        self.rows = rows
+
+    @cached_property
+    def _messages(self) -> list[Message]:
+        return [from_row(row) for row in self.rows]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._messages[index]
+
+    def __iter__(self) -> Iterator[Message]:
+        return iter(self._messages)
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 def _columns(content: Content) -> dict[str, object]:
@@ -123,11 +153,7 @@ def get(tx: Transaction, conversation_id: str, message_id: int) -> Message | Non
     return from_row(row) if row else None
 
 
-def between(tx: Transaction, conversation_id: str, after: int, through: int, limit: int) -> list[Message]:
-    """The last `limit` messages in a range of ids, oldest first."""
-    rows = tx.run(
-        _AFTER.where(_m.id <= through).order_by(_m.id.desc()).limit(limit),
-        conversation=conversation_id,
-        after=after,
-    ).all()
-    return [from_row(row) for row in reversed(rows)]
+def said(tx: Transaction, conversation_id: str, limit: int, after: int, through: int = _LAST_ID) -> Said:
+    """The last `limit` messages in a range of ids, without notes and those that are retracted or waiting."""
+    rows = _SAID_THROUGH.rows(tx, conversation=conversation_id, limit=limit, after=after, through=through)
+    return Said(rows[::-1])

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Dialect, Insert, Select, TextClause, Update
+from pydantic_core import from_json
+from sqlalchemy import JSON, Dialect, Insert, Select, TextClause, Update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
@@ -26,23 +27,21 @@ class Prepared:
         self._compiled: dict[tuple[str, ...], _Compiled] = {}
 
     def rows(self, tx: Transaction, /, **parameters: object) -> Sequence[Values]:
-        if tx.sqlite is None:
-            return tx.run(self.statement, **parameters).all()
-        return self._execute(tx, tx.sqlite, parameters)
+        return self._execute(tx, parameters)
 
     def row(self, tx: Transaction, /, **parameters: object) -> Values | None:
-        rows = self.rows(tx, **parameters)
+        rows = self._execute(tx, parameters)
         return rows[0] if rows else None
 
     def value(self, tx: Transaction, /, **parameters: object) -> Any:
-        rows = self.rows(tx, **parameters)
+        rows = self._execute(tx, parameters)
         return rows[0][0] if rows else None
 
     def run(self, tx: Transaction, /, **parameters: object) -> int:
         """Returns how many rows it changed."""
         if tx.sqlite is None:
             return tx.run(self.statement, **parameters).rowcount
-        self._execute(tx, tx.sqlite, parameters)
+        self._execute(tx, parameters)
         return tx.sqlite.rowcount
 
     def insert(self, tx: Transaction, /, **parameters: object) -> int:
@@ -50,20 +49,22 @@ class Prepared:
         if tx.sqlite is None:
             key: Any = tx.run(self.statement, **parameters).inserted_primary_key
             return int(key[0])
-        self._execute(tx, tx.sqlite, parameters)
+        self._execute(tx, parameters)
         return tx.sqlite.lastrowid or 0
 
-    def _execute(
-        self, tx: Transaction, cursor: sqlite3.Cursor, parameters: Mapping[str, object]
-    ) -> list[Any]:
+    def _execute(self, tx: Transaction, parameters: Mapping[str, object]) -> Sequence[Values]:
+        if tx.sqlite is None:
+            return tx.run(self.statement, **parameters).all()
         if (compiled := self._compiled.get(names := tuple(parameters))) is None:
             compiled = self._compiled[names] = _Compiled(self.statement, tx.connection.dialect, names)
-        values = _converted([*parameters.values(), *compiled.constants], compiled.going_in)
+        values = (*parameters.values(), *compiled.constants)
         try:
-            rows = cursor.execute(compiled.sql, values).fetchall()
+            rows = tx.sqlite.execute(
+                compiled.sql, _converted(values, compiled.going_in) if compiled.going_in else values
+            ).fetchall()
         except sqlite3.Error as error:
             raise DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
-        return [_converted([*row], compiled.coming_out) for row in rows] if compiled.coming_out else rows
+        return [_converted(row, compiled.coming_out) for row in rows] if compiled.coming_out else rows
 
 
 class _Compiled:
@@ -81,7 +82,9 @@ class _Compiled:
         )
         columns = statement.selected_columns if isinstance(statement, Select) else ()
         self.coming_out = _conversions(
-            dialect, [column.type for column in columns], lambda type: type.result_processor(dialect, None)
+            dialect,
+            [column.type for column in columns],
+            lambda type: _from_json if isinstance(type, JSON) else type.result_processor(dialect, None),
         )
 
 
@@ -92,7 +95,13 @@ def _conversions(
     return [(place, convert) for place, convert in enumerate(found) if convert]
 
 
-def _converted(values: list[Any], conversions: _Conversions) -> list[Any]:
+def _converted(values: Values, conversions: _Conversions) -> Values:
+    converted = [*values]
     for place, convert in conversions:
-        values[place] = convert(values[place])
-    return values
+        converted[place] = convert(values[place])
+    return converted
+
+
+def _from_json(stored: object) -> object:
+    """SQLite keeps a JSON number as a number."""
+    return from_json(stored) if isinstance(stored, str) else stored

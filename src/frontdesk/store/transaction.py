@@ -20,6 +20,8 @@ class Transaction:
     """For the dispatcher, once this has committed."""
     changed: set[str] = field(default_factory=set)
     """The conversations that open pages should look at again."""
+    tallies: dict[tuple[str, str], float] = field(default_factory=dict)
+    """What `counters.tally` has yet to add, by name and period."""
     sqlite: sqlite3.Cursor | None = field(init=False)
     """None on PostgreSQL."""
 

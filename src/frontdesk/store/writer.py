@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
+from frontdesk.store import counters
 from frontdesk.store.connections import (
     StoreError,
     begin_if_free,
@@ -89,7 +90,7 @@ class Writer:
             for request in group:
                 if not request.future.cancelled():
                     request.future.set_result(request.result)
-            self._loop.call_soon(self._store.on_commit, transaction)
+            self._store.on_commit(transaction)
 
     async def _write_on_loop(self, connection: Connection, group: list[_Request]) -> Transaction:
         try:
@@ -113,6 +114,7 @@ class Writer:
         for request in group:
             request.result, request.ran = request.operation(transaction), True
         self._store.before_commit(transaction)
+        counters.add_tallies(transaction)
         return transaction
 
     async def _recover(self, group: list[_Request], error: Exception, tries: int) -> None:

@@ -11,13 +11,13 @@ from functools import lru_cache
 
 import structlog
 from fastapi import HTTPException
-from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from frontdesk.core.clock import MINUTE
 from frontdesk.engine.desk import Desk
 from frontdesk.store import counters
 from frontdesk.store.database import StoreError
+from frontdesk.web.refusals import refused
 
 log = structlog.get_logger()
 
@@ -104,7 +104,7 @@ def _network(host: str) -> str | None:
 
 
 class LimitAddresses:
-    """Middleware. Webhooks count only once their signature has failed, so their route sees to that."""
+    """Middleware, for every request but webhooks."""
 
     def __init__(self, app: ASGIApp, addresses: Addresses) -> None:
         self._app = app
@@ -112,13 +112,11 @@ class LimitAddresses:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         addresses = self._addresses
-        if scope["path"].startswith("/webhooks/") or not (address := addresses.of(scope)):
+        if not (address := addresses.of(scope)):
             return await self._app(scope, receive, send)
         if refusal := await addresses.refusal(address):
             if not _CHAT_MESSAGE.fullmatch(scope["path"]):
-                return await JSONResponse({"detail": refusal.detail}, 429, refusal.headers)(
-                    scope, receive, send
-                )
+                return await refused(refusal)(scope, receive, send)
             scope["refusal"] = refusal  # The chat raises it, unless the message tells of a danger.
 
         async def counted() -> Message:

@@ -3,9 +3,7 @@
 import asyncio
 from pathlib import Path
 
-import structlog
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from frontdesk.engine.desk import Desk
@@ -14,20 +12,17 @@ from frontdesk.web import chat, home, monitoring, record_page, widget
 from frontdesk.web.accounts import pages as account_pages
 from frontdesk.web.addresses import Addresses, LimitAddresses
 from frontdesk.web.console import routes as console
-from frontdesk.web.webhooks import webhook
-
-log = structlog.get_logger()
+from frontdesk.web.refusals import store_failed
+from frontdesk.web.webhooks import Webhooks
 
 
 def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
-    app = FastAPI(openapi_url=None, exception_handlers={StoreError: _store_failed})
-    app.state.desk, app.state.demo = desk, demo
+    app = create_worker_app(desk)
+    app.state.demo = demo
     app.state.addresses = Addresses(desk)
     app.state.uploads = asyncio.Semaphore(chat.UPLOADS_IN_MEMORY)
     app.add_middleware(LimitAddresses, addresses=app.state.addresses)
-    # A plain route, and the first: it is the busiest, and needs none of FastAPI's parameter handling.
-    app.add_route("/webhooks/{name}", webhook, methods=["GET", "POST"])
-    monitoring.install(app, desk)
+    app.add_middleware(Webhooks, desk=desk, addresses=app.state.addresses)
     app.include_router(home.router)
     app.include_router(chat.router)
     app.include_router(widget.router)
@@ -40,16 +35,12 @@ def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
 
 def create_worker_app(desk: Desk) -> FastAPI:
     """Only the health check and the metrics."""
-    app = FastAPI(openapi_url=None, exception_handlers={StoreError: _store_failed})
+    # No telemetry, as no access log: paths hold link tokens.
+    app = FastAPI(
+        openapi_url=None,
+        exception_handlers={StoreError: store_failed},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     app.state.desk = desk
     monitoring.install(app, desk)
     return app
-
-
-def unavailable(why: str) -> Response:
-    return JSONResponse({"detail": f"{why} Try again shortly."}, 503, {"Retry-After": "5"})
-
-
-async def _store_failed(request: Request, error: Exception) -> Response:
-    log.error("store_unavailable", error=str(error))
-    return unavailable("The database is not available.")

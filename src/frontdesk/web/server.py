@@ -12,7 +12,8 @@ from yarl import URL
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.engine.desk import Desk
-from frontdesk.web.app import create_app, unavailable
+from frontdesk.web.app import create_app
+from frontdesk.web.refusals import unavailable
 
 _GRACE_SECONDS = 5
 

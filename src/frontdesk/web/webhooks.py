@@ -4,34 +4,48 @@ import time
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from frontdesk.channels.payloads import parse_json
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.polling import acknowledge
+from frontdesk.store.database import StoreError
 from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped
+from frontdesk.web.refusals import refused, store_failed
 
 MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
 """The most that Meta sends in one body."""
+_PREFIX = "/webhooks/"
 
 
-async def webhook(request: Request) -> Response:
-    desk: Desk = request.app.state.desk
-    line = desk.lines.get(request.path_params["name"])
-    started, status = time.monotonic(), 503
-    try:
-        response = await _answer(desk, line, request)
-        status = response.status_code
-        return response
-    except HTTPException as error:
-        status = error.status_code
-        addresses: Addresses = request.app.state.addresses
-        address = addresses.of(request.scope)
-        raise (address and await addresses.refusal(address)) or error from None
-    finally:
-        if desk.metrics and line:
-            desk.metrics.webhook(line.channel.name, status, time.monotonic() - started)
+class Webhooks:
+    """Middleware that serves /webhooks/NAME. These are the busiest requests, and need no routing."""
+
+    def __init__(self, app: ASGIApp, desk: Desk, addresses: Addresses) -> None:
+        self._app = app
+        self._desk = desk
+        self._addresses = addresses
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not scope["path"].startswith(_PREFIX):
+            await self._app(scope, receive, send)
+            return
+        desk, line = self._desk, self._desk.lines.get(scope["path"].removeprefix(_PREFIX).rstrip("/"))
+        started, status = time.monotonic(), 503
+        try:
+            response = await _answer(desk, line, Request(scope, receive))
+            status = response.status_code
+        except StoreError as error:
+            response = await store_failed(scope, error)
+        except HTTPException as error:  # Only these count towards an address's limit.
+            status, address = error.status_code, self._addresses.of(scope)
+            response = refused((address and await self._addresses.refusal(address)) or error)
+        finally:
+            if desk.metrics and line:
+                desk.metrics.webhook(line.channel.name, status, time.monotonic() - started)
+        await response(scope, receive, send)
 
 
 async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
