@@ -72,6 +72,7 @@ class LocalDispatcher:
         self._clock = clock
         self._attempts: Attempts | None = None
         self._running: dict[Work, asyncio.Task[None]] = {}
+        self._begun: dict[Work, float] = {}
         self._again: set[Work] = set()
         self._alarms: dict[Work, tuple[float, Alarm]] = {}
 
@@ -91,8 +92,9 @@ class LocalDispatcher:
             self._wake(*wake)
 
     async def offer(self, due: Sequence[Wake]) -> None:
-        for wake in due:
-            self._wake(*wake)
+        for work, at in due:
+            if at >= self._begun.get(work, 0):  # Otherwise it is the very work that is running.
+                self._wake(work, at)
 
     async def idle(self) -> None:
         while self._running:
@@ -136,10 +138,11 @@ class LocalDispatcher:
         self._alarms[work] = at, self._clock.call_at(at, ring)
 
     async def _work(self, attempts: Attempts, work: Work) -> None:
+        self._begun[work] = self._clock.now()
         try:
             succeeded = await attempts.run(work)
         finally:
-            del self._running[work]
+            del self._running[work], self._begun[work]
         if work in self._again or not succeeded:
             self._again.discard(work)
             self._wake(work, 0)

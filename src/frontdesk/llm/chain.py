@@ -18,7 +18,7 @@ from pydantic_ai.messages import (
 )
 
 from frontdesk.llm.endpoint import Endpoint, Failure
-from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
+from frontdesk.llm.prompts import Answer, Brief, History, NoAnswer, Prompt, ToolCall, Usage
 from frontdesk.llm.providers import build_model
 from frontdesk.llm.shortcuts import QuickModel, fold
 
@@ -96,7 +96,7 @@ class Exchange:
 
     async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         usage = Usage(endpoint.name)
-        self._opening = self._opening or [*self._history(endpoint), self._latest(endpoint)]
+        self._opening = self._opening or self._open(endpoint)
         messages = self._opening + self._loop
         try:
             response, answer = await endpoint.ask(self._brief, messages, usage, on_text)
@@ -108,20 +108,21 @@ class Exchange:
         self._loop.append(response)
         return answer
 
-    def _history(self, endpoint: Endpoint) -> list[ModelMessage]:
-        history = self._prompt.history
-        return [
-            ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
-            for role, text in (fold(history) if isinstance(endpoint.model, QuickModel) else history)
-        ]
-
-    def _latest(self, endpoint: Endpoint) -> ModelRequest:
+    def _open(self, endpoint: Endpoint) -> list[ModelMessage]:
+        prompt = self._prompt
         files = [
             BinaryContent(file.content, media_type=file.content_type)
-            for file in self._prompt.files
+            for file in prompt.files
             if self._with_files and endpoint.takes(file)
         ]
-        text = (
-            self._prompt.text if len(files) == len(self._prompt.files) else f"{self._prompt.text}\n{_UNSEEN}"
-        )
-        return ModelRequest([UserPromptPart([text, *files] if files else text)])
+        text = prompt.text if len(files) == len(prompt.files) else f"{prompt.text}\n{_UNSEEN}"
+        if files:
+            return [*_as_messages(endpoint, prompt.history), ModelRequest([UserPromptPart([text, *files])])]
+        return _as_messages(endpoint, [*prompt.history, ("user", text)])
+
+
+def _as_messages(endpoint: Endpoint, history: History) -> list[ModelMessage]:
+    return [
+        ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+        for role, text in (fold(history) if isinstance(endpoint.model, QuickModel) else history)
+    ]
