@@ -25,7 +25,7 @@ async def sqlite(tmp_path):
 async def test_a_quick_write_waits_for_another_process_and_leaves_the_loop_free(sqlite, tmp_path):
     other = sqlite3.connect(tmp_path / "frontdesk.db", isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
-    write = asyncio.create_task(sqlite.quick_write(counters.add_and_get, "total", "today", 1))
+    write = asyncio.ensure_future(sqlite.quick_write(counters.add_and_get, "total", "today", 1))
     await asyncio.sleep(0.05)
     assert not write.done()
     assert await sqlite.quick_read(counters.get, "total", "today") == 0

@@ -161,7 +161,8 @@ class Turn(Generic[S]):
 
     @contextmanager
     def undone_on_error(self) -> Iterator[None]:
-        saved = self.draft.copy(), dict(self.records.changes), deepcopy(self.memory), self.language
+        memory = deepcopy(self.memory) if self.memory else {}
+        saved = self.draft.copy(), dict(self.records.changes), memory, self.language
         try:
             yield
         except Exception:

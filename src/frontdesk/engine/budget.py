@@ -14,9 +14,11 @@ def count_usage(trace: Trace, usage: Usage) -> None:
 
 
 def is_spent(tx: Transaction, deployment: Deployment) -> bool:
-    limit, name = deployment.config.daily_budget, deployment.name
-    dollars, tokens = counters.get_both(tx, f"dollars:{name}", f"tokens:{name}", activity.day(tx.now))
-    return dollars >= limit.dollars or tokens >= limit.tokens
+    limit, day = deployment.config.daily_budget, activity.day(tx.now)
+    return (
+        counters.get_tallied(tx, f"dollars:{deployment.name}", day) >= limit.dollars
+        or counters.get_tallied(tx, f"tokens:{deployment.name}", day) >= limit.tokens
+    )
 
 
 def charge(tx: Transaction, deployment: Deployment, trace: Trace) -> None:

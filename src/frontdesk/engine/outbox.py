@@ -81,16 +81,19 @@ async def run_sends(desk: "Desk", conversation_id: str) -> None:
 
 def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
     """Store how a send went, and claim the next."""
-    conversation = conversations.get(tx, send.conversation.id, lock=True) or conversations.holding(
-        tx, send.delivery.message.id
-    )
+    id, message_id = send.conversation.id, send.delivery.message.id
+    conversations.lock(tx, id)
+    if isinstance(outcome, str) and outbox.finish_if_simple(tx, id, message_id, outcome):
+        tx.changed.add(id)
+        return None
+    conversation = conversations.get(tx, id) or conversations.holding(tx, message_id)
     if conversation is None:
         return None
     tx.changed.add(conversation.id)
     queue = outbox.unsent(tx, conversation.id)
     # Meanwhile a receipt may have settled it. Or, if we stalled or its conversation was merged into another,
     # a second run of the lane may have taken us for crashed.
-    delivery = next((each for each in queue if each.message.id == send.delivery.message.id), None)
+    delivery = next((each for each in queue if each.message.id == message_id), None)
     doubted = delivery.doubts - send.delivery.doubts if delivery else 0
     if (
         delivery
@@ -103,10 +106,8 @@ def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError
             receipts.accepted(tx, delivery, outcome)
             if delivery.attempts:
                 facts.remove(tx, fault_name(send.line))
-            if len(queue) == delivery.parts == 1:
-                return None
             _let_it_arrive_first(tx, send.line, conversation)
-    if doubted or conversation.id != send.conversation.id or send.is_stale():  # The lane is no longer ours.
+    if doubted or conversation.id != id or send.is_stale():  # The lane is no longer ours.
         tx.wake("send", conversation.id)
         return None
     return _claim_next(tx, desk, conversation.id)

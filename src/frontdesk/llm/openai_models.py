@@ -21,7 +21,13 @@ from frontdesk.llm.shortcuts import QuickModel, unfold
 from frontdesk.llm.transport import Transport
 
 _LEFT_OUT = {openai.Omit, openai.NotGiven}
-_OPTIONS: openai.RequestOptions = {"security": {"bearer_auth": True}, "max_retries": 0, "params": {}}
+_OPTIONS: openai.RequestOptions = {
+    "security": {"bearer_auth": True},
+    "max_retries": 0,
+    "params": {},
+    "idempotency_key": "",
+}
+"""With each one that the SDK would otherwise make or copy a default for."""
 _ECHOED = dict.fromkeys(("instructions", "text", "tool_choice", "tools"))
 _Events = openai.AsyncStream[ResponseStreamEvent]
 
@@ -87,15 +93,17 @@ class _Responses(AsyncResponses):
                 self._url, content=content, options=options, cast_to=Response, stream=True, stream_cls=_Events
             )
         reply = await self._sdk.post(self._url, content=content, options=options, cast_to=httpx2.Response)
-        return _without_echo(reply.content)
+        return _read(reply.content)
 
 
-def _without_echo(body: bytes) -> Response:
-    """A response repeats its request's tools and settings, which take longer to read than the answer."""
+def _read(content: bytes) -> Response:
+    """The SDK looks for the type of every field. Plain values need none, nor does the echo of our own request."""
     try:
-        return Response.construct(**from_json(body) | _ECHOED)
+        body = from_json(content) | _ECHOED
     except (TypeError, ValueError):
         raise UnexpectedModelBehavior("The response is not a JSON object") from None
+    nested = {name: body.pop(name) for name in [*body] if isinstance(body[name], (dict, list))}
+    return Response.construct(**nested).model_copy(update=body)
 
 
 def _as_items(history: History) -> list[dict[str, str]]:

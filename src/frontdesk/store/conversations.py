@@ -67,7 +67,6 @@ _BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE))
 _LOCK_BY_ID = Prepared(_ALL.where(_THIS).with_for_update())
 _LOCK_BY_PERSON = Prepared(_ALL.where(*_ON_ROUTE).with_for_update())
 _PROGRESS = Prepared(select(_c.version, _c.arrivals).where(_THIS))
-_LOCK_PROGRESS = Prepared(select(_c.version, _c.arrivals).where(_THIS).with_for_update())
 _INSERT = Prepared(insert(conversations))
 
 _UPDATE = update(conversations).where(_THIS)
@@ -89,9 +88,15 @@ def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:
     return Conversation(*row) if row else None
 
 
-def progress(tx: Transaction, id: str, *, lock: bool = False) -> Values | None:
-    """Its version and arrivals alone. Reading the whole row takes three times as long."""
-    return (_LOCK_PROGRESS if lock else _PROGRESS).row(tx, conversation_id=id)
+def lock(tx: Transaction, id: str) -> None:
+    """For a writer that need not read it. On SQLite a writer has the whole database to itself."""
+    if not tx.sqlite:
+        get(tx, id, lock=True)
+
+
+def progress(tx: Transaction, id: str) -> Values | None:
+    """Its version and arrivals alone."""
+    return _PROGRESS.row(tx, conversation_id=id)
 
 
 def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:

@@ -12,10 +12,11 @@ _UPSERT = (
 )
 _ADD = Prepared(text(_UPSERT))
 _ADD_AND_GET = Prepared(text(f"{_UPSERT} RETURNING value"))
-_IN_PERIOD = counters.c.period == bindparam("period")
-_GET = Prepared(select(counters.c.value).where(counters.c.name == bindparam("name"), _IN_PERIOD))
-_EITHER = counters.c.name.in_([bindparam("one"), bindparam("other")])
-_GET_BOTH = Prepared(select(counters.c.name, counters.c.value).where(_EITHER, _IN_PERIOD))
+_GET = Prepared(
+    select(counters.c.value).where(
+        counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
+    )
+)
 
 
 def add(tx: Transaction, name: str, period: str, amount: float) -> None:
@@ -40,6 +41,8 @@ def get(tx: Transaction, name: str, period: str) -> float:
     return _GET.value(tx, name=name, period=period) or 0
 
 
-def get_both(tx: Transaction, one: str, other: str, period: str) -> tuple[float, float]:
-    found = {row[0]: row[1] for row in _GET_BOTH.rows(tx, one=one, other=other, period=period)}
-    return found.get(one, 0), found.get(other, 0)
+def get_tallied(tx: Transaction, name: str, period: str) -> float:
+    """For a counter that only `tally` raises. It is read once for a whole group of operations."""
+    if (value := tx.counted.get((name, period))) is None:
+        value = tx.counted[name, period] = get(tx, name, period)
+    return value + tx.tallies.get((name, period), 0)

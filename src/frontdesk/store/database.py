@@ -1,7 +1,7 @@
 """Runs whole operations on the database from asyncio."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -64,10 +64,10 @@ class Store:
         """Run an operation all or nothing, and return once it is on disk."""
         return await self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=False)
 
-    async def quick_write(
+    def quick_write(
         self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        return await self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=True)
+    ) -> Awaitable[T]:
+        return self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=True)
 
     async def read(
         self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs

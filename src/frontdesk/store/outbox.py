@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, exists, null, select, update
 
 from frontdesk.core.messages import Message, Status
 from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, from_row
@@ -35,6 +35,19 @@ _DELIVERY = select(*COLUMNS, _m.due_at, _m.urgent, _m.part, _m.parts, _m.attempt
 _UNSENT = Prepared(_DELIVERY.where(_m.due_at.is_not(None)))
 _BY_ID = Prepared(_DELIVERY.where(_m.id == bindparam("message")))
 _BY_EXTERNAL_ID = Prepared(_DELIVERY.where(_m.external_id == bindparam("external")))
+_others = messages.alias().c
+_NONE_BEHIND = ~exists().where(
+    _others.conversation_id == bindparam("conversation"),
+    _others.due_at.is_not(None),
+    _others.role != "customer",
+    _others.id != bindparam("message"),
+)
+_AS_CLAIMED = (_m.status == "sending") & (_m.parts == 1) & (_m.attempts == 0) & (_m.doubts == 0)
+_FINISH = Prepared(
+    update(messages)
+    .where(_m.id == bindparam("message"), IN_CONVERSATION, _AS_CLAIMED, _NONE_BEHIND)
+    .values(status="sent", due_at=null(), error=null())
+)
 _RECENT = select(_m.id).where(IN_CONVERSATION).order_by(_m.id.desc()).limit(50)
 
 
@@ -46,6 +59,11 @@ def unsent(tx: Transaction, conversation_id: str) -> list[Delivery]:
     """In the order they must leave: safety texts, then the rest as they were written."""
     found = map(_from_row, _UNSENT.rows(tx, conversation=conversation_id))
     return sorted(found, key=lambda delivery: (not delivery.urgent, delivery.message.id))
+
+
+def finish_if_simple(tx: Transaction, conversation_id: str, message_id: int, external_id: str) -> bool:
+    """Mark a message as sent if it left whole, at the first try, with nothing behind it. Nearly all do."""
+    return _FINISH.run(tx, conversation=conversation_id, message=message_id, external_id=external_id) == 1
 
 
 def get(tx: Transaction, conversation_id: str, message_id: int) -> Delivery | None:

@@ -22,6 +22,8 @@ class Transaction:
     """The conversations that open pages should look at again."""
     tallies: dict[tuple[str, str], float] = field(default_factory=dict)
     """What `counters.tally` has yet to add, by name and period."""
+    counted: dict[tuple[str, str], float] = field(default_factory=dict)
+    """What `counters.get_tallied` has read."""
     sqlite: sqlite3.Cursor | None = field(init=False)
     """None on PostgreSQL."""
 
