@@ -1,6 +1,7 @@
 """Commits operations, in groups where the database gains by it."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_GROUP_SIZE = 64
+_GROUP_SIZE = 128
+_GROUP_SECONDS = 0.02
+"""A group that runs on the event loop holds it up."""
 _POSTGRES_WRITERS = 4
 _TRIES = 3
 
@@ -86,11 +89,13 @@ class Writer:
                 transaction = await self._loop.run_in_executor(self._threads, self._write_in_thread, group)
         except Exception as error:
             await self._recover(group, error, tries)
-        else:
-            for request in group:
-                if not request.future.cancelled():
-                    request.future.set_result(request.result)
-            self._store.on_commit(transaction)
+            return
+        for request in group:
+            if request.ran and not request.future.cancelled():
+                request.future.set_result(request.result)
+        self._store.on_commit(transaction)
+        if not group[-1].ran:
+            await self._commit([request for request in group if not request.ran])
 
     async def _write_on_loop(self, connection: Connection, group: list[_Request]) -> Transaction:
         try:
@@ -110,9 +115,11 @@ class Writer:
             return self._run(connection, group)
 
     def _run(self, connection: Connection, group: list[_Request]) -> Transaction:
-        transaction = self._store.transaction(connection)
+        transaction, until = self._store.transaction(connection), time.monotonic() + _GROUP_SECONDS
         for request in group:
             request.result, request.ran = request.operation(transaction), True
+            if time.monotonic() > until:
+                break
         self._store.before_commit(transaction)
         counters.add_tallies(transaction)
         return transaction
