@@ -96,7 +96,9 @@ class Exchange:
 
     async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         usage = Usage(endpoint.name)
-        self._opening = self._opening or self._open(endpoint)
+        if not self._opening:
+            await endpoint.turnstile.pass_through()
+            self._opening = self._open(endpoint)
         messages = self._opening + self._loop
         try:
             response, answer = await endpoint.ask(self._brief, messages, usage, on_text)

@@ -16,6 +16,7 @@ from pydantic_ai.settings import ModelSettings
 from frontdesk.llm.prices import cost_of
 from frontdesk.llm.prompts import Answer, Brief, File, ToolCall, Usage
 from frontdesk.llm.schemas import OUTPUT_TOOL, request_parameters
+from frontdesk.llm.turnstile import Turnstile
 
 _SETTINGS = {"max_tokens": 4096, "openai_store": False}
 _TIMEOUTS_BEFORE_REST = 3
@@ -49,6 +50,8 @@ class Endpoint:
     ) -> None:
         self.name = name
         self.model = model
+        self.turnstile = Turnstile()
+        """For an exchange's first request. The others follow an answer, which the transport has paced."""
         self._timeout = timeout
         self._settings = {**_SETTINGS, **settings}
         # Retries are ours to make. The setting copies the SDK's client on every call, so use it only if need be.

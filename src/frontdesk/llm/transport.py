@@ -9,6 +9,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import httpx2
 
+from frontdesk.llm.turnstile import Turnstile
+
 _TIMEOUT = httpx2.Timeout(None, connect=5)
 """The endpoint limits the whole call."""
 
@@ -18,6 +20,7 @@ class Transport(httpx2.AsyncClient):
 
     def __init__(self, cleanup: AsyncExitStack) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport(), timeout=_TIMEOUT)
+        self._turnstile = Turnstile()
         self._proxy_for = cache(_proxy_for)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=httpx2.create_ssl_context()),
@@ -57,6 +60,7 @@ class Transport(httpx2.AsyncClient):
             body: dict[str, Any] = {"stream": _Stream(reply)} if stream else {"content": await reply.read()}
         except aiohttp.ClientError as error:
             raise _broken(error) from error
+        await self._turnstile.pass_through()
         return httpx2.Response(reply.status, headers=reply.raw_headers, request=request, **body)
 
 
