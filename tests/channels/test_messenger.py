@@ -37,6 +37,13 @@ async def test_the_handshake_needs_the_verify_token(rig):
                 assert (response.status, await response.text() == "1158201444") == expected
 
 
+async def test_a_webhook_address_may_end_in_a_slash_but_must_name_a_channel(rig):
+    page = rig.sim.messenger
+    for name, status in (("page/", 200), ("page/more", 404), ("web", 404), ("", 404)):
+        page.webhook_url = f"{rig.url}/webhooks/{name}"
+        assert await page.post(page.text("ana", "hello")) == status
+
+
 async def test_a_check_notices_the_token_of_another_page(rig):
     rig.sim.messenger.page_id = "7"
     with pytest.raises(ConfigError, match=r"is for Simulated Shop \(7\), not for page_id"):

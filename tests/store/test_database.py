@@ -35,9 +35,10 @@ async def test_a_newer_schema_is_refused(store, tmp_path, database_url):
 
 
 @pytest.mark.parametrize("write", [Store.write, Store.quick_write])
-async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store, write):
+@pytest.mark.parametrize("add", [counters.add, counters.tally])
+async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store, write, add):
     def count(tx, number):
-        counters.add(tx, "total", "today", 1)
+        add(tx, "total", "today", 1)
         if number % 10 == 0:
             raise ValueError(number)
 

@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, text
 
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
-from frontdesk.store import conversations, counters, messages, people, schema, search
+from frontdesk.store import conversations, counters, messages, people, schema, search, writer
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.migrate import migrate
@@ -43,6 +43,31 @@ async def test_a_commit_that_fails_is_undone_and_the_next_goes_ahead(sqlite):
     with pytest.raises(StoreError, match="not authorized"):
         await sqlite.quick_write(fail_at_the_commit)
     assert await sqlite.quick_write(counters.add_and_get, "total", "today", 1) == 1
+
+
+async def test_a_group_that_runs_out_of_time_goes_on_in_order_in_another_commit(sqlite, monkeypatch):
+    monkeypatch.setattr(writer, "_GROUP_SECONDS", -1)
+    commits = []
+    sqlite.on_commit = commits.append
+
+    def count(tx, number):
+        if number == 3:
+            raise ValueError(number)
+        return counters.add_and_get(tx, "total", "today", 1)
+
+    results = await asyncio.gather(*(sqlite.quick_write(count, n) for n in range(6)), return_exceptions=True)
+    assert isinstance(results.pop(3), ValueError)
+    assert (results, len(commits)) == ([1, 2, 3, 4, 5], 5)
+
+
+async def test_an_operation_sees_what_others_in_its_group_have_tallied(store):
+    def spend(tx):
+        before = counters.get_tallied(tx, "dollars", "today")
+        counters.tally(tx, "dollars", "today", 2)
+        return before
+
+    assert await store.quick_write(lambda tx: [spend(tx), spend(tx)]) == [0, 2]
+    assert await store.quick_write(spend) == 4
 
 
 async def test_a_prepared_statement_fails_like_any_other(store):

@@ -20,7 +20,7 @@ from pydantic_ai.messages import (
 from frontdesk.llm.endpoint import Endpoint, Failure
 from frontdesk.llm.prompts import Answer, Brief, History, NoAnswer, Prompt, ToolCall, Usage
 from frontdesk.llm.providers import build_model
-from frontdesk.llm.shortcuts import QuickModel, fold
+from frontdesk.llm.shortcuts import fold
 
 log = structlog.get_logger()
 
@@ -126,5 +126,5 @@ class Exchange:
 def _as_messages(endpoint: Endpoint, history: History) -> list[ModelMessage]:
     return [
         ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
-        for role, text in (fold(history) if isinstance(endpoint.model, QuickModel) else history)
+        for role, text in fold(history, endpoint.model)
     ]

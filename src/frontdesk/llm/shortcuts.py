@@ -36,9 +36,13 @@ class QuickModel(Model[Any]):
         return self._prepared[key][1]
 
 
-def fold(history: History) -> History:
-    """The history as one message, which the libraries pass along at the cost of one."""
-    return [("user", _MARK + to_json(history).decode())] if history else []
+def fold(history: History, model: Model) -> History:
+    """The history as one message, if the model's client can unfold it. The libraries then have only one to convert."""
+    # For an open-weight model, pydantic-ai disarms control tokens in each message, and JSON could hide one.
+    guarded = model.profile.get("may_tokenize_special_tokens_in_content")
+    if isinstance(model, QuickModel) and history and not guarded:
+        return [("user", _MARK + to_json(history).decode())]
+    return history
 
 
 def unfold(
