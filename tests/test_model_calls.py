@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from frontdesk.core.messages import Role, Status
 from frontdesk.engine import history
-from frontdesk.llm import chain
+from frontdesk.llm import chain, openai_models
 from frontdesk.llm.prompts import Brief, File, NoAnswer, Prompt
 from frontdesk.llm.turnstile import Turnstile
 from frontdesk.store.messages import Said
@@ -77,6 +77,19 @@ async def test_a_folded_history_arrives_as_pydantic_ai_would_have_sent_it(sim, m
     assert folded == await bodies()
 
 
+async def test_half_an_emoji_in_a_prompt_is_the_failure_of_a_model_and_not_of_the_turn(sim):
+    async with models(OPENAI) as endpoints:
+        with pytest.raises(NoAnswer):
+            await endpoints.exchange(BRIEF, Prompt("Open? \ud83d"), lambda usage: None).ask()
+
+
+async def test_a_history_that_is_still_folded_is_never_sent(sim, monkeypatch):
+    monkeypatch.setattr(openai_models, "unfold", lambda messages, *_: messages)
+    with pytest.raises(NoAnswer):
+        await ask()
+    assert sim.model.count == 0
+
+
 def without_ids(value):
     if isinstance(value, dict):
         return {
@@ -132,7 +145,7 @@ async def test_a_call_takes_the_proxy_that_the_environment_names(sim, monkeypatc
         monkeypatch.setenv("http_proxy", address)
         monkeypatch.setenv("no_proxy", "")
         assert await ask() == "Yes."
-        monkeypatch.setenv("no_proxy", "example.org, 127.0.0.1")
+        monkeypatch.setenv("no_proxy", "example.org, 127.0.0.0/8")
         assert await ask() == "Directly."
     assert asked == [f"{sim.environment['OPENAI_BASE_URL']}/responses"]
 

@@ -81,7 +81,7 @@ class FilledTemplate:
     """By blank, in order."""
 
 
-# Not frozen only because that takes five times as long to build, and each turn builds its whole history.
+# Not frozen only because that takes five times as long to build, and many turns build their whole history.
 @dataclass(slots=True, kw_only=True)
 class Content:
     text: str = ""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
 
 from pydantic_core import to_jsonable_python
@@ -48,7 +49,7 @@ class Turn(Generic[S]):
     """The language of the reply. Code may set it to another of the assistant's."""
     records: Records
     inputs: Sequence[Message] = ()
-    history: Sequence[Message] = ()
+    _history: Sequence[Message] = ()
     memory: dict[str, Any] = field(default_factory=dict)
     """JSON values kept with the conversation."""
     window_closes: datetime | None = None
@@ -62,6 +63,11 @@ class Turn(Generic[S]):
     finder: Finder | None = None
     """Searches for sources, if the assistant has knowledge."""
     draft: Draft = field(default_factory=Draft)
+
+    @cached_property
+    def history(self) -> list[Message]:
+        """The earlier messages, oldest first."""
+        return list(self._history)
 
     @property
     def text(self) -> str:

@@ -93,7 +93,7 @@ class LocalDispatcher:
 
     async def offer(self, due: Sequence[Wake]) -> None:
         for work, at in due:
-            if at >= self._begun.get(work, 0):  # Otherwise it is the very work that is running.
+            if at >= self._begun.get(work, 0):  # A run under way has seen what was due when it began.
                 self._wake(work, at)
 
     async def idle(self) -> None:

@@ -5,14 +5,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
-from operator import itemgetter
 
 from frontdesk.core.messages import NEVER_SENT, Message, Role, Status
 from frontdesk.engine.deployment import Deployment
 from frontdesk.llm.prompts import Speaker, Spoken
 from frontdesk.store import messages
 from frontdesk.store.conversations import Conversation
-from frontdesk.store.messages import Said
+from frontdesk.store.messages import ID, TEXT, Said
 from frontdesk.store.prepared import Values
 from frontdesk.store.transaction import Transaction
 
@@ -22,8 +21,6 @@ _CHARACTERS_A_TOKEN = 4
 _A_TURN = 2
 _FULL = 0.85
 _IN_DOUBT: tuple[Status, ...] = ("unknown", "unconfirmed")
-_ID, _TEXT = itemgetter(0), itemgetter(3)
-"""Of a message's row."""
 
 
 def load(tx: Transaction, deployment: Deployment, conversation: Conversation) -> tuple[Said, int | None]:
@@ -34,7 +31,7 @@ def load(tx: Transaction, deployment: Deployment, conversation: Conversation) ->
     after = 0 if fixed else conversation.summary_through
     rows = messages.said(tx, conversation.id, limit + 1, after).rows
     room = deployment.config.history_tokens * _CHARACTERS_A_TOKEN
-    sizes = list(accumulate(map(len, map(_TEXT, reversed(rows)))))
+    sizes = list(accumulate(map(len, map(TEXT, reversed(rows)))))
 
     def last_that_fit(most: int, characters: float) -> Sequence[Values]:
         """Always the last question and its answer, however long."""
@@ -44,23 +41,27 @@ def load(tx: Transaction, deployment: Deployment, conversation: Conversation) ->
     # Summarise before anything falls out, and well past the cut, so that it takes a call only every few turns.
     safe = last_that_fit(limit - _A_TURN, room * _FULL)
     at_risk = rows[: len(rows) - len(safe)]
-    if deployment.chain and at_risk and _ID(at_risk[-1]) > conversation.summary_through:
-        return kept, _ID(safe[len(safe) // 2 - 1])
+    if deployment.chain and at_risk and ID(at_risk[-1]) > conversation.summary_through:
+        return kept, ID(safe[len(safe) // 2 - 1])
     return kept, None
 
 
 def as_prompt(history: Said) -> list[Spoken]:
-    return [
-        (speaker, text.strip())
-        if (speaker := _speaks_plainly(role, status, extras)) and text.strip() and "<context" not in text
-        else spoken(messages.from_row(history.rows[place]))
-        for place, (_, role, status, text, _, _, _, _, extras) in enumerate(history.rows)
-    ]
+    """`spoken` of each message, without building the many that are only their text."""
+    prompt: list[Spoken] = []
+    for row in history.rows:
+        _, role, status, text, _, _, _, _, extras = row
+        speaker, text = _speaks_plainly(role, status, extras), text.strip()
+        if speaker and text and "<context" not in text:
+            prompt.append((speaker, text))
+        else:
+            prompt.append(spoken(messages.from_row(row)))
+    return prompt
 
 
 @lru_cache(256)
 def _speaks_plainly(role: Role, status: Status, extras: str | None) -> Speaker | None:
-    """Who speaks, if `spoken` would add nothing to such a message's text. Most are so."""
+    """Who speaks, if `spoken` would add nothing to such a message's text."""
     plain = role != "staff" and status not in _IN_DOUBT + NEVER_SENT and messages.is_only_text(extras)
     return ("user" if role == "customer" else "assistant") if plain else None
 

@@ -73,7 +73,7 @@ class Run:
             conversation.channel,
             language,
             inputs=snapshot.inputs,
-            history=snapshot.history,
+            _history=snapshot.history,
             memory=self.state.pop("memory", {}),
             finder=self.finder,
             window_closes=deployment.local_time(closes) if closes else None,
@@ -110,7 +110,8 @@ class Run:
         return first if all(first.picked and each.picked == first.picked for each in rest) else None
 
     async def check_not_superseded(self) -> None:
-        read = self.conversation
-        version, arrivals = await self.desk.store.quick_read(conversations.progress, read.id) or (None, None)
-        if version != read.version or (arrivals != read.arrivals and not self.insistent):
+        current = await self.desk.store.quick_read(conversations.progress, self.conversation.id)
+        if current is None or current.version != self.conversation.version:
+            raise Superseded
+        if current.arrivals != self.conversation.arrivals and not self.insistent:
             raise Superseded

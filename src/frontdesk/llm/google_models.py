@@ -1,5 +1,6 @@
 """Google's models."""
 
+import json
 from typing import Any
 
 import httpx2
@@ -8,7 +9,6 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
-from pydantic_core import from_json, to_json
 
 from frontdesk.llm.prompts import History
 from frontdesk.llm.shortcuts import QuickModel, unfold
@@ -30,9 +30,9 @@ class _GeminiModel(QuickModel, GoogleModel):
 
 class GeminiTransport(Transport):
     def build_request(self, *args: Any, content: Any = None, **rest: Any) -> httpx2.Request:
-        if content and "contents" in (body := from_json(content)):
+        if content and "contents" in (body := json.loads(content)):
             contents = unfold(body["contents"], lambda each: each["parts"][0].get("text"), _as_contents)
-            content = to_json(body | {"contents": contents})
+            content = json.dumps(body | {"contents": contents}).encode()
         return super().build_request(*args, content=content, **rest)
 
 

@@ -2,12 +2,13 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
-from pydantic_core import from_json, to_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from frontdesk.llm.prompts import History
 
@@ -41,7 +42,8 @@ def fold(history: History, model: Model) -> History:
     # For an open-weight model, pydantic-ai disarms control tokens in each message, and JSON could hide one.
     guarded = model.profile.get("may_tokenize_special_tokens_in_content")
     if isinstance(model, QuickModel) and history and not guarded:
-        return [("user", _MARK + to_json(history).decode())]
+        with suppress(PydanticSerializationError):  # Half an emoji. Each model may take it or refuse it.
+            return [("user", _MARK + to_json(history).decode())]
     return history
 
 
@@ -53,3 +55,9 @@ def unfold(
         if isinstance(text := text_of(message), str) and text.startswith(_MARK):
             return [*messages[:place], *write(from_json(text.removeprefix(_MARK))), *messages[place + 1 :]]
     return messages
+
+
+def check_unfolded(body: bytes) -> None:
+    """A later library might move the folded message to where `unfold` does not look."""
+    if _MARK.encode() in body:
+        raise RuntimeError("The history is still folded")

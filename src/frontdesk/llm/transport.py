@@ -1,33 +1,34 @@
 """How the providers' SDKs reach the network."""
 
-from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
-from functools import cache
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from urllib.request import getproxies
 
 import aiohttp
 import httpx2
+import openai
 
+from frontdesk.llm.shortcuts import check_unfolded
 from frontdesk.llm.turnstile import Turnstile
 
 _TIMEOUT = httpx2.Timeout(None, connect=5)
 """The endpoint limits the whole call."""
 
 
-class Transport(httpx2.AsyncClient):
-    """Hands each request straight to aiohttp. The layers that it skips would cost more than aiohttp does."""
+class Transport(openai.DefaultAioHttpClient):
+    """Hands the usual request straight to aiohttp. The layers that it skips cost more than aiohttp does."""
 
     def __init__(self, cleanup: AsyncExitStack) -> None:
-        super().__init__(transport=httpx2.AsyncBaseTransport(), timeout=_TIMEOUT)
+        ssl = httpx2.create_ssl_context()
+        super().__init__(timeout=_TIMEOUT, verify=ssl)
+        self._has_proxies = bool(getproxies())
         self._turnstile = Turnstile()
-        self._proxy_for = cache(_proxy_for)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=httpx2.create_ssl_context()),
+            connector=aiohttp.TCPConnector(limit=0, ssl=ssl),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"Accept-Encoding": "gzip"},
             auto_decompress=False,
         )
+        cleanup.push_async_callback(self.aclose)
         cleanup.push_async_callback(self._session.close)
 
     def build_request(
@@ -38,56 +39,35 @@ class Transport(httpx2.AsyncClient):
         content: Any = None,
         headers: Any = None,
         timeout: Any = None,
-        **_: Any,
+        **rest: Any,
     ) -> httpx2.Request:
         limits = httpx2.Timeout(timeout) if timeout else _TIMEOUT
-        body = httpx2.ByteStream(content or b"")
-        return httpx2.Request(
-            method, url, headers=headers, stream=body, extensions={"timeout": limits.as_dict()}
-        )
+        if any(rest.values()) or not content:
+            return super().build_request(
+                method, url, content=content, headers=headers, timeout=limits, **rest
+            )
+        check_unfolded(content)
+        body, extensions = httpx2.ByteStream(content), {"timeout": limits.as_dict()}
+        request = httpx2.Request(method, url, headers=headers, stream=body, extensions=extensions)
+        request.headers["Accept-Encoding"] = "gzip"
+        request.read()
+        return request
 
-    async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
-        url, limits = str(request.url), request.extensions["timeout"]
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **rest: Any) -> httpx2.Response:
+        if stream or self._has_proxies:
+            return await super().send(request, stream=stream, **rest)
+        limits = request.extensions["timeout"]
         try:
             reply = await self._session.request(
                 request.method,
-                url,
-                data=request.read(),
+                str(request.url),
+                data=request.content,
                 headers=request.headers.multi_items(),
-                proxy=self._proxy_for(url),
                 timeout=aiohttp.ClientTimeout(sock_connect=limits["connect"], sock_read=limits["read"]),
             )
-            body: dict[str, Any] = {"stream": _Stream(reply)} if stream else {"content": await reply.read()}
+            content = await reply.read()
         except aiohttp.ClientError as error:
-            raise _broken(error) from error
+            kind = httpx2.TimeoutException if isinstance(error, TimeoutError) else httpx2.NetworkError
+            raise kind(type(error).__name__) from error
         await self._turnstile.pass_through()
-        return httpx2.Response(reply.status, headers=reply.raw_headers, request=request, **body)
-
-
-class _Stream(httpx2.AsyncByteStream):
-    def __init__(self, reply: aiohttp.ClientResponse) -> None:
-        self._reply = reply
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        try:
-            async for chunk in self._reply.content.iter_any():
-                yield chunk
-        except aiohttp.ClientError as error:
-            raise _broken(error) from error
-
-    async def aclose(self) -> None:
-        self._reply.release()
-
-
-def _broken(error: aiohttp.ClientError) -> httpx2.TransportError:
-    kind = httpx2.TimeoutException if isinstance(error, TimeoutError) else httpx2.NetworkError
-    return kind(type(error).__name__)
-
-
-def _proxy_for(address: str) -> str | None:
-    """From the usual variables. aiohttp's own reading of them takes two threads for every request."""
-    url, proxies = httpx2.URL(address), getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+        return httpx2.Response(reply.status, headers=reply.raw_headers, content=content, request=request)

@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, case, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.store import activity
-from frontdesk.store.prepared import Prepared, Values
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction
 
@@ -58,6 +58,13 @@ class Conversation(NamedTuple):
         return Route(self.workspace, self.assistant, self.channel)
 
 
+class Progress(NamedTuple):
+    """As much of a conversation as shows whether a turn could still commit."""
+
+    version: int
+    arrivals: int
+
+
 _c = conversations.c
 _ALL = select(*_c[Conversation._fields])
 _THIS = _c.id == bindparam("conversation_id")
@@ -94,9 +101,9 @@ def lock(tx: Transaction, id: str) -> None:
         get(tx, id, lock=True)
 
 
-def progress(tx: Transaction, id: str) -> Values | None:
-    """Its version and arrivals alone."""
-    return _PROGRESS.row(tx, conversation_id=id)
+def progress(tx: Transaction, id: str) -> Progress | None:
+    row = _PROGRESS.row(tx, conversation_id=id)
+    return Progress(*row) if row else None
 
 
 def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -20,6 +21,8 @@ _EXTRAS = tuple(field.name for field in fields(Content) if field.name != "text")
 
 _m = messages.c
 COLUMNS = tuple(_m["id", "role", "status", "text", "created_at", "sent_at", "external_id", "error", "extras"])
+ID, TEXT = itemgetter(0), itemgetter(3)
+"""Of a row with those columns."""
 IN_CONVERSATION = _m.conversation_id == bindparam("conversation")
 _INSERT = Prepared(insert(messages))
 _UPDATE = Prepared(update(messages).where(_m.id == bindparam("message")))
@@ -51,7 +54,7 @@ def from_row(row: Values) -> Message:
 
 @lru_cache(256)
 def _extras(stored: str) -> dict[str, Any]:
-    """Every turn reads its whole history, in which most extras are the same few: a language, or a menu."""
+    """In a history, most extras are the same few: a language, or a menu."""
     content = _CONTENT.validate_json(stored)
     return {name: value for name in _EXTRAS if (value := getattr(content, name)) != getattr(_EMPTY, name)}
 

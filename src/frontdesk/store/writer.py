@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import structlog
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
@@ -24,6 +25,8 @@ from frontdesk.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from frontdesk.store.database import Store
+
+log = structlog.get_logger()
 
 T = TypeVar("T")
 
@@ -93,8 +96,11 @@ class Writer:
         for request in group:
             if request.ran and not request.future.cancelled():
                 request.future.set_result(request.result)
-        self._store.on_commit(transaction)
-        if not group[-1].ran:
+        try:
+            self._store.on_commit(transaction)
+        except Exception as error:  # The other writes must go on. The sweep finds what was not woken.
+            log.error("wake_failed", error=type(error).__name__)
+        if not group[-1].ran:  # It ran out of time.
             await self._commit([request for request in group if not request.ran])
 
     async def _write_on_loop(self, connection: Connection, group: list[_Request]) -> Transaction:

@@ -51,6 +51,8 @@ class Webhooks:
 async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
     if line is None or line.channel.local:
         raise HTTPException(404, "No channel has this name.")
+    if request.method not in ("POST", "GET", "HEAD"):
+        raise HTTPException(405, headers={"Allow": "GET, HEAD, POST"})
     if request.method != "POST":
         if (challenge := line.channel.handshake(request.query_params)) is None:
             raise HTTPException(403, "The verify token is wrong.")
