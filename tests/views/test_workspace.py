@@ -1,5 +1,6 @@
 """The pages that need no code of an assistant's, and Sarah's."""
 
+import gc
 from datetime import date
 from typing import Literal
 
@@ -40,6 +41,22 @@ async def test_any_record_type_has_a_list_a_page_and_an_export(open_rig, visit, 
     for missing in ("map", "counts", "new", "import", f"id/{rosa.id}/edit", "export/pdf"):
         assert (await ana.get(f"{path}/{missing}")).status == 404
     assert (await ana.post(f"{path}/id/{rosa.id}/delete", _version="1")).status == 404
+
+
+async def test_a_large_export_puts_off_the_full_search_for_garbage(open_rig, visit):
+    assistant, thresholds = Assistant(instructions="", records=[TableBooking]), gc.get_threshold()
+
+    @assistant.export
+    def rows(bookings):
+        before = gc.get_stats()[2]["collections"]
+        held = [[] for _ in gc.get_objects()]
+        return [{"held": bool(held), "searches": gc.get_stats()[2]["collections"] - before}]
+
+    ana = await visit(await open_rig(assistant), "ana@example.org", "agent")
+    path = "/console/records/assistant/TableBooking/export"
+    assert (await ana.get(f"{path}/csv")).body.endswith(b"True,0\r\n")
+    assert (await ana.get(f"{path}/pdf")).status == 404
+    assert gc.get_threshold() == thresholds
 
 
 async def test_leads_come_best_first_with_a_funnel(open_rig, visit):

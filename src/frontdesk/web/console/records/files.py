@@ -1,13 +1,14 @@
 """Records out as a file, and in from one."""
 
 import asyncio
+import gc
 import hashlib
 import mimetypes
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from typing import get_args
 from urllib.parse import quote
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 from pydantic_core import to_json
@@ -25,8 +26,24 @@ from frontdesk.web.console.visit import found
 from frontdesk.web.pages import PRIVATE
 
 _SHOWN = 50
+_NEVER = 10**5
 
-router = APIRouter()
+
+async def _without_full_collections() -> AsyncIterator[None]:
+    """Searching a whole file's records for garbage would stop the event loop. It can wait until they are gone."""
+    _delay_full_collections(_NEVER)
+    try:
+        yield
+    finally:
+        _delay_full_collections(-_NEVER)
+
+
+def _delay_full_collections(by: int) -> None:
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, old + by)
+
+
+router = APIRouter(dependencies=[Depends(_without_full_collections)])
 
 
 @router.get("/export/{format}")
