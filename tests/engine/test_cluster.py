@@ -5,6 +5,7 @@ import threading
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
@@ -211,14 +212,14 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
         held.append(counters.add_and_get(tx, "busy", "today", 1))
         thaw.wait()
 
-    def wait_once(store):
-        with suppress(DBAPIError), store.engine.begin() as connection:
-            connections.give_up_if_frozen(connection)
+    def wait_once():
+        with suppress(DBAPIError), limited.begin() as connection:
             count_and_freeze(Transaction(connection, 0))
 
-    async with Store(tmp_path, database_url) as store:
-        store.shared = True
-        frozen = asyncio.gather(*(asyncio.to_thread(wait_once, store) for _ in range(3)))
+    store = Store(tmp_path, database_url)
+    store.shared, limited = True, connections.giving_up_if_frozen(store.engine)
+    async with store:
+        frozen = asyncio.gather(*(asyncio.to_thread(wait_once) for _ in range(3)))
 
         async def holding():
             return held
@@ -229,7 +230,16 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
         finally:
             thaw.set()
             await frozen
+            limited.dispose()
     assert len(held) == 1
+
+
+async def test_a_connection_that_the_database_has_closed_is_not_given_to_the_worker(two):
+    async with await psycopg.AsyncConnection.connect(connections.driver_address(two.store.engine)) as idle:
+        await worker.check_still_open(idle)
+        await two.sql(f"SELECT pg_terminate_backend({idle.info.backend_pid}, 5000)")
+        with pytest.raises(psycopg.OperationalError):
+            await worker.check_still_open(idle)
 
 
 async def test_a_job_whose_row_is_locked_keeps_no_other_from_being_taken_over(two):
@@ -363,3 +373,15 @@ async def test_sqlite_takes_one_server_and_no_worker(tmp_path):
             await serving(second).__aenter__()
     with pytest.raises(ConfigError, match="A worker needs PostgreSQL"):
         await serving(second, worker=True).__aenter__()
+
+
+async def test_a_store_connects_again_after_the_database_has_closed_its_connections(tmp_path, database_url):
+    store = Store(tmp_path, database_url)
+    store.shared = True
+    others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    async with store:
+        await store.write(counters.add, "total", "today", 1)
+        await store.read(lambda tx: tx.run(text(f"SELECT pg_terminate_backend(pid, 5000) FROM {others}")))
+        with pytest.raises(StoreError):
+            await store.write(counters.add, "total", "today", 10)
+        assert await store.write(counters.add_and_get, "total", "today", 1) == 2

@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from frontdesk.core.errors import ConfigError, FrontdeskError
@@ -23,7 +24,7 @@ class StoreError(FrontdeskError):
     """The database cannot be read or written."""
 
 
-def connect(address: str) -> Engine:
+def connect(address: str | URL) -> Engine:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
@@ -82,16 +83,21 @@ def begin_if_free(connection: Connection) -> bool:
     return True
 
 
-def give_up_if_frozen(connection: Connection) -> None:
-    """Have PostgreSQL end this transaction if we stop in it: other processes may be waiting for its locks.
+def giving_up_if_frozen(engine: Engine) -> Engine:
+    """Another engine, whose transactions PostgreSQL ends if we stop in them: others may be waiting for their locks.
 
     A wait for a lock ends sooner. Otherwise a frozen process's transactions would inherit a busy row from one
     another, and each hold it that long.
     """
-    connection.exec_driver_sql(
-        f"SELECT set_config('idle_in_transaction_session_timeout', '{_FROZEN_SECONDS}s', true), "
-        f"set_config('lock_timeout', '{0.4 * _FROZEN_SECONDS}s', true)"
-    )
+
+    def set_limits(connection: Any, _: object) -> None:
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{_FROZEN_SECONDS}s'")
+        connection.execute(f"SET lock_timeout = '{0.4 * _FROZEN_SECONDS}s'")
+        connection.commit()
+
+    limited = connect(engine.url)
+    event.listen(limited.pool, "connect", set_limits)
+    return limited
 
 
 def driver_address(engine: Engine) -> str:

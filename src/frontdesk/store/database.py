@@ -36,7 +36,7 @@ class Store:
         self.clock = clock or Clock()
         self.engine = connect(url or f"sqlite:///{data_dir / 'frontdesk.db'}")
         self.shared = False
-        """Whether other servers write to it too."""
+        """Whether other servers write to it too. Set it before opening."""
         self.before_commit: Callable[[Transaction], None] = lambda transaction: None
         self.on_commit: Callable[[Transaction], None] = lambda transaction: None
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")

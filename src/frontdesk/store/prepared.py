@@ -1,6 +1,5 @@
 """The statements that every message needs, made as cheap as the driver allows."""
 
-import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,14 +16,14 @@ _Conversions = list[tuple[int, Callable[[Any], Any]]]
 
 
 class Prepared:
-    """A statement that is compiled once and then goes straight to SQLite, which is faster than SQLAlchemy's call.
+    """A statement that is compiled once and then goes straight to the driver, which is faster than SQLAlchemy's call.
 
-    Its rows have no names, and it can hold no `IN` of a list. On PostgreSQL it runs like any other.
+    Its rows have no names, and it can hold no `IN` of a list.
     """
 
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
-        self._compiled: dict[tuple[str, ...], _Compiled] = {}
+        self._compiled: dict[tuple[object, ...], _Compiled] = {}
 
     def rows(self, tx: Transaction, /, **parameters: object) -> Sequence[Values]:
         return self._execute(tx, parameters)
@@ -39,53 +38,54 @@ class Prepared:
 
     def run(self, tx: Transaction, /, **parameters: object) -> int:
         """Returns how many rows it changed."""
-        if tx.sqlite is None:
-            return tx.run(self.statement, **parameters).rowcount
-        self._execute(tx, parameters)
-        return tx.sqlite.rowcount
+        self._execute(tx, parameters, fetch=False)
+        return int(tx.cursor.rowcount)
 
     def insert(self, tx: Transaction, /, **parameters: object) -> int:
         """Returns the new row's serial id."""
-        if tx.sqlite is None:
-            key: Any = tx.run(self.statement, **parameters).inserted_primary_key
-            return int(key[0])
-        self._execute(tx, parameters)
-        return tx.sqlite.lastrowid or 0
+        returned = self._execute(tx, parameters, fetch=not tx.sqlite)
+        return int(returned[0][0] if returned else tx.cursor.lastrowid)
 
-    def _execute(self, tx: Transaction, parameters: Mapping[str, object]) -> Sequence[Values]:
-        if tx.sqlite is None:
-            return tx.run(self.statement, **parameters).all()
-        if (compiled := self._compiled.get(names := tuple(parameters))) is None:
-            compiled = self._compiled[names] = _Compiled(self.statement, tx.connection.dialect, names)
-        values = (*parameters.values(), *compiled.constants)
+    def _execute(
+        self, tx: Transaction, parameters: Mapping[str, object], *, fetch: bool = True
+    ) -> Sequence[Values]:
+        if (compiled := self._compiled.get(key := (tx.sqlite, *parameters))) is None:
+            compiled = self._compiled[key] = _Compiled(self.statement, tx.connection.dialect, [*parameters])
+        values: Values = (*parameters.values(), *compiled.constants)
+        if compiled.going_in:
+            values = _converted(values, compiled.going_in)
         try:
-            rows = tx.sqlite.execute(
-                compiled.sql, _converted(values, compiled.going_in) if compiled.going_in else values
-            ).fetchall()
-        except sqlite3.Error as error:
-            raise DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
+            tx.cursor.execute(
+                compiled.sql, values if tx.sqlite else dict(zip(compiled.order, values, strict=True))
+            )
+            rows: list[Values] = tx.cursor.fetchall() if fetch else []
+        except compiled.error as error:
+            raise DBAPIError.instance(compiled.sql, None, error, compiled.error) from error
         return [_converted(row, compiled.coming_out) for row in rows] if compiled.coming_out else rows
 
 
 class _Compiled:
-    """SQL whose numbered parameters are `names`, followed by the statement's own constants."""
+    """SQL whose parameters come in `order`: first `names`, and then the statement's own constants."""
 
     def __init__(self, statement: Statement, dialect: Dialect, names: Sequence[str]) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=names)
-        places = compiled.positiontup or []
-        order = list(dict.fromkeys([*names, *places]))
-        self.sql = compiled.string.replace("?", "?{}").format(*(order.index(name) + 1 for name in places))
         given = compiled.construct_params(dict.fromkeys(names))  # Raises if one is missing.
+        self.order = order = list(dict.fromkeys([*names, *given]))
         self.constants = [given[name] for name in order[len(names) :]]
         self.going_in = _conversions(
             dialect, [compiled.binds[name].type for name in order], lambda type: type.bind_processor(dialect)
         )
-        columns = statement.selected_columns if isinstance(statement, Select) else ()
-        self.coming_out = _conversions(
-            dialect,
-            [column.type for column in columns],
-            lambda type: _from_json if isinstance(type, JSON) else type.result_processor(dialect, None),
-        )
+        self.sql, self.error = compiled.string, dialect.loaded_dbapi.Error
+        self.coming_out: _Conversions = []
+        if dialect.name == "sqlite":  # It takes its parameters by number, and has no booleans or JSON.
+            numbers = (order.index(name) + 1 for name in compiled.positiontup or ())
+            self.sql = self.sql.replace("?", "?{}").format(*numbers)
+            columns = statement.selected_columns if isinstance(statement, Select) else ()
+            self.coming_out = _conversions(
+                dialect,
+                [column.type for column in columns],
+                lambda type: _from_json if isinstance(type, JSON) else type.result_processor(dialect, None),
+            )
 
 
 def _conversions(

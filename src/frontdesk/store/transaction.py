@@ -1,6 +1,5 @@
 """What a store operation is given."""
 
-import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,11 +23,12 @@ class Transaction:
     """What `counters.tally` has yet to add, by name and period."""
     counted: dict[tuple[str, str], float] = field(default_factory=dict)
     """What `counters.get_tallied` has read."""
-    sqlite: sqlite3.Cursor | None = field(init=False)
-    """None on PostgreSQL."""
+    sqlite: bool = field(init=False)
+    cursor: Any = field(init=False)
+    """The driver's own, for `Prepared`."""
 
     def __post_init__(self) -> None:
-        self.sqlite = self.driver.cursor() if self.connection.dialect.name == "sqlite" else None
+        self.sqlite, self.cursor = self.connection.dialect.name == "sqlite", self.driver.cursor()
 
     @property
     def driver(self) -> Any:

@@ -18,7 +18,7 @@ from frontdesk.store.connections import (
     begin_if_free,
     begin_writing,
     describe,
-    give_up_if_frozen,
+    giving_up_if_frozen,
     never_waiting,
 )
 from frontdesk.store.transaction import Transaction
@@ -50,6 +50,7 @@ class Writer:
     def __init__(self, store: "Store") -> None:
         self._store = store
         self._loop = asyncio.get_running_loop()
+        self._engine = giving_up_if_frozen(store.engine) if store.shared else store.engine
         self._on_loop = never_waiting(store.engine)
         # SQLite has one writer, so operations share a commit and its disk flush. PostgreSQL groups
         # flushes itself, and there a shared transaction would take unrelated locks in any order.
@@ -74,6 +75,8 @@ class Writer:
         self._threads.shutdown()
         if self._on_loop:
             self._on_loop.close()
+        if self._engine is not self._store.engine:
+            self._engine.dispose()
 
     async def _serve(self) -> None:
         try:
@@ -114,10 +117,8 @@ class Writer:
         return transaction
 
     def _write_in_thread(self, group: list[_Request]) -> Transaction:
-        with self._store.engine.begin() as connection:
+        with self._engine.begin() as connection:
             begin_writing(connection)
-            if self._store.shared:
-                give_up_if_frozen(connection)
             return self._run(connection, group)
 
     def _run(self, connection: Connection, group: list[_Request]) -> Transaction:

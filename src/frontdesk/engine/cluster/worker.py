@@ -10,6 +10,7 @@ from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.connector import Notify
 from procrastinate.exceptions import ConnectorException
 from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
 
 from frontdesk.core.clock import DAY
 from frontdesk.core.work import Lane, Work
@@ -35,7 +36,13 @@ class _Connector(PsycopgConnector):
     def __init__(self, address: str) -> None:
         # By default the pool waits twice as long after each failure to connect, for up to five minutes.
         super().__init__(
-            conninfo=address, configure=_configure, min_size=1, max_size=4, timeout=5, reconnect_timeout=2
+            pool_factory=lambda check, **options: AsyncConnectionPool(check=check_still_open, **options),
+            conninfo=address,
+            configure=_configure,
+            min_size=1,
+            max_size=4,
+            timeout=5,
+            reconnect_timeout=2,
         )
         self.deferred = asyncio.Event()
 
@@ -116,6 +123,12 @@ class Worker:
             if self.id:
                 with suppress(ConnectorException):
                     await self._app.job_manager.update_heartbeat(self.id)
+
+
+async def check_still_open(connection: AsyncConnection) -> None:
+    """Raises if the database has hung up. The pool's own check would cost a round trip before every query."""
+    for _ in ("its last words", "the end of the stream"):
+        connection.pgconn.consume_input()
 
 
 async def _configure(connection: AsyncConnection) -> None:
