@@ -11,6 +11,7 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from frontdesk import ConfigError
+from frontdesk.channels import Pacer, Rate
 from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
@@ -21,7 +22,7 @@ from frontdesk.engine.cluster.dispatch import ClusterDispatcher
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.local_chat import LocalChat
 from frontdesk.engine.serving import serving
-from frontdesk.store import cluster, connections, counters, facts
+from frontdesk.store import backlog, cluster, connections, counters, facts
 from frontdesk.store.backup import back_up, restore
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
@@ -141,6 +142,18 @@ async def test_a_waiting_job_that_a_message_relies_on_does_not_start_before_its_
 
     assert await two.store.write(wake) == 0
     assert await two.sql("SELECT count(*) FROM procrastinate_jobs") == [1]
+
+
+async def test_a_send_that_has_to_wait_does_not_wait_for_a_sweep_as_well(two, monkeypatch):
+    monkeypatch.setattr(backlog, "due", lambda *_: [])
+    for desk in two.desks:
+        desk.lines["page"].channel.pacer = Pacer(overall=Rate(0.05))
+    two.page.faults.add(Fail(400, 613))
+    senders = [f"p{number}" for number in range(8)]
+    for sender in senders:
+        await two.say(sender, "hello")
+
+    assert [await two.replies(sender, 1) for sender in senders] == [["You said hello"]] * 8
 
 
 async def test_a_timer_or_a_pause_holds_no_lock_against_a_message_or_a_safety_text(two):

@@ -89,16 +89,28 @@ class LocalDispatcher:
 
     def committed(self, tx: Transaction) -> None:
         for wake in tx.wakes:
-            self._wake(*wake)
+            self.wake(*wake)
 
     async def offer(self, due: Sequence[Wake]) -> None:
         for work, at in due:
             if at >= self._begun.get(work, 0):  # A run under way has seen what was due when it began.
-                self._wake(work, at)
+                self.wake(work, at)
 
     async def idle(self) -> None:
         while self._running:
             await asyncio.wait(self._running.values())
+
+    def wake(self, work: Work, at: float) -> None:
+        if self._attempts is None:
+            return
+        at = max(at, self._attempts.not_before(work))
+        delay = at - self._clock.now()
+        if delay <= 0 and work in self._running:
+            self._again.add(work)
+        elif delay <= 0:
+            self._running[work] = asyncio.create_task(self._work(self._attempts, work))
+        elif delay < _HORIZON:
+            self._set_alarm(work, at)
 
     async def _drain(self) -> None:
         """Let turns finish and their replies leave. Whatever is left is in the store for the next start."""
@@ -113,18 +125,6 @@ class LocalDispatcher:
             task.cancel()
         await asyncio.gather(*self._running.values(), return_exceptions=True)
 
-    def _wake(self, work: Work, at: float) -> None:
-        if self._attempts is None:
-            return
-        at = max(at, self._attempts.not_before(work))
-        delay = at - self._clock.now()
-        if delay <= 0 and work in self._running:
-            self._again.add(work)
-        elif delay <= 0:
-            self._running[work] = asyncio.create_task(self._work(self._attempts, work))
-        elif delay < _HORIZON:
-            self._set_alarm(work, at)
-
     def _set_alarm(self, work: Work, at: float) -> None:
         if earlier := self._alarms.get(work):
             if earlier[0] <= at:
@@ -133,7 +133,7 @@ class LocalDispatcher:
 
         def ring() -> None:
             del self._alarms[work]
-            self._wake(work, at)
+            self.wake(work, at)
 
         self._alarms[work] = at, self._clock.call_at(at, ring)
 
@@ -145,4 +145,4 @@ class LocalDispatcher:
             del self._running[work], self._begun[work]
         if work in self._again or not succeeded:
             self._again.discard(work)
-            self._wake(work, 0)
+            self.wake(work, 0)

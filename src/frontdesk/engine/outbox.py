@@ -199,7 +199,7 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
             _end(tx, first, "cancelled", message.error if first.doubts else None)
         elif window.is_closed(line, conversation, tx.now) and not message.template:
             window.replace_or_fail(tx, line, conversation, message)
-        elif later := line.channel.pacer.admit(conversation.address, tx.now, urgent=first.urgent):
+        elif later := line.channel.pacer.admit(conversation.address, desk.clock.now(), urgent=first.urgent):
             messages.change(tx, message.id, due_at=later)
         elif send := _claim(tx, desk, line, conversation, first):
             return send

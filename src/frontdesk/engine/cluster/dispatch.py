@@ -17,7 +17,7 @@ from procrastinate.exceptions import ConnectorException
 from frontdesk.core.work import Wake, Work
 from frontdesk.engine.cluster.relay import Relay
 from frontdesk.engine.cluster.worker import DEAD_AFTER_SECONDS, TASK, Worker
-from frontdesk.engine.dispatch import Attempts, Runner
+from frontdesk.engine.dispatch import Attempts, LocalDispatcher, Runner
 from frontdesk.store import cluster
 from frontdesk.store.connections import driver_address
 from frontdesk.store.database import StoreError
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _LONGEST_DELAY = 1
-"""A scheduled job blocks later ones with its lock, so anything further off is left to the sweep."""
+"""A scheduled job blocks later ones with its lock, so anything further off gets its job when it falls due."""
 _PRIORITY = {"turn": 0, "send": 1, "job": 1}
 _TAKEN_OVER_PRIORITY = 2
 
@@ -42,6 +42,7 @@ class ClusterDispatcher:
         self._worker = Worker(address)
         # A worker's own app is asynchronous, and cannot defer on the connection of our transaction.
         self._deferrer = App(connector=SyncPsycopgConnector())
+        self._alarms = LocalDispatcher(desk.clock)
 
     @asynccontextmanager
     async def running(self, run: Runner) -> AsyncIterator[None]:
@@ -51,17 +52,15 @@ class ClusterDispatcher:
             if attempts.not_before(work) <= self._desk.clock.now():
                 await attempts.run(work)
 
+        async def ring(work: Work) -> None:
+            await self._desk.store.write(Transaction.wake, *work)
+
         await self._desk.store.write(cluster.install_queue)
-        async with self._relay.running(), self._worker.running(look):
+        async with self._relay.running(), self._worker.running(look), self._alarms.running(ring):
             yield
 
     def committing(self, tx: Transaction) -> None:
-        # Only a turn waits in the queue: a safety text must never find its lane's lock held by a pause.
-        soon = [
-            wake
-            for wake in tx.wakes
-            if wake.at <= tx.now + (_LONGEST_DELAY if wake.work.lane == "turn" else 0)
-        ]
+        soon = [wake for wake in tx.wakes if _is_soon(wake, tx.now)]
         # The messages of a burst share one job.
         waiting = cluster.hold_waiting(tx, [_lock(work) for work, _ in soon if work.lane == "turn"])
         self._defer(tx, (wake for wake in soon if _lock(wake.work) not in waiting))
@@ -70,6 +69,9 @@ class ClusterDispatcher:
         self._relay.committed(tx)
         if any(wake.at <= tx.now for wake in tx.wakes):
             self._worker.nudge()
+        for wake in tx.wakes:
+            if not _is_soon(wake, tx.now):
+                self._alarms.wake(*wake)
 
     async def offer(self, due: Sequence[Wake]) -> None:
         store = self._desk.store
@@ -113,6 +115,11 @@ class ClusterDispatcher:
                 self._deferrer.job_manager.batch_defer_jobs(jobs, connection=tx.driver)
             except ConnectorException as error:
                 raise StoreError("The job queue cannot be written") from error
+
+
+def _is_soon(wake: Wake, now: float) -> bool:
+    """Only a turn waits in the queue: a safety text must never find its lane's lock held by a pause."""
+    return wake.at <= now + (_LONGEST_DELAY if wake.work.lane == "turn" else 0)
 
 
 def _lock(work: Work) -> str:
