@@ -109,6 +109,18 @@ async def upload_manual(site):
         await site.fetch("/console/knowledge/manuals", _upload(site, "files", "new.md", text.encode()))
 
 
+@feature("Knowledge: upload, in French", SOME_SECTIONS, stock.manuals, once=True)
+async def upload_french(site):
+    dice = random.Random(11)
+    sections = (
+        f"## {prose.name(dice)}\n\n{prose.french_rule(dice)}\n\n" for _ in range(site.count(SOME_SECTIONS))
+    )
+    async with site.timed():
+        await site.fetch(
+            "/console/knowledge/manuals", _upload(site, "files", "fr.md", "".join(sections).encode())
+        )
+
+
 @feature("A note on a conversation", MESSAGES, stock.conversations)
 async def add_note(site):
     form = {"csrf": site.csrf, "kind": "note", "text": "Called them back."}

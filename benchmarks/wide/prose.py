@@ -32,6 +32,10 @@ def rule(dice):
     return dice.choice(_RULES).format(part=dice.choice(_PARTS), model=name(dice), number=dice.randint(2, 99))
 
 
+def french_rule(dice):
+    return f"Il faut remplacer le filtre du {name(dice)} tous les {dice.randint(2, 99)} mois, et le nettoyer souvent."
+
+
 def sections(dice, count):
     """Each is a heading, and about a passage of text."""
     return [(f"{name(dice)} care", " ".join(rule(dice) for _ in range(4))) for _ in range(count)]

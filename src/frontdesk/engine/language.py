@@ -1,7 +1,7 @@
 """Which of an assistant's languages to answer in."""
 
 import re
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from frontdesk.core.errors import ConfigError
@@ -89,15 +89,10 @@ def _is_name(prose: str) -> bool:
     )
 
 
-@cache
 def _detector(languages: tuple[str, ...]) -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from frontdesk.core.detector import detector
 
-    whole = LanguageIdentifier.from_model_file(MODEL_FILE)
     try:
-        whole.set_languages(languages)
+        return detector(*languages)
     except ValueError as error:
         raise ConfigError(f"An assistant's languages must be ISO 639-1 codes. {error}") from None
-    # `set_languages` keeps every language's table. A copy made of the chosen ones lets that go.
-    tables = whole.nb_ptc, whole.nb_pc, whole.nb_classes, whole.tk_nextmove, whole.tk_output
-    return LanguageIdentifier(*tables, norm_probs=True, tk_row=whole.tk_row)

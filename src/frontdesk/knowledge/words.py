@@ -73,10 +73,10 @@ def _evident_language(text: str) -> str | None:
 def language_of(text: str) -> str:
     """The language of a whole document."""
     if (evident := _evident_language(text)) and evident != "es":
-        return evident  # The detector takes a second to load, and 75 MB.
-    import py3langid
+        return evident
+    from frontdesk.core.detector import detector
 
-    language = str(py3langid.classify(text)[0])
+    language = str(detector().classify(text)[0])
     if language in FUNCTION_WORDS:
         return language
     # Short texts are easily taken for a rare language, and Indonesian for Malay.
