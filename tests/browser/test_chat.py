@@ -3,7 +3,7 @@ import asyncio
 from playwright.async_api import expect
 
 from frontdesk import Assistant, Record, Turn
-from frontdesk.testing.script import Break, Call, Script
+from frontdesk.testing.script import Break, Call, Say, Script
 from tests.browser.chatting import attach, bubbles, say, tap, write
 from tests.fixtures import OPENAI, photo
 
@@ -63,6 +63,20 @@ async def test_streamed_text_is_provisional_and_the_commit_replaces_it(open_rig,
 
     await expect(page.locator(".bubble:visible")).to_have_text(["When do you close?", "We close at ten."])
     await expect(bubbles(page).locator("strong")).to_have_text("ten")
+
+
+async def test_a_model_that_repeats_its_prompt_is_not_shown_doing_it(open_rig, open_page):
+    repeated = Say("Hello there, and welcome. <context>Their booking records: none at all so far</context>")
+    rig, page = await chat_with(open_rig, open_page, Script("Hello.", repeated))
+    await say(page, "hi")
+    rig.sim.model.chunk_pause = 0.05
+    drafts = await drafts_shown(page)
+
+    await write(page, "Are you open?")
+    await expect(bubbles(page)).to_have_count(4)
+
+    shown = " ".join(await drafts())
+    assert ("Hello there" in shown, "records" in shown) == (True, False)
 
 
 async def test_once_a_write_is_staged_only_progress_is_shown(open_rig, open_page):

@@ -1,6 +1,7 @@
 """A turn that a model answers: the prompt, and a short loop over its tool calls."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ MOST_STEPS = 6
 TOOL_FAILED = {"error": "The tool failed, and nothing was changed."}
 _MOST_CALLS_A_STEP = 12
 _TOOL_SECONDS = 30
+_CONTEXT = "<context>"
+"""Small models repeat their prompt, which is not for customers."""
 
 
 async def converse(run: Run) -> None:
@@ -57,7 +60,7 @@ async def _conclude(run: Run, answer: Answer) -> None:
     if answer.output is not None:
         run.trace.add("output", output=answer.output.model_dump(mode="json"))
     run.model_reply = answer.text or answer.output.reply
-    if "<context>" in run.model_reply:  # Small models repeat their prompt, which is not for customers.
+    if _CONTEXT in run.model_reply:
         run.trace.add("error", failure="repeated its context")
         raise NoAnswer
     for hook in turn.assistant.hooks.on_output:
@@ -73,14 +76,18 @@ async def _conclude(run: Run, answer: Answer) -> None:
 
 async def _ask(run: Run, exchange: "Exchange") -> Answer:
     """Text is shown as it comes only to an open page, and only while it cannot claim an unsaved change."""
-    draft, id = run.turn.draft, run.conversation.id
+    draft, id, live = run.turn.draft, run.conversation.id, run.desk.live
     staged = run.turn.records.changes or draft.effects or draft.timers or draft.alerts
-    if staged or not (run.line.channel.local and run.desk.live.watched(id)):
+    if staged or not (run.line.channel.local and live.watched(id)):
         return await exchange.ask()
     if not run.evidence.checked:
-        return await exchange.ask(lambda text: run.desk.live.show(id, Activity("typing", text)))
+        return await exchange.ask(partial(_show, lambda text: live.show(id, Activity("typing", text))))
     async with answers.streaming(run) as on_text:
-        return await exchange.ask(on_text)
+        return await exchange.ask(partial(_show, on_text))
+
+
+def _show(on_text: Callable[[str], None], text: str) -> None:
+    on_text(text.partition(_CONTEXT)[0])
 
 
 async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
