@@ -18,6 +18,8 @@ PEERS = [
     Stack("OpenAI Agents SDK", "agents"),
     Stack("pydantic-ai Agent", "pydantic_ai"),
 ]
+GEMINI = Stack("Frontdesk, Gemini", model="google:gemini-3.5-flash-lite")
+POSTGRESQL = Stack("Frontdesk, PostgreSQL", store="postgresql")
 OWN_CODE = Stack("Frontdesk, in-process model", in_process=True)
 AT_BUDGET = Stack("In-process, history at the budget", in_process=True, store="small")
 LONG = Stack("In-process, 5,000 messages in the conversation", in_process=True, store="long")
@@ -27,8 +29,8 @@ STACKS = [
     OURS,
     *PEERS,
     *map(slowed, [OURS, *PEERS]),
-    Stack("Frontdesk, Gemini", model="google:gemini-3.5-flash-lite"),
-    Stack("Frontdesk, PostgreSQL", store="postgresql"),
+    GEMINI,
+    POSTGRESQL,
     Stack("Frontdesk, language detection", assistant="bilingual"),
     OWN_CODE,
     AT_BUDGET,

@@ -1,13 +1,15 @@
 """5,000 people write within a minute, to a model that takes 1 s. See docs/performance.md.
 
-SOAK_MINUTES=20 runs the soak instead: 5 messages a second, with memory read each minute. Linux only.
+STACKS picks stacks by a regular expression. SOAK_MINUTES=20 runs the soak instead:
+5 messages a second, with memory read each minute. Linux only.
 """
 
 import asyncio
 import os
 import random
+import re
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from statistics import linear_regression, quantiles
 
 import aiohttp
@@ -16,8 +18,9 @@ import uvloop
 
 from benchmarks import workload
 from benchmarks.load import serving
-from benchmarks.measures import peak_memory, scratch_folder
-from benchmarks.stacks import OURS
+from benchmarks.measures import cpu_seconds, peak_memory, scratch_folder
+from benchmarks.stacks import GEMINI, OURS, POSTGRESQL
+from faults.postgres import Postgres
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
 
@@ -27,25 +30,29 @@ ANSWER = workload.reply(1)
 
 
 def main():
-    minutes = int(os.environ.get("SOAK_MINUTES", 0))
-    uvloop.run(soak(minutes) if minutes else storm())
+    if minutes := int(os.environ.get("SOAK_MINUTES", 0)):
+        uvloop.run(soak(minutes))
+        return
+    for stack in (OURS, GEMINI, POSTGRESQL):
+        if re.search(os.environ.get("STACKS", ""), stack.name):
+            with Postgres(durable=True) if stack == POSTGRESQL else nullcontext() as postgres:
+                uvloop.run(storm(stack, postgres and postgres.url))
 
 
-async def storm():
+async def storm(stack, database_url):
     draw = random.Random(1)
-    async with crowd_and_server() as (crowd, server):
-        process = psutil.Process(server.pid)
-        cpu = sum(process.cpu_times()[:2])
+    async with crowd_and_server(stack, database_url) as (crowd, server):
+        cpu = cpu_seconds(server.pid)
         await crowd.write(sorted((draw.uniform(0, 60), person) for person in range(PEOPLE)))
-        print(crowd.summary())
-        print(f"CPU a person: {(sum(process.cpu_times()[:2]) - cpu) / PEOPLE * 1000:.1f} ms")
+        print(f"\n{stack.name}\n{crowd.summary()}")
+        print(f"CPU a person: {(cpu_seconds(server.pid) - cpu) / PEOPLE * 1000:.1f} ms")
         print(f"Peak memory: {peak_memory(server.pid):.0f} MB. Load average: {os.getloadavg()[0]:.1f}")
 
 
 async def soak(minutes):
     """Each minute half the people are new, so that anything kept for a person would show."""
     each_minute, memory = 60 * SOAK_RATE, []
-    async with crowd_and_server() as (crowd, server):
+    async with crowd_and_server(OURS) as (crowd, server):
         for minute in range(minutes):
             people = [n + (n % 2) * minute * each_minute for n in range(each_minute)]
             await crowd.write([(n / SOAK_RATE, person) for n, person in enumerate(people)])
@@ -57,13 +64,13 @@ async def soak(minutes):
 
 
 @asynccontextmanager
-async def crowd_and_server():
+async def crowd_and_server(stack, database_url=None):
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
     with scratch_folder() as folder:
         async with Simulator(record=False) as sim, aiohttp.ClientSession(connector=connector) as session:
             sim.model.script, sim.model.latency = Script(then=ANSWER), 1
             crowd = Crowd(sim.messenger, session)
-            async with serving(OURS, folder, crowd, quiet_seconds=0.5) as server:
+            async with serving(stack, folder, crowd, quiet_seconds=0.5, database_url=database_url) as server:
                 yield crowd, server
 
 
