@@ -6,6 +6,9 @@ from frontdesk.engine.desk import Desk
 from frontdesk.store import backlog
 from frontdesk.testing.clock import MovableClock
 
+_PACED_SECONDS = 0.1
+"""On a fast machine a test reaches a channel's send rate. A reply that is held this briefly is waited for."""
+
 
 async def pass_time(
     desk: Desk, clock: MovableClock, seconds: float, outside: Sequence[Callable[[], Awaitable[bool]]] = ()
@@ -17,8 +20,9 @@ async def pass_time(
     end = clock.now() + seconds
 
     async def due_times() -> list[float]:
-        wakes = await desk.store.read(backlog.due, desk.routes, max(end, clock.now()))
-        return sorted(wake.at for wake in wakes)
+        until = max(end, clock.now())
+        wakes = await desk.store.read(backlog.due, desk.routes, until + _PACED_SECONDS)
+        return sorted(at for work, at in wakes if at <= until or work.lane == "send")
 
     while True:
         began, before = clock.now(), await due_times()
@@ -27,11 +31,11 @@ async def pass_time(
         if any([await settle() for settle in outside]):
             continue
         due = await due_times()
-        if now_due := [at for at in due if at <= clock.now()]:
-            if now_due != [at for at in before if at <= clock.now()]:
+        if offered := [at for at in due if at <= began]:
+            if offered != [at for at in before if at <= began]:
                 continue
             # These wait for something else: a quiet, a download, an earlier send.
-            due = due[len(now_due) :]
+            due = due[len(offered) :]
         # The clock runs by itself too: a quiet that ended during this round needs one more.
         if not due and began >= end:
             return
