@@ -5,8 +5,9 @@ That lets us do without a queueing lock, whose clash would abort the transaction
 message, and without retries.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,8 @@ class ClusterDispatcher:
         # A worker's own app is asynchronous, and cannot defer on the connection of our transaction.
         self._deferrer = App(connector=SyncPsycopgConnector())
         self._alarms = LocalDispatcher(desk.clock)
+        self._rung: list[Work] = []
+        self._ringing = asyncio.Lock()
 
     @asynccontextmanager
     async def running(self, run: Runner) -> AsyncIterator[None]:
@@ -52,11 +55,8 @@ class ClusterDispatcher:
             if attempts.not_before(work) <= self._desk.clock.now():
                 await attempts.run(work)
 
-        async def ring(work: Work) -> None:
-            await self._desk.store.write(Transaction.wake, *work)
-
         await self._desk.store.write(cluster.install_queue)
-        async with self._relay.running(), self._worker.running(look), self._alarms.running(ring):
+        async with self._relay.running(), self._alarms.running(self._ring), self._worker.running(look):
             yield
 
     def committing(self, tx: Transaction) -> None:
@@ -85,6 +85,15 @@ class ClusterDispatcher:
 
     async def idle(self) -> None:
         await self._worker.idle()
+
+    async def _ring(self, work: Work) -> None:
+        """Work has fallen due. A crowd shares one write: if the database hangs, webhooks need the other writers."""
+        self._rung.append(work)
+        async with self._ringing:
+            rung, self._rung = self._rung, []
+            if rung:
+                with suppress(StoreError):  # The sweep will find it.
+                    await self._desk.store.write(_wake, rung)
 
     def _recover(self, tx: Transaction, lost: set[int], due: Sequence[Wake]) -> int:
         """Replace the jobs that nobody is running, which Procrastinate does not, and add those that are missing.
@@ -115,6 +124,11 @@ class ClusterDispatcher:
                 self._deferrer.job_manager.batch_defer_jobs(jobs, connection=tx.driver)
             except ConnectorException as error:
                 raise StoreError("The job queue cannot be written") from error
+
+
+def _wake(tx: Transaction, due: Iterable[Work]) -> None:
+    for work in due:
+        tx.wake(*work)
 
 
 def _is_soon(wake: Wake, now: float) -> bool:
