@@ -10,6 +10,7 @@ def test_the_detector_is_the_one_that_its_library_would_load():
         "Kami mengirim hari Selasa.",
         "火曜日に配達します",
     ]
+    texts.append("| 10 | 20 |\n" * 30)
 
     found = [detector().classify(text)[0] for text in texts]
 

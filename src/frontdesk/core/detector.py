@@ -11,7 +11,7 @@ from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
 @cache
 def detector(*languages: str) -> LanguageIdentifier:
-    """Among these languages, or among all. Raises `ValueError` for one that it does not know."""
+    """Among these languages, with probabilities, or among all. Raises `ValueError` for one that it does not know."""
     # Its own loader copies 40 MB in one step, which stops the event loop from any thread.
     with lzma.open(MODEL_DIR / MODEL_FILE) as packed, TemporaryFile() as file:
         shutil.copyfileobj(packed, file)
@@ -22,5 +22,5 @@ def detector(*languages: str) -> LanguageIdentifier:
     whole.set_languages(languages or None)
     # `set_languages` keeps every language's table. A copy made of the chosen ones lets that go.
     return LanguageIdentifier(
-        whole.nb_ptc, whole.nb_pc, whole.nb_classes, *steps, norm_probs=True, tk_row=rows
+        whole.nb_ptc, whole.nb_pc, whole.nb_classes, *steps, norm_probs=bool(languages), tk_row=rows
     )
