@@ -51,7 +51,8 @@ def every(tx: Transaction, chosen: Selection[R]) -> list[R]:
     found = select(records).where(*stored.matching(chosen.scope, Query(chosen.type)))
     found = found.where(*(_has(chosen, each, _r.id) for each in chosen.conditions))
     rows = tx.run(found.where(*_with_words(tx, chosen, _r.id)).order_by(_r.created_at))
-    return [stored.from_row(chosen.type, row) for row in rows]
+    # Row by row, Python's lock would be dropped too briefly for the event loop to take, and too often to demand.
+    return [stored.from_row(chosen.type, row) for some in rows.partitions(500) for row in some]
 
 
 def count(tx: Transaction, chosen: Selection[Any], most: int) -> int:
