@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -126,8 +127,8 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
         if demo:
             path = await desk.store.write(sign_in_path)
             lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
-        print("\n".join(lines), flush=True)
         _collect_less_garbage()
+        print("\n".join(lines), flush=True)
         reading = asyncio.create_task(desk.shelf.read_folders(desk.deployments.values()))
         try:
             await Server(desk, demo=demo).serve([listener])
@@ -136,6 +137,14 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
 
 
 def _collect_less_garbage() -> None:
-    """By default Python keeps searching every loaded module for cycles."""
+    """By default Python keeps searching every loaded module for cycles, and the event loop waits."""
+    spared = 0
+
+    def spare_what_is_loaded(phase: str, _: object) -> None:
+        nonlocal spared
+        if phase == "stop" and spared < len(sys.modules):  # Search and documents load theirs on first use.
+            spared = len(sys.modules)
+            gc.freeze()
+
+    gc.callbacks.append(spare_what_is_loaded)
     gc.collect()
-    gc.freeze()
