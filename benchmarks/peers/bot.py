@@ -1,7 +1,7 @@
 """A peer behind the least that a Messenger bot needs: check the signature, answer 200, run the agent, send.
 
-Run in the peer's environment as `python -m benchmarks.peers.bot PEER`. Each gets the speed-ups that Frontdesk
-gives itself: uvloop, the aiohttp transport, prompts sent as `extra_body`, and rarer garbage collection.
+Run in the peer's environment as `python -m benchmarks.peers.bot PEER`. Each gets uvloop, the SDK's aiohttp
+transport, prompts sent as `extra_body`, and rarer garbage collection.
 """
 
 import asyncio
