@@ -149,5 +149,5 @@ def _with_words(tx: Transaction, chosen: Selection[Any], id: ColumnElement[str])
         return []
     other = records.alias().c
     # SQLite's own LIKE ignores case, and is much faster than lowering every record.
-    like = other.data.contains if tx.connection.dialect.name == "sqlite" else other.data.icontains
+    like = other.data.contains if tx.sqlite else other.data.icontains
     return [exists().where(other.id == id, *(like(word, autoescape=True) for word in chosen.words))]

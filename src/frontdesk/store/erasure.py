@@ -120,7 +120,7 @@ def _column(tx: Transaction, column: Column[Any], person_id: str) -> Sequence[An
 
 
 def _stop_arrivals(tx: Transaction) -> None:
-    if tx.connection.dialect.name == "postgresql":
+    if not tx.sqlite:
         # Arrivals begin by reading these, so none is halfway through. They queue behind us: give up soon.
         tx.connection.exec_driver_sql("SET LOCAL lock_timeout = '3s'")
         tx.connection.exec_driver_sql("LOCK TABLE forgotten, aliases")

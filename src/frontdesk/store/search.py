@@ -71,7 +71,7 @@ def conversations_with(tx: Transaction, workspace: str, query: str) -> Found:
 def _by_text(tx: Transaction, workspace: str, words: list[str]) -> list[tuple[str, int]]:
     unfinished = len(words[-1]) >= _SHORTEST_PREFIX
     given = {"workspace": workspace, "most": MOST_MATCHES}
-    if tx.connection.dialect.name == "sqlite":
+    if tx.sqlite:
         match = " ".join(f'"{word}"' for word in words) + "*" * unfinished
         return [(row[0], row[1]) for row in tx.run(_SQLITE, words=match, **given)]
 
@@ -119,6 +119,6 @@ def _has(tx: Transaction, column: ColumnElement[str], word: str) -> ColumnElemen
         typed + plain + plain.upper() + _ACCENTED.get(plain, "") for typed in word for plain in _plain(typed)
     )
     pattern = "".join(f"[{each}]" for each in spellings)
-    if tx.connection.dialect.name == "sqlite":
+    if tx.sqlite:
         return column.bool_op("GLOB")(f"*{pattern}*")
     return column.regexp_match(pattern)
