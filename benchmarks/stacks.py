@@ -1,10 +1,16 @@
-"""The rows of `turns`."""
+"""The rows of `turns` and `storm`."""
 
+import os
+import re
 from dataclasses import replace
 
 from benchmarks.load import Stack
 
 SLOW_MODEL_SECONDS = 0.3
+
+
+def is_picked(name):
+    return re.search(os.environ.get("STACKS", ""), name) is not None
 
 
 def slowed(stack):

@@ -7,7 +7,6 @@ STACKS picks stacks by a regular expression. SOAK_MINUTES=20 runs the soak inste
 import asyncio
 import os
 import random
-import re
 import time
 from contextlib import asynccontextmanager, nullcontext
 from statistics import linear_regression, quantiles
@@ -19,7 +18,7 @@ import uvloop
 from benchmarks import workload
 from benchmarks.load import serving
 from benchmarks.measures import cpu_seconds, peak_memory, scratch_folder
-from benchmarks.stacks import GEMINI, OURS, POSTGRESQL
+from benchmarks.stacks import GEMINI, OURS, POSTGRESQL, is_picked
 from faults.postgres import Postgres
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
@@ -34,7 +33,7 @@ def main():
         uvloop.run(soak(minutes))
         return
     for stack in (OURS, GEMINI, POSTGRESQL):
-        if re.search(os.environ.get("STACKS", ""), stack.name):
+        if is_picked(stack.name):
             with Postgres(durable=True) if stack == POSTGRESQL else nullcontext() as postgres:
                 uvloop.run(storm(stack, postgres and postgres.url))
 

@@ -5,7 +5,6 @@ ROUNDS sets the number of rounds, STACKS picks rows by a regular expression, and
 
 import asyncio
 import os
-import re
 import shutil
 import sys
 import time
@@ -20,7 +19,7 @@ from benchmarks import growth, prompts, targets
 from benchmarks.databases import database
 from benchmarks.load import Load, serving, think
 from benchmarks.measures import QUICK, cpu_seconds, peak_memory, print_table, scratch_folder, spread
-from benchmarks.stacks import OWN_CODE, STACKS
+from benchmarks.stacks import OWN_CODE, STACKS, is_picked
 from faults.postgres import Postgres
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
@@ -46,14 +45,13 @@ class Result:
 
 
 def main():
-    pattern = os.environ.get("STACKS", "")
-    stacks = [stack for stack in STACKS if re.search(pattern, stack.name)]
+    stacks = [stack for stack in STACKS if is_picked(stack.name)]
     started, rounds = time.monotonic(), int(os.environ.get("ROUNDS", 1 if QUICK else 3))
     with scratch_folder() as folder, ExitStack() as running:
         wanted = any(stack.store == "postgresql" for stack in stacks)
         postgres = running.enter_context(Postgres(durable=True)).url if wanted else None
         results = uvloop.run(run(Stores(folder, postgres, running), stacks, rounds))
-    conversations = asyncio.run(prompts.converse()) if re.search(pattern, "Prompts") else {}
+    conversations = asyncio.run(prompts.converse()) if is_picked("Prompts") else {}
 
     targets.print_targets(results, conversations, len(CUSTOMERS))
     columns = {"turns_a_second": 0, "cpu_ms": 2, "idle_ms": 1, "memory_mb": 0, "harness_cpu_ms": 2}
