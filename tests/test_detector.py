@@ -9,8 +9,8 @@ def test_the_detector_is_the_one_that_its_library_would_load():
         "Wir liefern dienstags.",
         "Kami mengirim hari Selasa.",
         "火曜日に配達します",
+        "| 10 | 20 |\n" * 30,
     ]
-    texts.append("| 10 | 20 |\n" * 30)
 
     found = [detector().classify(text)[0] for text in texts]
 
