@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 from frontdesk.channels.pacing import Pacer
 from frontdesk.channels.templates import Template
-from frontdesk.core.clock import Clock
+from frontdesk.core.clock import DAY, Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import Event, Refusal
 from frontdesk.core.messages import Choice, FilledTemplate
@@ -88,6 +88,8 @@ class Channel:
     quiet_seconds: ClassVar[float] = 0.5
     window_seconds: ClassVar[float | None] = None
     """How long after the customer's last message free text may be sent."""
+    keeps_files_seconds: ClassVar[float] = DAY
+    """How long after a message its file can still be fetched. A download that may pass is retried until then."""
     correlates: ClassVar[bool] = False
     """Whether the `key` of a send comes back in a `Receipt`."""
     local: ClassVar[bool] = False

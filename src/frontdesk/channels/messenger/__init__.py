@@ -7,6 +7,7 @@ from typing import Any
 from yarl import URL
 
 from frontdesk.channels import (
+    DAY,
     ConfigError,
     Download,
     Event,
@@ -35,6 +36,7 @@ class Messenger(MetaChannel):
         page_id: str
 
     settings: Settings
+    keeps_files_seconds = DAY  # Its links expire, and Meta does not say when.
 
     async def check(self) -> str:
         page_id = self.settings.page_id

@@ -58,6 +58,7 @@ class Telegram(Channel):
 
     settings: Settings
     polls_alone = True
+    keeps_files_seconds = 30 * DAY  # A file's id does not expire, but retrying has to end some time.
 
     def __init__(self, name: str, settings: Settings, http: Http, clock: Clock) -> None:
         super().__init__(name, settings, http, clock)

@@ -43,6 +43,7 @@ class NumberSettings(ChannelSettings):
 
 class Number(Channel):
     window_seconds = DAY
+    keeps_files_seconds = 7 * DAY
     correlates = True
     overtaking_seconds = 3
     settings: NumberSettings
