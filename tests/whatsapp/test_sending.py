@@ -52,6 +52,7 @@ async def test_errors_are_classed_by_their_code(rig):
         (Fail(500, 131000), "delivered"),
         (Fail(409 if budi.provider is rig.sim.kapso else 503), "delivered"),
         (Fail(429, retry_after=20), "delivered"),
+        (Fail(400, 133004), "delivered"),
         (Fail(400, 131026), "failed"),
         (Fail(500, 131047), "failed"),
     ):

@@ -30,7 +30,7 @@ class Reply:
     def unexplained(self) -> SendError:
         """The error to raise when the body does not say what happened."""
         message = f"HTTP {self.status}"
-        if self.status in (429, 503):
+        if self.status in (408, 429, 503):
             return SendError("retry", message, self.retry_after)
         if self.status in (401, 403):
             return SendError("fault", message)
@@ -45,6 +45,8 @@ class Download:
 
 
 class DownloadError(Exception):
+    """`passing` means that the same download may work later."""
+
     def __init__(self, message: str, *, passing: bool = False, status: int | None = None) -> None:
         super().__init__(message)
         self.passing = passing
@@ -98,8 +100,13 @@ class Http:
         source: str,
         trusted: Callable[[URL], bool],
         headers: Callable[[URL], Mapping[str, str]] = lambda url: {},
+        *,
+        renewable: bool = False,
     ) -> Download:
-        """Fetch a file. Every hop must be `trusted`: the URL came in a webhook, and could point anywhere."""
+        """Fetch a file. Every hop must be `trusted`: the URL came in a webhook, and could point anywhere.
+
+        An address is `renewable` if each try asks the provider for a new one. A refusal of it may then pass.
+        """
         try:
             url = URL(source, encoded=True)
             for _ in range(_MAX_REDIRECTS + 1):
@@ -109,8 +116,10 @@ class Http:
                     url, headers=headers(url), allow_redirects=False, timeout=_DOWNLOAD_TIMEOUT
                 ) as response:
                     if response.status not in (301, 302, 303, 307, 308):
-                        return await _read_file(response)
+                        return await _read_file(response, renewable)
                     url = url.join(URL(response.headers.get("Location", ""), encoded=True))
+        except aiohttp.ClientSSLError as error:  # A bad certificate is a `ValueError` too.
+            raise DownloadError(type(error).__name__, passing=True) from None
         except ValueError:
             raise DownloadError("The file's address is not a URL") from None
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -118,10 +127,11 @@ class Http:
         raise DownloadError("Too many redirects")
 
 
-async def _read_file(response: aiohttp.ClientResponse) -> Download:
+async def _read_file(response: aiohttp.ClientResponse, renewable: bool) -> Download:
     if response.status != 200:
         status = response.status
-        raise DownloadError(f"HTTP {status}", passing=status == 429 or status >= 500, status=status)
+        passing = renewable or status in (408, 425, 429) or status >= 500
+        raise DownloadError(f"HTTP {status}", passing=passing, status=status)
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

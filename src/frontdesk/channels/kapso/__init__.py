@@ -13,10 +13,13 @@ from frontdesk.channels import (
     Polled,
     Reply,
     Secret,
+    SendError,
+    advising,
     hosted_by,
     matches,
     signature,
 )
+from frontdesk.channels.kapso.errors import send_error, words_of
 from frontdesk.channels.kapso.listing import catch_up
 from frontdesk.channels.kapso.webhook import read_webhook
 from frontdesk.channels.whatsapp.number import Number, NumberSettings
@@ -33,12 +36,21 @@ class Kapso(Number):
 
     settings: Settings
     polls = True
-    how_to_fix = (
-        "Set api_key to the Kapso project's key, and phone_number_id to the id of one of its numbers."
-    )
 
     def credentials(self) -> Mapping[str, str]:
         return {"X-API-Key": self.settings.api_key.get_secret_value()}
+
+    def error(self, reply: Reply) -> SendError:
+        return send_error(reply, self.settings.api_key.get_secret_value())
+
+    async def check(self) -> str:
+        with advising(
+            "Set api_key to the Kapso project's key, and phone_number_id to the id of one of its numbers."
+        ):
+            profile = await self.call("GET", self.messages_url.parent)
+            if profile.status == 403 and "sandbox" in words_of(profile).lower():  # It describes no number.
+                return "Kapso's sandbox, which writes only to phones that have an active session"
+            return self.name_in(profile)
 
     def verify(self, headers: Mapping[str, str], body: bytes) -> bool:
         given = headers.get("x-webhook-signature", "").removeprefix("sha256=")
@@ -48,12 +60,13 @@ class Kapso(Number):
         return read_webhook(payload, headers.get("x-webhook-event"), self.settings.phone_number_id)
 
     async def poll(self, cursor: Any) -> Polled:
-        return await catch_up(
-            lambda query: self.call("GET", self.messages_url % query),
-            cursor,
-            self.settings.phone_number_id,
-            self.clock.now(),
-        )
+        return await catch_up(self._list, cursor, self.settings.phone_number_id, self.clock.now())
+
+    async def _list(self, query: dict[str, str]) -> Reply:
+        reply = await self.call("GET", self.messages_url % query)
+        if reply.status != 200 or not isinstance(reply.body.get("data"), list):
+            raise self.error(reply)
+        return reply
 
     async def call(self, method: str, url: URL, body: object = None) -> Reply:
         """Every reply says how many of this minute's calls the plan has left."""
@@ -73,9 +86,9 @@ class Kapso(Number):
             except DownloadError as error:
                 if error.passing or not media_id:
                     raise
-        return await self._download(await self.look_up_media(media_id, "download_url"))
+        return await self._download(await self.look_up_media(media_id, "download_url"), renewable=True)
 
-    async def _download(self, address: str) -> Download:
+    async def _download(self, address: str, *, renewable: bool = False) -> Download:
         return await self.http.download(
-            address, lambda url: hosted_by(url, self.messages_url, _MEDIA_DOMAINS)
+            address, lambda url: hosted_by(url, self.messages_url, _MEDIA_DOMAINS), renewable=renewable
         )

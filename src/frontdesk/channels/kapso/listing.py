@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from frontdesk.channels import MINUTE, Payload, Polled, Reply, each
 from frontdesk.channels.kapso.webhook import Message, read_message
-from frontdesk.channels.whatsapp.errors import send_error
 
 _EVERY = MINUTE
 _OVERLAP = 3 * MINUTE
@@ -65,8 +64,7 @@ async def _read_pages(
     found: list[Message] = []
     for _ in range(_MOST_PAGES):
         reply = await get(query | {"after": page} if page else query)
-        if reply.status != 200 or not isinstance(listed := reply.body.get("data"), list):
-            raise send_error(reply)
+        listed = reply.body["data"]
         found += each(Message, listed)
         paging = _Paging.model_validate(reply.body.get("paging") or {})
         after = paging.cursors.after if listed and paging.next and paging.cursors else None

@@ -27,7 +27,7 @@ from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, er
 _TEXT_LIMIT = 1999
 
 _RETRY_CODES = {1, 2, 4, 17, 32, 613, 80006}
-_FAULT_CODES = {(190, None), (200, None), (368, None), (10, 1893063)}
+_FAULT_CODES = {(102, None), (190, None), (200, None), (368, None), (10, 1893063)}
 _UNREACHABLE = (200, 1545041)
 
 

@@ -150,7 +150,9 @@ class Telegram(Channel):
         match await self._call("getFile", file_id=file_id):
             case {"file_path": str(path)}:
                 address = self._root / "file" / f"bot{self._token}" / path.lstrip("/")
-                file = await self.http.download(str(address), lambda url: hosted_by(url, self._root, ()))
+                file = await self.http.download(
+                    str(address), lambda url: hosted_by(url, self._root, ()), renewable=True
+                )
                 return Download(file.content, content_type or file.content_type)
         raise DownloadError("Telegram gave no address for the file")
 

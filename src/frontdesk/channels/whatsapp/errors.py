@@ -4,14 +4,17 @@ from frontdesk.channels import Refusal, Reply, SendError
 from frontdesk.channels.meta import error_code
 
 _PAIR_RATE = 131056
+_NO_SUCH_OBJECT = 100, 33
 _MEANINGS: list[tuple[Refusal, str, set[int]]] = [
-    ("retry", "too many messages for now", {4, 80007, 130429, _PAIR_RATE}),
-    ("retry", "WhatsApp is having trouble", {1, 2, 131000, 131016, 131057}),
+    ("retry", "too many messages for now", {4, 17, 32, 613, 80007, 130429, _PAIR_RATE}),
+    ("retry", "WhatsApp is having trouble", {1, 2, 131000, 131016, 131057, 133004}),
     ("closed", "the 24-hour window has closed", {131047}),
-    ("fault", "the access token is wrong or has expired", {0, 190}),
+    ("fault", "the access token is wrong or has expired", {0, 102, 190}),
     ("fault", "the token lacks a permission", {3, 10, *range(200, 300), 131005}),
     ("fault", "Meta has restricted the account", {368, 131031, 130497, 131048}),
     ("fault", "the account's payment method needs attention", {131042}),
+    ("fault", "the number is not registered with the Cloud API", {131045, 133010}),
+    ("fault", "the number's display name has not been approved", {131037}),
     ("permanent", "this person cannot be reached", {131021, 131026}),
     ("permanent", "a test number can write only to its listed recipients", {131030}),
     ("permanent", "Meta withheld it as marketing", {131049, 131050, 130472}),
@@ -27,11 +30,16 @@ def classify(code: int) -> tuple[Refusal, str]:
 
 
 def send_error(reply: Reply) -> SendError:
-    if reply.status == 409:  # Kapso has another message in flight in this conversation.
-        return SendError("retry", "HTTP 409", 1)
-    code, _ = error_code(reply)
+    code, subcode = error_code(reply)
     if code is None:
         return reply.unexplained()
+    if (code, subcode) == _NO_SUCH_OBJECT:
+        return SendError("fault", "WhatsApp error 100/33: the token has no access to this phone_number_id")
     if code == _PAIR_RATE:
         return SendError(*classify(code), wait=1, growth=4)
     return SendError(*classify(code), reply.retry_after)
+
+
+def is_missing(reply: Reply) -> bool:
+    """Whether the id that was asked for names nothing."""
+    return reply.status == 404 or error_code(reply) == _NO_SUCH_OBJECT

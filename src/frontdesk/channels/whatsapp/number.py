@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 from yarl import URL
@@ -19,11 +19,11 @@ from frontdesk.channels import (
     Part,
     Rate,
     Reply,
+    SendError,
     Template,
-    advising,
     like,
 )
-from frontdesk.channels.whatsapp.errors import send_error
+from frontdesk.channels.whatsapp.errors import is_missing, send_error
 from frontdesk.channels.whatsapp.identity import addressed_to
 from frontdesk.channels.whatsapp.render import render
 
@@ -47,8 +47,6 @@ class Number(Channel):
     correlates = True
     overtaking_seconds = 3
     settings: NumberSettings
-    how_to_fix: ClassVar[str]
-    """What to do when the credentials are refused."""
 
     def __init__(self, name: str, settings: NumberSettings, http: Http, clock: Clock) -> None:
         super().__init__(name, settings, http, clock)
@@ -62,13 +60,16 @@ class Number(Channel):
     def credentials(self) -> Mapping[str, str]:
         raise NotImplementedError
 
-    async def check(self) -> str:
-        with advising(self.how_to_fix):
-            reply = await self.call("GET", self.messages_url.parent)
-            match reply.status, reply.body:
-                case 200, {"display_phone_number": str(number)}:
-                    return f"{reply.body.get('verified_name', '')} {number}".strip()
-            raise send_error(reply)
+    def error(self, reply: Reply) -> SendError:
+        """What a reply that is not a success means."""
+        return send_error(reply)
+
+    def name_in(self, profile: Reply) -> str:
+        """The number and its business, from the provider's description of it."""
+        match profile.status, profile.body:
+            case 200, {"display_phone_number": str(number)}:
+                return f"{profile.body.get('verified_name', '')} {number}".strip()
+        raise self.error(profile)
 
     def render(self, message: Outgoing) -> list[Part]:
         return render(message)
@@ -78,7 +79,7 @@ class Number(Channel):
         match reply.status, reply.body:
             case 200, {"messages": [{"id": str(id)}, *_]}:
                 return id
-        raise send_error(reply)
+        raise self.error(reply)
 
     async def show_typing(self, address: str, message_id: str | None) -> None:
         """It also marks the message as read."""
@@ -98,7 +99,9 @@ class Number(Channel):
         reply = await self.call("GET", url)
         if reply.status == 200 and isinstance(address := reply.body.get(field), str):
             return address
-        raise send_error(reply)
+        if is_missing(reply):
+            raise DownloadError("WhatsApp no longer has the file")
+        raise self.error(reply)
 
     @cached_property
     def messages_url(self) -> URL:

@@ -35,12 +35,17 @@ class Kapso(Number):
     requests_per_minute = 2000
     passthrough = False
     """Post Meta's bodies, not Kapso's."""
+    has_credit = True
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
         self.base_url = f"{self.url}/meta/whatsapp/v24.0"
         self.headers: dict[str, str] = {}
         """Sent with each webhook, over those that its body implies."""
+        self.sandbox: set[str] | None = None
+        """Makes it a sandbox number, which writes only to these customers."""
+        self.held_elsewhere: dict[str, str] = {}
+        """The customers whose conversation another app has, with Kapso's code for the reason."""
         self._listed: dict[str, tuple[float, Json]] = {}
         self._calls: Counter[int] = Counter()
         self._in_flight: set[str] = set()
@@ -76,7 +81,10 @@ class Kapso(Number):
         } | self.headers
 
     def error_body(self, fail: Fail) -> Json:
-        own = fail.code is None and fail.status in (401, 409, 429)
+        """A number as the `code` makes it Meta's error. Kapso's own have a name for a code, or none."""
+        if isinstance(fail.code, str):
+            return {"error": fail.message, "code": fail.code}
+        own = fail.code is None and 400 < fail.status < 500
         return {"error": fail.message} if own else super().error_body(fail)
 
     def _change(self, customer: str, field: str, **lists: list[Json]) -> Json:
@@ -129,6 +137,12 @@ class Kapso(Number):
         return metered
 
     async def _attempt(self, request: web.BaseRequest, sent: Sent) -> web.Response:
+        if not self.has_credit:
+            return self.error(Fail(402, "insufficient_credits", message="Add credits to send messages"))
+        if self.sandbox is not None and sent.recipient not in self.sandbox:
+            return self.error(Fail(403, message="Active sandbox session required to send messages"))
+        if sent.form != "template" and (code := self.held_elsewhere.get(sent.recipient)):
+            return self.error(Fail(409, code, message="Another app is handling this conversation"))
         if sent.recipient in self._in_flight:
             raise Rejected(409, "Another message is in flight for this conversation")
         self._in_flight.add(sent.recipient)
@@ -136,6 +150,9 @@ class Kapso(Number):
             return await super()._attempt(request, sent)
         finally:
             self._in_flight.remove(sent.recipient)
+
+    def _too_late(self) -> Rejected:
+        return Rejected(422, "Cannot send non-template messages outside the 24-hour window.")
 
     async def _list(self, request: web.BaseRequest, phone_number_id: str) -> web.Response:
         """Newest first. To make it fail, queue a fault `to="list"`."""
@@ -157,6 +174,9 @@ class Kapso(Number):
         return await self.attempt(request, lambda: page, to="list")
 
     async def _look_up(self, request: web.BaseRequest, id: str) -> web.Response:
+        if id == self.phone_number_id and self.sandbox is not None:
+            words = "Sandbox WhatsApp configurations only support messaging endpoints"
+            return self.error(Fail(403, message=words))
         if id == self.phone_number_id:
             return self._profile()
         require(request.query.get("phone_number_id") == self.phone_number_id, "phone_number_id is required")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 class Number(Events):
+    account_id = "900000000000001"
     messages_per_second = 80
 
     def __init__(self, sim: "Simulator") -> None:
@@ -39,7 +40,7 @@ class Number(Events):
         return {"name": name, "language": language, "text": text, **options}
 
     def body(self, *events: Json) -> bytes:
-        entry = {"id": "900000000000001", "changes": events}
+        entry = {"id": self.account_id, "changes": events}
         return json.dumps({"object": "whatsapp_business_account", "entry": [entry]}).encode()
 
     def overhear(self, payload: object) -> None:
@@ -53,7 +54,8 @@ class Number(Events):
         return graph_error(fail)
 
     async def _send(self, request: web.BaseRequest, phone_number_id: str) -> web.Response:
-        require(phone_number_id == self.phone_number_id, f"Object with ID '{phone_number_id}' does not exist")
+        if phone_number_id != self.phone_number_id:
+            raise Rejected(400, f"Object with ID '{phone_number_id}' does not exist", 100, 33)
         with parsing(code=100):
             body = await request.json()
             one_of(body, "messaging_product", "whatsapp")
@@ -63,7 +65,7 @@ class Number(Events):
             form, text, choices = as_shown(body, self.approved)
         now = self.sim.now()
         if form != "template" and now - self._last_heard.get(recipient, 0) > DAY:
-            raise Rejected(400, "More than 24 hours have passed since the recipient last replied", 131047)
+            raise self._too_late()
         match self._rates.count(recipient, now, self.messages_per_second):
             case "account":
                 raise Rejected(400, "Rate limit hit", 130429)
@@ -77,9 +79,12 @@ class Number(Events):
     async def _attempt(self, request: web.BaseRequest, sent: Sent) -> web.Response:
         return await self.attempt(request, lambda: self._accept(sent), to=sent.recipient)
 
-    def _profile(self) -> web.Response:
+    def _too_late(self) -> Rejected:
+        return Rejected(400, "More than 24 hours have passed since the recipient last replied", 131047)
+
+    def _profile(self, **more: object) -> web.Response:
         names = {"verified_name": self.name, "display_phone_number": f"+{BUSINESS_PHONE}"}
-        return json_response({"id": self.phone_number_id, **names})
+        return json_response({"id": self.phone_number_id, **names, **more})
 
     def _mark_read(self, body: Json) -> web.Response:
         one_of(body, "status", "read")

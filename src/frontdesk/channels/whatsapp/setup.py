@@ -1,0 +1,102 @@
+"""For `frontdesk doctor`: the steps at Meta without which nothing arrives, or nothing leaves."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import SecretStr
+from yarl import URL
+
+from frontdesk.channels import ConfigError, Payload, Reply, each
+from frontdesk.channels.whatsapp.number import Number
+from frontdesk.channels.whatsapp.webhook import OBJECT
+
+FIELDS = "display_phone_number,verified_name,status,platform_type,health_status"
+_ABOUT_CALLS = range(138000, 139000)
+
+
+class _Error(Payload):
+    error_code: int = 0
+    error_description: str = ""
+    possible_solution: str = ""
+
+
+class _Entity(Payload):
+    """The number, its account, its business or our app. Each can stop messages."""
+
+    entity_type: str
+    id: str
+    can_send_message: str = "AVAILABLE"
+    errors: Any = None
+    additional_info: list[str] | None = None
+
+    def __str__(self) -> str:
+        errors = (one for one in each(_Error, self.errors) if one.error_code not in _ABOUT_CALLS)
+        reasons = [f"{one.error_description} {one.possible_solution}".strip() for one in errors]
+        state = f"Meta has {self.can_send_message.lower()} sending for {self.entity_type} {self.id}."
+        return " ".join([state, *reasons, *(self.additional_info or ())])
+
+
+class _Named(Payload):
+    id: str = ""
+    name: str = ""
+
+
+class _SubscribedApp(Payload):
+    whatsapp_business_api_data: _Named
+
+
+class _Webhook(Payload):
+    object: str
+    active: bool = True
+    fields: Any = None
+
+
+async def check(number: Number, profile: dict[str, Any], app_secret: SecretStr) -> list[str]:
+    """Returns what is worth knowing, or raises a `ConfigError` that names every missing step."""
+    entities = list(each(_Entity, (profile.get("health_status") or {}).get("entities")))
+    ids = {entity.entity_type: entity.id for entity in entities}
+    missing = list(_registration(profile, number.settings.phone_number_id))
+    missing += [str(entity) for entity in entities if entity.can_send_message == "BLOCKED"]
+    notes = [str(entity) for entity in entities if entity.can_send_message == "LIMITED"]
+    if (account := ids.get("WABA")) and (app := ids.get("APP")):
+        root = URL(number.settings.base_url)
+        apps = await number.call("GET", root / account / "subscribed_apps")
+        missing += _subscription(apps, account, app, number)
+        # Only the app's own token, which is its id and secret, may read its webhooks.
+        as_the_app = {"Authorization": f"Bearer {app}|{app_secret.get_secret_value()}"}
+        webhooks = await number.http.call("GET", root / app / "subscriptions", headers=as_the_app)
+        missing += _webhook(webhooks, app, number)
+    else:
+        notes.append("Meta did not name the account and the app, so their subscriptions were not checked.")
+    if missing:
+        raise ConfigError("\n".join(missing))
+    return [*notes, "Check for yourself that the app is in Live mode."]
+
+
+def _registration(profile: dict[str, Any], phone_number_id: str) -> Iterator[str]:
+    if profile.get("status") == "PENDING" or profile.get("platform_type") == "NOT_APPLICABLE":
+        yield f"The number is not registered. Register it with POST /{phone_number_id}/register."
+
+
+def _subscription(reply: Reply, account: str, app: str, number: Number) -> Iterator[str]:
+    if _is_refused(reply, number):
+        yield f"access_token may not read account {account}. Give it whatsapp_business_management."
+    elif all(
+        one.whatsapp_business_api_data.id != app for one in each(_SubscribedApp, reply.body.get("data"))
+    ):
+        yield f"The app gets no messages from the account. Subscribe it with POST /{account}/subscribed_apps."
+
+
+def _webhook(reply: Reply, app: str, number: Number) -> Iterator[str]:
+    active = [one for one in each(_Webhook, reply.body.get("data")) if one.object == OBJECT and one.active]
+    if _is_refused(reply, number):
+        yield f"Meta refused app_secret for app {app}. Copy it from App settings > Basic."
+    elif all(field.name != "messages" for one in active for field in each(_Named, one.fields)):
+        yield "The app has no webhook for the field `messages`. Add it under WhatsApp > Configuration."
+
+
+def _is_refused(reply: Reply, number: Number) -> bool:
+    """Raises if Meta is only having trouble, which says nothing about the set-up."""
+    if reply.status != 200 and (error := number.error(reply)).kind in ("retry", "unknown"):
+        raise error
+    return reply.status != 200
