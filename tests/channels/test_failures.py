@@ -30,6 +30,7 @@ async def test_a_revoked_token_is_a_fault_for_sends_and_polls(open_rig, type):
         with pytest.raises(SendError) as raised:
             await call
         assert raised.value.kind == "fault"
+    rig.sim.rejections.clear()
 
 
 @pytest.mark.parametrize("type", ["whatsapp", "kapso", "telegram"])
@@ -40,6 +41,7 @@ async def test_a_file_is_lost_only_when_the_provider_no_longer_knows_its_id(open
     assert not await may_pass(rig, "7001")
     setattr(provider, provider.credential, "another")
     assert await may_pass(rig, "7001")
+    rig.sim.rejections.clear()
 
 
 async def test_an_address_that_can_be_asked_for_again_is_never_the_end(open_rig):

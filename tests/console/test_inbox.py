@@ -225,3 +225,21 @@ async def test_why_shows_each_sentences_verdict(open_rig, visit):
         "No fact to check Hello!",
         "Left out Every repair has a 10 year warranty.",
     ]
+
+
+async def test_staff_see_what_a_message_refers_to(open_rig, visit):
+    rig = await open_rig(Assistant(instructions=""), channel="whatsapp")
+    budi, number = rig.customer(PHONE), rig.sim.whatsapp
+    mugs = {"product_retailer_id": "mug-large", "quantity": 2, "item_price": 12, "currency": "USD"}
+    question = number.about_product(PHONE, "Is it in stock?", "<b>mug-small</b>")
+    await budi.send(number.placeholder(question), question)
+    await budi.send(number.message(PHONE, "order", {"product_items": [mugs]}))
+    await budi.send(number.message(PHONE, "contacts", [{"emails": [{"email": "siti@example.org"}]}]))
+
+    staff = await visit(rig, "ana@example.org", "agent")
+    shown = (await staff.get(f"/console/conversations/{(await rig.conversation(PHONE)).id}")).text
+
+    assert "About product <b>mug-small</b> Is it in stock?" in shown
+    assert "Order 2 × mug-large at 12 USD each" in shown
+    assert "Contact siti@example.org" in shown
+    assert "took this message back" not in shown

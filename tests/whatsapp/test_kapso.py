@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from frontdesk.testing.simulator import Fail, Hang
+from frontdesk.testing.simulator import AcceptThenDrop, AcceptThenHang, Fail, Hang
 from tests.fixtures import photo
 from tests.whatsapp.shop import BUDI, SITI, shop
 
@@ -136,3 +138,68 @@ async def test_a_new_voice_note_is_left_for_the_webhook_that_has_its_transcript(
     await rig.wait(61)
     await rig.poll()
     assert len(rig.sim.kapso.sent) == 1
+
+
+@pytest.mark.parametrize("comes_by", ["webhook", "list"])
+async def test_a_reply_typed_in_kapsos_inbox_is_a_takeover(rig, comes_by):
+    budi, kapso = rig.customer(BUDI), rig.sim.kapso
+    await budi.say("say Thanks for writing.")
+    await rig.wait(30)
+
+    reply = kapso.inbox_reply(BUDI, "Thanks")
+    if comes_by == "webhook":
+        await budi.send(reply)
+    await rig.poll()
+
+    assert await budi.say("hello?") == ""
+    assert [each.text for each in await rig.transcript(BUDI) if each.role == "staff"] == ["Thanks"]
+
+
+@pytest.mark.parametrize("returns_keys", [True, False])
+async def test_our_own_sends_are_never_a_takeover(rig, returns_keys):
+    budi, kapso = rig.customer(BUDI), rig.sim.kapso
+    kapso.returns_keys, kapso.statuses = returns_keys, ()
+    long = " ".join(f"**Sentence** {number}." for number in range(700))
+    too_many = "|".join(map(str, range(12)))
+
+    for command in ("say Hello", f"say {long}", f"offer Pick **one**|{too_many}", "offer Sure?|Yes|No"):
+        for fault in (0, 1):
+            kapso.faults.add(AcceptThenDrop(), times=fault)
+            await budi.say(command)
+            await rig.wait(120)
+    for sent in budi.received:
+        await budi.send(kapso.status(sent, "sent"))
+    await rig.poll()
+
+    assert (await rig.conversation(BUDI)).status == "bot"
+    assert all(each.role != "staff" for each in await rig.transcript(BUDI))
+
+
+async def test_an_echo_that_outruns_the_answer_to_its_send_is_no_takeover(rig):
+    budi, kapso = rig.customer(BUDI), rig.sim.kapso
+    kapso.returns_keys = False
+    kapso.faults.add(AcceptThenHang(0.3))
+
+    await budi.say("offer Pick|" + "|".join(map(str, range(12))))
+    await rig.poll()
+
+    assert (await rig.conversation(BUDI)).status == "bot"
+
+
+async def test_what_programs_send_from_the_number_is_no_takeover(rig):
+    budi, kapso = rig.customer(BUDI), rig.sim.kapso
+    await budi.say("hi")
+    await rig.wait(30)
+    other = replace(budi.received[0], text="Your parcel has left.")
+
+    await budi.send(kapso.status(replace(other, id="wamid.keyed", key="shop:1"), "sent"))
+    await budi.send(kapso.status(replace(other, id="wamid.broadcast", key=None, form="template"), "sent"))
+
+    assert (await rig.conversation(BUDI)).status == "bot"
+
+
+async def test_a_copy_of_another_apps_conversation_is_kept_and_not_answered(rig):
+    budi = rig.customer(BUDI)
+
+    assert await budi.send(budi.provider.text(BUDI, "hi", kapso={"passive": True})) == ""
+    assert [each.text for each in await rig.transcript(BUDI)] == ["hi"]

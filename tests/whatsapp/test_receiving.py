@@ -23,7 +23,11 @@ async def test_every_type_of_message_reaches_the_assistant(rig):
     file = budi.provider.file(b"%PDF", "application/pdf")
     flow = {"response_json": json.dumps({"size": "5", "flow_token": "secret"})}
     card = {"name": {"formatted_name": "Siti"}, "phones": [{"phone": "+62 812"}]}
+    work = {"org": {"company": "Toko"}, "emails": [{"email": "siti@example.org"}], "addresses": "odd"}
+    mugs = {"product_retailer_id": "MUG", "quantity": 3, "item_price": 12.5, "currency": "USD"}
     for type, body, heard in (
+        ("contacts", [card | work], "[contact Siti, Toko, +62 812, siti@example.org]"),
+        ("order", {"product_items": [mugs]}, "[order 3 × MUG at 12.5 USD each]"),
         ("document", file | {"filename": "menu.pdf", "caption": "see"}, "[document menu.pdf] see"),
         ("video", file, "[video]"),
         ("sticker", file, "[sticker]"),
@@ -48,6 +52,43 @@ async def test_reactions_and_group_messages_get_no_reply(rig):
     )
     assert await budi.send(budi.provider.text(BUDI, "hello all", group_id="1@g.us")) == ""
     assert await rig.transcript(BUDI) == []
+
+
+@on_both
+async def test_whatsapps_notices_get_no_reply(rig):
+    budi = rig.customer(BUDI)
+    for notice in (
+        budi.provider.chat_opened(BUDI),
+        budi.provider.message(BUDI, "unsupported", {"type": "poll_update"}),
+        budi.provider.message(BUDI, "interactive", {"type": "call_permission_reply"}),
+    ):
+        assert await budi.send(notice) == ""
+
+
+@on_both
+@pytest.mark.parametrize(("gap", "first"), [(2, []), (60, ["Heard: [unsupported]"])])
+async def test_a_placeholder_gives_way_to_the_message_that_follows_with_its_id(rig, gap, first):
+    budi = rig.customer(BUDI)
+    message = budi.provider.text(BUDI, "Is it open?")
+    placeholder = budi.provider.placeholder(message)
+
+    await budi.send(placeholder)
+    await rig.wait(gap)
+    for event in (message, placeholder, message):
+        await budi.send(event)
+    await rig.wait(60)
+
+    assert [each.text for each in budi.received] == [*first, "Heard: Is it open?"]
+
+
+async def test_a_placeholder_that_comes_after_its_message_adds_nothing(rig):
+    budi = rig.customer(BUDI)
+    message = budi.provider.text(BUDI, "Is it open?")
+
+    await budi.send(message, budi.provider.placeholder(message))
+    await rig.wait(60)
+
+    assert [each.text for each in budi.received] == ["Heard: Is it open?"]
 
 
 async def test_a_stop_button_on_a_template_opts_out(rig):
@@ -96,6 +137,7 @@ async def test_a_quoted_message_and_an_ad_are_kept(rig):
     reply = await budi.send(budi.provider.text(BUDI, "this one", context={"id": budi.received[0].id}))
 
     assert reply == "Heard: [replying to: The red one] this one"
+    assert (await rig.transcript(BUDI))[0].about == 'the ad "Sale"'
     assert (await rig.transcript(BUDI))[0].referral == {"source_id": "ad7", "headline": "Sale"}
 
 

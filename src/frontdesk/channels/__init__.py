@@ -1,5 +1,6 @@
 """One module per channel: verify, parse, render, send. A channel of your own needs only these names."""
 
+from frontdesk.channels.attachments import about, kind_of_file, listed
 from frontdesk.channels.base import (
     BaseUrl,
     Channel,
@@ -71,13 +72,16 @@ __all__ = [
     "Style",
     "Template",
     "Timestamp",
+    "about",
     "advising",
     "as_buttons",
     "digest",
     "each",
     "hosted_by",
+    "kind_of_file",
     "length",
     "like",
+    "listed",
     "matches",
     "numbered",
     "parse_json",

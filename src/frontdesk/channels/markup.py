@@ -2,10 +2,33 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
+
+# Stars in a sum, a size or a dialling code: 20*30*40, (2+3)*4, 2**10, *123*4#.
+_STARS_AS_SIGNS = re.compile(r"(?<=[A-Za-z0-9)%\"'])\*(?=[A-Za-z0-9($#])|(?<=\d)\*+(?=\d)")
+_MARKS_BEFORE_A_WORD = re.compile(r"[*_~]+(?=[A-Za-z0-9])")
+_UNFINISHED_URL = re.compile(r"://[!#-'*-;=?-~]*\Z")
+_LONGEST_URL = 500
+
+
+def _marks_that_are_text(state: StateInline, silent: bool) -> bool:
+    """CommonMark would take these for emphasis, and drop them."""
+    text, at = state.src, state.pos
+    marks = _STARS_AS_SIGNS.match(text, at, state.posMax)
+    if not marks and (marks := _MARKS_BEFORE_A_WORD.match(text, at, state.posMax)):
+        marks = marks if _UNFINISHED_URL.search(text, max(at - _LONGEST_URL, 0), at) else None
+    if marks:
+        state.pending += "" if silent else marks[0]
+        state.pos = marks.end()
+    return bool(marks)
+
 
 # No HTML and no images: a model can be talked into either, and an image's URL is fetched unasked.
 _PARSER = (
@@ -13,6 +36,8 @@ _PARSER = (
     .enable(["table", "strikethrough"])
     .disable("image")
 )
+_PARSER.inline.ruler.before("strikethrough", "marks_that_are_text", _marks_that_are_text)
+_LINK = re.compile(r"://|\w@\w|\w\.[a-z]{2,}\b")
 _PLAIN_LINE = re.compile(r"[^\W\d_][^\n\r\0\\`*_\[<&~|]*(?<!\s)")
 _BREAKS = (r"\n\n", r"\n", r"(?<=[.!?]) ", r" ")
 
@@ -26,6 +51,24 @@ class Style:
     strike: str = "{}"
     code: str = "{}"
     escape: Callable[[str], str] = str
+    in_text: bool = False
+    """Whether the marks are ordinary characters that the app looks for, as WhatsApp's stars are."""
+
+    def apply(self, markup: str, text: str) -> str:
+        """Marks in the text work within one line, and would become part of a link that they touched."""
+        if not self.in_text:
+            return markup.format(text)
+        return "\n".join(_mark_words(markup, line) for line in text.split("\n"))
+
+
+def _mark_words(markup: str, line: str) -> str:
+    pieces = []
+    for is_link, words in groupby(line.split(" "), lambda word: bool(_LINK.search(word))):
+        piece = " ".join(words)
+        # A mark among the words would end the markup early.
+        safe = not is_link and piece.strip() and markup[0] not in piece
+        pieces.append(piece.replace(piece.strip(), markup.format(piece.strip()), 1) if safe else piece)
+    return " ".join(pieces)
 
 
 def render_html(markdown: str) -> str:
@@ -63,7 +106,7 @@ def _blocks(nodes: Iterable[SyntaxTreeNode], style: Style, between: str) -> str:
 def _block(node: SyntaxTreeNode, style: Style) -> str:
     match node.type:
         case "heading":
-            return style.bold.format(_inline(node, style))
+            return _styled(node, style, "bold")
         case "bullet_list" | "ordered_list":
             lines = []
             for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
@@ -91,18 +134,37 @@ def _block(node: SyntaxTreeNode, style: Style) -> str:
 
 
 def _inline(node: SyntaxTreeNode, style: Style) -> str:
-    inside = "".join(_inline(child, style) for child in node.children)
     match node.type:
         case "text":
             return style.escape(node.content)
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
-            return style.code.format(style.escape(node.content))
-        case "strong" | "em" | "s":
-            return {"strong": style.bold, "em": style.italic, "s": style.strike}[node.type].format(inside)
+            code = style.escape(node.content)
+            return code if style.in_text and _is_inside_a_word(node) else style.apply(style.code, code)
+        case "strong" | "em" | "s" if not (style.in_text and _is_inside_a_word(node)):
+            return _styled(node, style, {"strong": "bold", "em": "italic", "s": "strike"}[node.type])
         case "link":
-            url = style.escape(str(node.attrs["href"]))
-            return url if inside in ("", url) else f"{inside}: {url}"
+            url, label = str(node.attrs["href"]), _children(node, Style())
+            if label and label in (unquote(url), url.removeprefix("mailto:"), url.removeprefix("tel:")):
+                return style.escape(url if "://" in url else label)
+            return f"{_children(node, style)}: {style.escape(url)}" if label else style.escape(url)
         case _:
-            return inside
+            return _children(node, style)
+
+
+def _children(node: SyntaxTreeNode, style: Style) -> str:
+    return "".join(_inline(child, style) for child in node.children)
+
+
+def _styled(node: SyntaxTreeNode, style: Style, name: str) -> str:
+    """What is bold inside something bold gets no second pair of marks."""
+    markup, within = getattr(style, name), dict[str, Any]({name: "{}"})
+    inside = _children(node, replace(style, **within))
+    return inside if markup == "{}" else style.apply(markup, inside)
+
+
+def _is_inside_a_word(node: SyntaxTreeNode) -> bool:
+    """There the app would show the marks themselves."""
+    before, after = node.previous_sibling, node.next_sibling
+    return bool((before and before.content[-1:].isalnum()) or (after and after.content[:1].isalnum()))

@@ -73,6 +73,8 @@ class StaffEcho:
     id: str
     at: float
     content: Content
+    may_be_ours: bool = False
+    """The provider reports our own sends in the same way, so it counts only if it matches none of them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

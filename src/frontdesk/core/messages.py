@@ -95,10 +95,14 @@ class Content:
     """The id of the choice that the customer tapped."""
     quote: str | None = None
     """The earlier message that this one replies to."""
+    about: str | None = None
+    """What else it refers to, in words: a product in the catalog, or the ad that it answers."""
     referral: dict[str, str] | None = None
     """The ad or link that brought the customer."""
     edited: bool = False
     """It is a new wording of the message that it quotes."""
+    placeholder: bool = False
+    """The provider could not give its content yet, and may send that later under the same id."""
     hazards: tuple[str, ...] = ()
     """The dangers that a customer's message names, or that a safety text answers."""
     language: str | None = None
@@ -131,9 +135,10 @@ class Message(Content):
 
     def describe(self) -> str:
         """The message as one text, with what is not text in brackets."""
-        if not (self.quote or self.attachments):
+        if not (self.quote or self.about or self.attachments):
             return self.text.strip()
         parts = [f"[{'editing' if self.edited else 'replying to'}: {self.quote}]"] if self.quote else []
+        parts += [f"[about: {self.about}]"] if self.about else []
         parts += [f"[{_describe(attachment)}]" for attachment in self.attachments]
         return " ".join([*parts, self.text]).strip()
 

@@ -9,7 +9,7 @@ from frontdesk.channels import choices
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards, outbox, receipts, staff
+from frontdesk.engine import hazards, outbox, receipts, repeats, staff
 from frontdesk.engine.deployment import Line
 from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
@@ -86,7 +86,7 @@ class _Delivery:
         return traces.add_webhook(self.tx, self.line.channel.name, without_link_tokens(self.body))
 
     def incoming(self, event: Incoming) -> None:
-        if not (conversation := self._if_new(event)):
+        if not (conversation := self._if_new(event) or self._if_it_fills_a_placeholder(event)):
             return
         content = event.content
         if choices.is_stand_in(content.picked):
@@ -121,6 +121,8 @@ class _Delivery:
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)
+        elif event.text == repeats.latest_wording(tx, conversation, original):
+            return  # Telegram also calls it an edit when a link gets its preview, or a live location moves.
         elif original.status == "answered":
             # The old words may be in a record by now, so the assistant has to hear the new ones.
             content = Content(text=event.text, quote=original.text[:_QUOTE_LENGTH], edited=True)
@@ -135,6 +137,10 @@ class _Delivery:
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
+        if event.may_be_ours:
+            known = known_conversation(self.tx, self.line, event.sender, lock=True)
+            if not (known and repeats.is_from_staff(self.tx, self.line, known, event)):
+                return
         conversation = self._if_new(event)
         if conversation and not messages.by_external_id(self.tx, conversation.id, event.id):  # Not our own.
             staff.take_over(self.tx, conversation.id)
@@ -173,6 +179,10 @@ class _Delivery:
         if traces.first_sight(self.tx, self.line.channel.name, event.id):
             return conversation_with(self.tx, self.line, event.sender)
         return None
+
+    def _if_it_fills_a_placeholder(self, event: Incoming) -> Conversation | None:
+        known = known_conversation(self.tx, self.line, event.sender, lock=True)
+        return known if known and repeats.withdraw_placeholder(self.tx, known, event) else None
 
     def _queue(
         self,

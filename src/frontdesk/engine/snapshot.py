@@ -69,6 +69,6 @@ def _has_knowledge(tx: Transaction, deployment: Deployment) -> bool:
 
 def _ready_at(line: Line, inputs: list[Message], files: dict[str, Media]) -> float:
     first, last = min(each.created_at for each in inputs), max(each.created_at for each in inputs)
-    if any(file.status == "pending" for file in files.values()):
+    if any(file.status == "pending" for file in files.values()) or any(each.placeholder for each in inputs):
         return first + MEDIA_WAIT_SECONDS
     return min(last + line.quiet_seconds, first + _LONGEST_BURST * line.quiet_seconds)

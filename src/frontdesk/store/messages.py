@@ -60,8 +60,8 @@ def _extras(stored: str) -> dict[str, Any]:
 
 
 def is_only_text(extras: str | None) -> bool:
-    """Whether a row quotes, attaches and cites nothing."""
-    return _extras(extras or "{}").keys().isdisjoint(("quote", "attachments", "sources"))
+    """Whether a row quotes, refers to, attaches and cites nothing."""
+    return _extras(extras or "{}").keys().isdisjoint(("quote", "about", "attachments", "sources"))
 
 
 class Said(Sequence[Message]):

@@ -17,6 +17,8 @@ class _Transcript(Payload):
 class _Additions(Payload):
     direction: str | None = None
     origin: str | None = None
+    passive: bool | None = None
+    """Another app has the conversation, and this is a copy."""
     status: str | None = None
     statuses: Any = None
     transcript: _Transcript | None = None
@@ -73,19 +75,36 @@ def read_message(
         return
     events: list[Event | None] = []
     if kapso.direction == "inbound" or (kapso.direction is None and received):
-        events.append(
-            from_customer(message, _customer(message, conversation, message.from_, message.from_user_id))
-        )
+        customer = _customer(message, conversation, message.from_, message.from_user_id)
+        events.append(from_customer(message, customer, answer=not kapso.passive))
     else:
         customer = _customer(message, conversation, message.to, message.to_user_id)
+        statuses = list(each(Status, kapso.statuses)) or [Status(id=message.id, status=kapso.status or "")]
         if kapso.origin == "business_app":
             events.append(from_staff(message, customer))
-        statuses = list(each(Status, kapso.statuses)) or [Status(id=message.id, status=kapso.status or "")]
+        elif _may_be_typed(message, statuses) and isinstance(
+            echo := from_staff(message, customer), StaffEcho
+        ):
+            events.append(replace(echo, may_be_ours=True))
         for status in statuses:
             events.append(
                 receipt(status, customer or sender_of(status.recipient_id, status.recipient_user_id))
             )
     yield from (_with_media(event, message) for event in events if event)
+
+
+def _may_be_typed(message: Message, statuses: list[Status]) -> bool:
+    """Kapso's inbox sends through the same API as programs do, so all that we can do is rule those out."""
+    kapso = message.kapso
+    return (
+        kapso.direction == "outbound"
+        and kapso.origin in ("cloud_api", None)
+        and not kapso.passive
+        and message.type not in ("template", "interactive")
+        # A send that is pending has had no status yet to bring back its key.
+        and kapso.status in ("sent", "delivered", "read")
+        and not any(status.biz_opaque_callback_data for status in statuses)
+    )
 
 
 def _customer(

@@ -21,7 +21,7 @@ from frontdesk.channels import (
     render_markdown,
     split_text,
 )
-from frontdesk.channels.messenger.webhook import read_webhook
+from frontdesk.channels.messenger.webhook import SOUND, read_webhook
 from frontdesk.channels.meta import MEDIA_DOMAINS, MetaChannel, MetaSettings, error_code
 
 _TEXT_LIMIT = 1999
@@ -78,7 +78,13 @@ class Messenger(MetaChannel):
         await self._post(address, {"sender_action": "typing_on"})
 
     async def download(self, source: str) -> Download:
-        return await self.http.download(source, lambda url: hosted_by(url, self._send_url, MEDIA_DOMAINS))
+        address = source.removeprefix(SOUND)
+        file = await self.http.download(address, lambda url: hosted_by(url, self._send_url, MEDIA_DOMAINS))
+        if source.startswith(
+            SOUND
+        ):  # Meta serves some voice notes as `video/mp4`, which no model listens to.
+            return Download(file.content, file.content_type.replace("video/", "audio/"))
+        return file
 
     async def _post(self, address: str, body: Part) -> Reply:
         return await self.http.call("POST", self._send_url, {"recipient": {"id": address}, **body})

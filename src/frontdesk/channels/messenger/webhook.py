@@ -5,7 +5,6 @@ from typing import Any
 
 from frontdesk.channels import (
     Attachment,
-    AttachmentKind,
     Content,
     Edit,
     Event,
@@ -15,8 +14,11 @@ from frontdesk.channels import (
     Receipt,
     Sender,
     StaffEcho,
+    about,
     digest,
     each,
+    kind_of_file,
+    listed,
     plain_values,
 )
 from frontdesk.channels.meta import entries
@@ -24,7 +26,8 @@ from frontdesk.channels.meta import entries
 # Meta's pages give the id of its own inbox app both with and without the last digit.
 _PAGE_INBOX = {"263902037430900", "26390203743090"}
 _THUMBS_UP = {"369239263222822", "369239343222814", "369239383222810"}
-_FILES: dict[str, AttachmentKind] = {"image": "image", "audio": "audio", "video": "video", "file": "document"}
+SOUND = "sound "
+"""Begins the source of a recording. The rest is its URL."""
 
 
 class _Party(Payload):
@@ -36,11 +39,36 @@ class _Coordinates(Payload):
     long: float
 
 
+class _Product(Payload):
+    id: str | None = None
+    retailer_id: str | None = None
+    title: str | None = None
+    subtitle: str | None = None
+    """Its price."""
+
+    def __str__(self) -> str:
+        return listed(self.retailer_id or self.id, self.title, self.subtitle) or ""
+
+
+class _Products(Payload):
+    elements: Any = None
+
+
+class _Ad(Payload):
+    ad_title: str | None = None
+
+
+class _Referral(Payload):
+    product: _Product | None = None
+    ads_context_data: _Ad | None = None
+
+
 class _Detail(Payload):
     url: str | None = None
     title: str | None = None
     sticker_id: str | None = None
     coordinates: _Coordinates | None = None
+    product: _Products | None = None
 
 
 class _Attachment(Payload):
@@ -138,6 +166,7 @@ def _event(item: _Item, page_id: str, answer: bool) -> Event | None:
         content = Content(
             text=button.title or button.payload or "",
             picked=button.payload,
+            about=_about(button.referral),
             referral=plain_values(button.referral),
         )
         return Incoming(sender=sender, id=id, at=at, content=content, answer=answer)
@@ -156,6 +185,7 @@ def _event(item: _Item, page_id: str, answer: bool) -> Event | None:
 
 def _content(message: _Message) -> Content:
     texts, attachments = [message.text or ""], []
+    products: list[_Product] = []
     for item in each(_Attachment, message.attachments):
         detail = item.detail
         if item.type == "sticker" or detail.sticker_id:
@@ -165,14 +195,36 @@ def _content(message: _Message) -> Content:
             attachments.append(
                 Attachment("location", latitude=detail.coordinates.lat, longitude=detail.coordinates.long)
             )
-        elif item.type in _FILES:
-            attachments.append(Attachment(_FILES[item.type], source=detail.url))
+        elif file := _file(item.type, detail.url):
+            attachments.append(file)
+        elif detail.product:
+            products += each(_Product, detail.product.elements)
         elif not message.text:  # A shared link, post or reel. With text, it only previews a link in the text.
             texts += [item.title or detail.title or "", item.url or detail.url or ""]
     text = " ".join(filter(None, texts))
     return Content(
         text=text,
-        attachments=tuple(attachments if attachments or text else [Attachment("unsupported")]),
+        attachments=tuple(attachments if attachments or text or products else [Attachment("unsupported")]),
         picked=message.quick_reply.payload if message.quick_reply else None,
+        about=_about(message.referral, *products),
         referral=plain_values(message.referral),
+    )
+
+
+def _file(type: str, url: str | None) -> Attachment | None:
+    match type:
+        case "file":  # Its name is only in its URL.
+            return Attachment(kind_of_file(None, (url or "").partition("?")[0]), source=url)
+        case "audio":
+            return Attachment(type, source=url and SOUND + url)
+        case "image" | "video":
+            return Attachment(type, source=url)
+    return None
+
+
+def _about(referral: object, *shared: _Product) -> str | None:
+    came_from = next(each(_Referral, [referral or {}]), _Referral())
+    return about(
+        product=listed(came_from.product, *shared, between="; "),
+        ad=came_from.ads_context_data.ad_title if came_from.ads_context_data else None,
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -17,6 +18,8 @@ from frontdesk.channels import (
     Sender,
     Timestamp,
     each,
+    kind_of_file,
+    listed,
 )
 
 KINDS = ("message", "edited_message", "callback_query")
@@ -35,6 +38,10 @@ _FILES: dict[str, AttachmentKind] = {
 # A message with none of these, and nothing that we read, is a notice such as "pinned a message".
 _UNREADABLE = {"checklist", "dice", "game", "invoice", "paid_media", "poll", "rich_message", "story"}
 _CONTENT_TYPE = re.compile(r"[\w.+-]{1,100}/[\w.+-]{1,100}", re.ASCII)
+_CARD_DETAIL = re.compile(
+    r"^(?:\w+\.)?(?:TITLE|ORG|TEL|EMAIL|ADR|URL)\b[^:\n]*:(.+)", re.MULTILINE | re.IGNORECASE
+)
+_QUOTE_LENGTH = 300
 
 
 class _Chat(Payload):
@@ -46,7 +53,7 @@ class _Chat(Payload):
     @property
     def sender(self) -> Sender:
         """A private chat has its person's id and name, and the id is the same for every bot."""
-        return Sender((f"telegram:{self.id}",), str(self.id), _joined(" ", self.first_name, self.last_name))
+        return Sender((f"telegram:{self.id}",), str(self.id), _spaced(self.first_name, self.last_name))
 
 
 class _File(Payload):
@@ -57,7 +64,8 @@ class _File(Payload):
 
     def attachment(self, kind: AttachmentKind) -> Attachment:
         content_type = self.mime_type if _CONTENT_TYPE.fullmatch(self.mime_type or "") else None
-        return Attachment(kind, source=_joined(" ", self.file_id, content_type), name=self.file_name)
+        kind = kind_of_file(content_type, self.file_name) if kind == "document" else kind
+        return Attachment(kind, source=_spaced(self.file_id, content_type), name=self.file_name)
 
 
 class _Sticker(Payload):
@@ -78,6 +86,11 @@ class _Contact(Payload):
     phone_number: str | None = None
     first_name: str | None = None
     last_name: str | None = None
+    vcard: str | None = None
+
+    def __str__(self) -> str:
+        details = (listed(*line.strip().split(";")) for line in _CARD_DETAIL.findall(self.vcard or ""))
+        return listed(_spaced(self.first_name, self.last_name), self.phone_number, *details) or ""
 
 
 class _Entity(Payload):
@@ -93,7 +106,11 @@ class _Keyboard(Payload):
     inline_keyboard: list[list[_Button]] = Field(default_factory=list)
 
 
-class _Reference(Payload):
+class _Quote(Payload):
+    text: str | None = None
+
+
+class _Reference(_Quote):
     message_id: int
 
 
@@ -113,13 +130,15 @@ class _Message(Payload):
     venue: _Venue | None = None
     contact: _Contact | None = None
     reply_to_message: _Reference | None = None
+    quote: _Quote | None = None
+    """The words that were picked out of another message, which may be in another chat."""
     reply_markup: _Keyboard | None = None
 
     @property
     def words(self) -> str:
         """With the address of any link that is hidden behind them."""
         links = (entity.url for entity in each(_Entity, self.entities or self.caption_entities))
-        return _joined(" ", self.text or self.caption, *links) or ""
+        return _spaced(self.text or self.caption, *links) or ""
 
 
 class _Tap(Payload):
@@ -170,7 +189,9 @@ def _event(update: _Update, message: _Message, bot: str) -> Event | None:
         return edit if edit.text else None
     if (content := _content(message)) is None:
         return None
-    replies_to = message_key(bot, chat.id, quoted.message_id) if quoted else None
+    if words := (message.quote or quoted or _Quote()).text:  # We may not have the message that it quotes.
+        content = replace(content, quote=words[:_QUOTE_LENGTH])
+    replies_to = message_key(bot, chat.id, quoted.message_id) if quoted and not message.quote else None
     return Incoming(sender=chat.sender, id=id, at=message.date, content=content, replies_to=replies_to)
 
 
@@ -203,13 +224,12 @@ def _attachment(message: _Message) -> Attachment | None:
     if message.sticker:
         return Attachment("sticker", name=message.sticker.emoji)
     if place := message.location:
-        name = _joined(", ", message.venue.title, message.venue.address) if message.venue else None
+        name = listed(message.venue.title, message.venue.address) if message.venue else None
         return Attachment("location", name=name, latitude=place.latitude, longitude=place.longitude)
     if card := message.contact:
-        name = _joined(" ", card.first_name, card.last_name)
-        return Attachment("contact", name=_joined(", ", name, card.phone_number))
+        return Attachment("contact", name=str(card) or None)
     return Attachment("unsupported") if _UNREADABLE & rest.keys() else None
 
 
-def _joined(between: str, *texts: str | None) -> str | None:
-    return between.join(filter(None, texts)) or None
+def _spaced(*texts: str | None) -> str | None:
+    return " ".join(filter(None, texts)) or None

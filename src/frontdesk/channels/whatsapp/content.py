@@ -1,11 +1,27 @@
 """What a WhatsApp message says, whichever provider brought it."""
 
 from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from pydantic import ValidationError
 
-from frontdesk.channels import Attachment, Content, Payload, parse_json, plain_values
+from frontdesk.channels import (
+    Attachment,
+    Content,
+    Payload,
+    about,
+    each,
+    kind_of_file,
+    listed,
+    parse_json,
+    plain_values,
+)
+
+_NOT_AVAILABLE_YET = 131060
+# Each comes as a message's type, or as the type inside an `unsupported` or `interactive` one.
+_NOTICES = {"request_welcome", "call_permission_reply", "keep_in_chat", "pin", "poll_update", "reaction"}
 
 
 class _Text(Payload):
@@ -16,6 +32,7 @@ class _File(Payload):
     id: str | None = None
     caption: str | None = None
     filename: str | None = None
+    mime_type: str | None = None
 
 
 class _Place(Payload):
@@ -52,29 +69,37 @@ class _TemplateButton(Payload):
     payload: str | None = None
 
 
-class _Name(Payload):
-    formatted_name: str | None = None
-
-
-class _Phone(Payload):
-    phone: str | None = None
-
-
 class _Card(Payload):
-    name: _Name | None = None
-    phones: list[_Phone] | None = None
+    name: Any = None
+    org: Any = None
+    phones: Any = None
+    emails: Any = None
+    addresses: Any = None
+    urls: Any = None
 
     def __str__(self) -> str:
-        details = [
-            self.name.formatted_name if self.name else None,
-            *(each.phone for each in self.phones or ()),
-        ]
-        return ", ".join(filter(None, details))
+        details = (
+            *_values([self.name], "formatted_name"),
+            *_values([self.org], "title", "company"),
+            *_values(self.phones, "phone"),
+            *_values(self.emails, "email"),
+            *_values(self.addresses, "street", "city", "state", "zip", "country"),
+            *_values(self.urls, "url"),
+        )
+        return listed(*details) or ""
 
 
 class _Product(Payload):
     product_retailer_id: str
-    quantity: str = "1"
+    quantity: Decimal = Decimal(1)
+    item_price: Decimal | None = None
+    currency: str | None = None
+
+    def __str__(self) -> str:
+        price = listed("at", str(self.item_price), self.currency, "each", between=" ")
+        return f"{self.quantity} × {self.product_retailer_id}" + (
+            "" if self.item_price is None else f" {price}"
+        )
 
 
 class _Order(Payload):
@@ -82,15 +107,44 @@ class _Order(Payload):
     product_items: list[_Product]
 
 
+class _Context(Payload):
+    referred_product: _Product | None = None
+
+
+class Error(Payload):
+    code: int
+
+
 def content_of(message: dict[str, Any]) -> Content:
     """A message that cannot be read is still a message: the customer is told so."""
-    referral = plain_values(message.get("referral"))
+    content = Content(about=_about(message), referral=plain_values(message.get("referral")))
     type = str(message.get("type"))
     with suppress(ValidationError, ValueError):
         text, attachments, picked = _read(type, message.get(type))
         if text or attachments:
-            return Content(text=text or "", attachments=tuple(attachments), picked=picked, referral=referral)
-    return Content(attachments=(Attachment("unsupported"),), referral=referral)
+            return replace(content, text=text or "", attachments=tuple(attachments), picked=picked)
+    to_come = any(error.code == _NOT_AVAILABLE_YET for error in each(Error, message.get("errors")))
+    return replace(content, attachments=(Attachment("unsupported"),), placeholder=to_come)
+
+
+def is_notice(message: dict[str, Any]) -> bool:
+    """Whether WhatsApp only reports something, such as that the chat was opened or a message pinned."""
+    type = str(message.get("type"))
+    return not _NOTICES.isdisjoint([type, *_values([message.get(type)], "type")])
+
+
+def _about(message: dict[str, Any]) -> str | None:
+    context = next(each(_Context, [message.get("context") or {}]), _Context())
+    return about(
+        product=context.referred_product.product_retailer_id if context.referred_product else None,
+        ad=listed(*_values([message.get("referral")], "headline", "body"), between=": "),
+    )
+
+
+def _values(tables: object, *keys: str) -> list[str]:
+    """What a list of objects has under some keys. A part that is oddly shaped costs only itself."""
+    plain = (plain_values(table) or {} for table in (tables if isinstance(tables, list) else ()))
+    return [table[key] for table in plain for key in keys if key in table]
 
 
 def _read(type: str, body: object) -> tuple[str | None, list[Attachment], str | None]:
@@ -99,12 +153,13 @@ def _read(type: str, body: object) -> tuple[str | None, list[Attachment], str | 
             return _Text.model_validate(body).body, [], None
         case "image" | "video" | "audio" | "document":
             file = _File.model_validate(body or {})
-            return file.caption, [Attachment(type, source=file.id, name=file.filename)], None
+            kind = kind_of_file(file.mime_type, file.filename) if type == "document" else type
+            return file.caption, [Attachment(kind, source=file.id, name=file.filename)], None
         case "sticker":
             return None, [Attachment("sticker")], None
         case "location":
             place = _Place.model_validate(body)
-            name = ", ".join(filter(None, (place.name, place.address))) or None
+            name = listed(place.name, place.address)
             pin = Attachment("location", name=name, latitude=place.latitude, longitude=place.longitude)
             return None, [pin], None
         case "contacts" if isinstance(body, list):
@@ -112,7 +167,7 @@ def _read(type: str, body: object) -> tuple[str | None, list[Attachment], str | 
             return None, [Attachment("contact", name=str(card) or None) for card in cards], None
         case "order":
             order = _Order.model_validate(body)
-            items = ", ".join(f"{each.quantity} × {each.product_retailer_id}" for each in order.product_items)
+            items = ", ".join(map(str, order.product_items))
             return order.text, [Attachment("order", name=items)], None
         case "button":
             button = _TemplateButton.model_validate(body)

@@ -17,8 +17,9 @@ from frontdesk.channels import (
     StaffEcho,
     Timestamp,
     each,
+    plain_values,
 )
-from frontdesk.channels.whatsapp.content import content_of
+from frontdesk.channels.whatsapp.content import Error, content_of, is_notice
 from frontdesk.channels.whatsapp.errors import classify
 from frontdesk.channels.whatsapp.identity import number_given_up, replacement_of, sender_of
 
@@ -31,10 +32,6 @@ _STATUSES: dict[str, Literal["sent", "delivered", "read", "failed"]] = {
 }
 # Anchored at the end, because the notice begins with a name that the customer chose.
 _ID_CHANGED = re.compile(r" changed from (\S+) to (\S+)$")
-
-
-class _Context(Payload):
-    id: str | None = None
 
 
 class _Change(Payload):
@@ -68,7 +65,6 @@ class Item(Payload):
     to: str | None = None
     to_user_id: str | None = None
     group_id: str | None = None
-    context: _Context | None = None
     edit: _Change | None = None
     revoke: _Change | None = None
     reaction: _Reaction | None = None
@@ -78,9 +74,9 @@ class Item(Payload):
     def fields(self) -> dict[str, Any]:
         return {**(self.model_extra or {}), "type": self.type}
 
-
-class _Error(Payload):
-    code: int
+    @property
+    def replies_to(self) -> str | None:
+        return (plain_values(self.fields.get("context")) or {}).get("id")
 
 
 class Status(Payload):
@@ -100,18 +96,20 @@ def from_customer(item: Item, sender: Sender | None, *, answer: bool = True) -> 
     if item.type == "reaction":
         added = item.reaction and item.reaction.emoji
         return Presence(sender=sender, opens_window_at=item.timestamp) if added else None
+    if is_notice(item.fields):
+        return None
     return _edit(item, sender, by_staff=False) or Incoming(
         sender=sender,
         id=item.id,
         at=item.timestamp,
         content=content_of(item.fields),
-        replies_to=item.context.id if item.context else None,
+        replies_to=item.replies_to,
         answer=answer,
     )
 
 
 def from_staff(item: Item, customer: Sender | None) -> Event | None:
-    if customer is None or item.group_id or item.type in ("reaction", "system"):
+    if customer is None or item.group_id or item.type == "system" or is_notice(item.fields):
         return None
     return _edit(item, customer, by_staff=True) or StaffEcho(
         sender=customer, id=item.id, at=item.timestamp, content=content_of(item.fields)
@@ -121,7 +119,7 @@ def from_staff(item: Item, customer: Sender | None) -> Event | None:
 def receipt(status: Status, customer: Sender | None) -> Receipt | None:
     if customer is None or status.status not in _STATUSES:
         return None
-    reasons = [classify(error.code) for error in each(_Error, status.errors)]
+    reasons = [classify(error.code) for error in each(Error, status.errors)]
     return Receipt(
         sender=customer,
         status=_STATUSES[status.status],

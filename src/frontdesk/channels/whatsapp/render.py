@@ -14,7 +14,7 @@ from frontdesk.channels import (
     split_text,
 )
 
-_STYLE = Style(bold="*{}*", italic="_{}_", strike="~{}~", code="`{}`")
+_STYLE = Style(bold="*{}*", italic="_{}_", strike="~{}~", code="`{}`", in_text=True)
 _TEXT_LIMIT = 4096
 _BODY_LIMIT = 1024
 _BUTTON_LIMIT = 20

@@ -33,17 +33,23 @@ class Files(Service):
         return {"GET /(.+)": self._download}
 
     def host(
-        self, content: bytes, content_type: str = "image/jpeg", *, delay: float = 0, status: int = 200
+        self,
+        content: bytes,
+        content_type: str = "image/jpeg",
+        *,
+        delay: float = 0,
+        status: int = 200,
+        name: str = "",
     ) -> str:
         """The URL of a new file, which answers after `delay` seconds."""
-        return self._add(_File(status, {"Content-Type": content_type}, content, delay))
+        return self._add(_File(status, {"Content-Type": content_type}, content, delay), name)
 
     def redirect(self, url: str) -> str:
         """A URL that redirects to another."""
         return self._add(_File(302, {"Location": url}))
 
-    def _add(self, file: _File) -> str:
-        name = str(len(self._files) + 1)
+    def _add(self, file: _File, ending: str = "") -> str:
+        name = f"{len(self._files) + 1}{ending}"
         self._files[name] = file
         return f"{self.url}/{name}"
 

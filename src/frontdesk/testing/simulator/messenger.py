@@ -54,6 +54,20 @@ class Messenger(Provider, MetaService):
         caption = {"text": text} if text else {}
         return self._message(sender, at, attachments=[{"type": "image", "payload": {"url": url}}], **caption)
 
+    def voice(self, sender: str, audio: bytes, *, at: float | None = None) -> Json:
+        """A voice note, which Meta serves as a video."""
+        payload = {"url": self.host(audio, "video/mp4")}
+        return self._message(sender, at, attachments=[{"type": "audio", "payload": payload}])
+
+    def document(self, sender: str, content: bytes, content_type: str, name: str) -> Json:
+        """Anything that is sent "as a file". Only its URL has its name."""
+        payload = {"url": f"{self.host(content, content_type, name=name)}?oe=1"}
+        return self._message(sender, None, attachments=[{"type": "file", "payload": payload}])
+
+    def about_product(self, sender: str, text: str, product: str) -> Json:
+        """A question asked from a product's page in the shop."""
+        return self._message(sender, None, text=text, referral={"product": {"id": product}})
+
     def sticker(self, sender: str, sticker_id: int = THUMBS_UP, *, at: float | None = None) -> Json:
         payload = {"url": self.host(b"", "image/png"), "sticker_id": sticker_id}
         return self._message(sender, at, attachments=[{"type": "sticker", "payload": payload}])

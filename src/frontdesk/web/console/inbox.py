@@ -101,6 +101,6 @@ def row(tx: Transaction, summary: Summary, match: int | None) -> Row:
     message = messages.get(tx, summary.id, match) if match else summary.last
     if message is None:
         return Row(summary, "", None)
-    text = replace(message, quote=None).describe()[:_PREVIEW]
+    text = replace(message, quote=None, about=None).describe()[:_PREVIEW]
     prefix = {"customer": "", "assistant": "Assistant: ", "staff": "Staff: ", "note": "Note: "}[message.role]
     return Row(summary, prefix + (render_markdown(text) if message.role == "assistant" else text), match)

@@ -46,6 +46,10 @@ class Updates(Provider):
     def voice(self, sender: str, audio: bytes, *, at: float | None = None) -> Json:
         return self.message(sender, at=at, voice=self.file(audio, mime_type="audio/ogg", duration=2))
 
+    def document(self, sender: str, content: bytes, content_type: str, name: str) -> Json:
+        """Anything that is sent "as a file"."""
+        return self.message(sender, document=self.file(content, mime_type=content_type, file_name=name))
+
     def pin(self, sender: str, lat: float, lon: float, *, at: float | None = None) -> Json:
         return self.message(sender, at=at, location={"latitude": lat, "longitude": lon})
 

@@ -52,6 +52,26 @@ class Events(Provider):
         file = self.file(audio, "audio/ogg; codecs=opus")
         return self.message(sender, "audio", file | {"voice": True}, at=at, **rest)
 
+    def document(self, sender: str, content: bytes, content_type: str, name: str) -> Json:
+        """Anything that is sent "as a file"."""
+        return self.message(sender, "document", self.file(content, content_type) | {"filename": name})
+
+    def about_product(self, sender: str, text: str, product: str) -> Json:
+        """A question asked from a product's page in the catalog."""
+        referred = {"catalog_id": "300000000000001", "product_retailer_id": product}
+        context = {"from": BUSINESS_PHONE, "id": new_message_id(), "referred_product": referred}
+        return self.text(sender, text, context=context)
+
+    def chat_opened(self, sender: str) -> Json:
+        return self.message(sender, "request_welcome", None)
+
+    def placeholder(self, event: Json) -> Json:
+        """What a number that is shared with the business app may get ahead of a message, under its id."""
+        item = item_of(event)
+        errors = [{"code": 131060, "title": "This message is unavailable."}]
+        sender = item.get("from") or item["from_user_id"]
+        return self.message(sender, "unsupported", {"type": "unknown"}, id=item["id"], errors=errors)
+
     def pin(self, sender: str, lat: float, lon: float, *, at: float | None = None) -> Json:
         return self.message(sender, "location", {"latitude": lat, "longitude": lon}, at=at)
 
@@ -87,7 +107,9 @@ class Events(Provider):
 
     def _item(self, type: str, body: object, at: float | None) -> Json:
         timestamp = str(int(self.sim.now() if at is None else at))
-        return {"id": new_message_id(), "timestamp": timestamp, "type": type, type: body}
+        return {"id": new_message_id(), "timestamp": timestamp, "type": type} | (
+            {} if body is None else {type: body}
+        )
 
     def _ids(self, customer: str, phone_key: str, id_key: str) -> Json:
         if is_user_id(customer):

@@ -4,6 +4,7 @@ import hmac
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.meta import require
 from frontdesk.testing.simulator.provider import Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-from frontdesk.testing.simulator.whatsapp.events import item_of
+from frontdesk.testing.simulator.whatsapp.events import item_of, new_message_id
 from frontdesk.testing.simulator.whatsapp.number import Number
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Kapso(Number):
     passthrough = False
     """Post Meta's bodies, not Kapso's."""
     has_credit = True
+    returns_keys = True
+    """Whether its own bodies give back a send's `biz_opaque_callback_data`, which its samples do not show."""
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
@@ -46,6 +49,7 @@ class Kapso(Number):
         """Makes it a sandbox number, which writes only to these customers."""
         self.held_elsewhere: dict[str, str] = {}
         """The customers whose conversation another app has, with Kapso's code for the reason."""
+        self._outbound: dict[str, Sent] = {}
         self._listed: dict[str, tuple[float, Json]] = {}
         self._calls: Counter[int] = Counter()
         self._in_flight: set[str] = set()
@@ -64,6 +68,14 @@ class Kapso(Number):
     def imported(self, sender: str, text: str, *, at: float) -> Json:
         """An old message from the business's phone."""
         return self.text(sender, text, at=at, kapso={"origin": "history_sync"})
+
+    def inbox_reply(self, customer: str, text: str) -> Json:
+        """What a person typed in Kapso's inbox. It is reported like any send through the API."""
+        return self.status(Sent(customer, text, [], None, new_message_id(), self.sim.now()), "sent")
+
+    def status(self, sent: Sent, status: str, code: int | None = None) -> Json:
+        self._outbound[sent.id] = sent
+        return super().status(sent if self.returns_keys else replace(sent, key=None), status, code)
 
     def body(self, *events: Json) -> bytes:
         if self.passthrough:
@@ -104,8 +116,8 @@ class Kapso(Number):
         elif "statuses" in value:
             added |= {"direction": "outbound", "status": message["status"], "statuses": value["statuses"]}
             message = {key: message[key] for key in ("id", "timestamp")}
-            message |= {"type": "text", "text": {"body": "What we sent"}}
-        content = message[message["type"]]
+            message |= _as_sent(self._outbound[message["id"]])
+        content = message.get(message["type"])
         if isinstance(content, dict) and content.get("id") in self.media:
             files = self.sim.service(Files)
             added["media_url"] = files.redirect(files.host(*self.media[content["id"]]))
@@ -183,6 +195,12 @@ class Kapso(Number):
         if id not in self.media:
             return json_response({"error": "Media not found"}, 404)
         return json_response({"id": id, "download_url": self.sim.service(Files).host(*self.media[id])})
+
+
+def _as_sent(sent: Sent) -> Json:
+    if sent.form == "text":
+        return {"type": "text", "text": {"body": sent.text}}
+    return {"type": "template" if sent.form == "template" else "interactive"}
 
 
 def _describe(body: bytes) -> dict[str, str]:
