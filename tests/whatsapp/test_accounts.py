@@ -113,4 +113,4 @@ async def test_what_kapso_says_is_shown_without_the_key(rig):
 
     await rig.customer(BUDI).say("hi")
 
-    assert (await last(rig)).error == "Kapso error 422: Not with API_KEY"
+    assert (await last(rig)).error == "Kapso error 422: Not with [key]"

@@ -8,7 +8,7 @@ from frontdesk.channels.whatsapp import errors as meta
 def send_error(reply: Reply, api_key: str) -> SendError:
     if error_code(reply)[0] is not None:
         return meta.send_error(reply)
-    words, code = words_of(reply).replace(api_key, "API_KEY")[:300], reply.body.get("code")
+    words, code = words_of(reply).replace(api_key, "[key]")[:300], reply.body.get("code")
     name = f"Kapso error {reply.status}" + (f" ({code[:50]})" if isinstance(code, str) else "")
     message = f"{name}: {words}" if words else name
     match reply.status:
