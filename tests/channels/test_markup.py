@@ -45,6 +45,8 @@ def test_a_channel_can_have_its_own_markup():
             "~~ana@example.org~~ `https://example.org` <bo@example.org>",
             "ana@example.org https://example.org bo@example.org",
         ),
+        ("[Pay](https://example.org/a)**now**", "Pay: https://example.org/a *now*"),
+        ("点击[支付](https://example.org/a)即可", "点击支付: https://example.org/a 即可"),
         ("## **Hours**", "*Hours*"),
         ("## Open **late** _today_", "*Open late _today_*"),
         ("**One\ntwo**", "*One*\n*two*"),

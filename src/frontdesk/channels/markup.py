@@ -154,7 +154,14 @@ def _inline(node: SyntaxTreeNode, style: Style) -> str:
 
 
 def _children(node: SyntaxTreeNode, style: Style) -> str:
-    return "".join(_inline(child, style) for child in node.children)
+    text, ends_in_link = "", False
+    for child in node.children:
+        if piece := _inline(child, style):
+            # A word that touched the end of a link would become part of it.
+            is_word = piece[0].isalnum() or child.type not in ("text", "softbreak", "hardbreak")
+            text += f" {piece}" if ends_in_link and is_word else piece
+            ends_in_link = child.type != "text" and "://" in piece.rpartition(" ")[2]
+    return text
 
 
 def _styled(node: SyntaxTreeNode, style: Style, name: str) -> str:
