@@ -3,7 +3,7 @@
 x-frontdesk: &frontdesk
   build: .
   restart: unless-stopped
-  stop_grace_period: 30s
+  stop_grace_period: 45s
   env_file: .env
   environment:
     FRONTDESK_DATABASE_URL: postgresql://frontdesk:${POSTGRES_PASSWORD:?set it in .env}@database/frontdesk

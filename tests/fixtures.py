@@ -18,3 +18,8 @@ def photo(colour="teal"):
     output = io.BytesIO()
     Image.new("RGB", (320, 240), colour).save(output, "JPEG", exif=exif)
     return output.getvalue()
+
+
+def typed_by_staff(customer, text):
+    """The echo of a reply from the provider's own app, too long after the customer's message to be automatic."""
+    return customer.provider.staff_reply(customer.id, text, at=customer.rig.clock.now() + 30)

@@ -24,7 +24,7 @@ class Bookings(Intake[Booking]):
         if starts < turn.now:
             raise ToolError("That time has passed. Please change the day or the time.")
         if (early := starts - timedelta(hours=4)) > turn.now:
-            turn.set_timer(remind, early, key=booking.id, booking=booking)
+            turn.set_timer(remind, early, key=booking.id, skip_after=starts, booking=booking)
         turn.alert("New booking", f"{booking.name}, {booking.day} at {booking.time}, for {booking.guests}")
         turn.say("You're booked for {b.day:%A %d %B} at {b.time}. See you then!", b=booking)
 

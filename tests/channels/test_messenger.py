@@ -99,11 +99,25 @@ async def test_a_photo_that_is_lost_after_its_turn_is_asked_for_again(rig):
     ana = rig.customer("ana")
     await ana.send(ana.provider.photo("ana", ana.provider.host(b"", status=503)))
     await rig.wait(2 * 3600)
+    assert [sent.text for sent in ana.received] == ["Seen."]
 
-    assert [sent.text for sent in ana.received] == [
-        "Seen.",
-        "I couldn't open that photo. Could you send it again?",
-    ]
+    await ana.say("hello?")  # This keeps the window open.
+    rig.clock.advance(rig.desk.lines["page"].channel.keeps_files_seconds - 3600)
+    await rig.settle()
+    assert [title for title, _ in rig.sim.alerts.received] == ["Assistant: A customer's file was lost"]
+    assert ana.received[-1].text == "I couldn't open that photo. Could you send it again?"
+
+
+async def test_a_download_that_fails_after_downtime_is_tried_again(rig):
+    ana = rig.customer("ana")
+    url = ana.provider.host(b"", status=503)
+    await ana.send(ana.provider.photo("ana", url))
+    await rig.stop()
+    rig.clock.advance(2 * 3600)
+    await rig.start()
+    await rig.settle()
+    assert (await rig.transcript("ana"))[0].attachments[0].media_id
+    assert rig.sim.alerts.received == []
 
 
 async def test_files_that_are_elsewhere_too_large_or_broken_are_not_kept(rig, monkeypatch):

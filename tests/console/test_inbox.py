@@ -142,6 +142,7 @@ async def test_a_channel_fault_shows_until_a_retry_works(rig, ana):
     await ana.post("/console/channels/whatsapp/retry")
     await rig.settle()
     assert [each.text for each in rig.customer(PHONE).received] == ["OK."]
+    await rig.settle()
     assert "cannot send" not in (await ana.get(INBOX)).text
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from frontdesk import Assistant, Turn
 from frontdesk.engine import staff
+from frontdesk.testing.script import Fail
+from tests.fixtures import typed_by_staff
 
 NUDGE = "Still there?"
 assistant = Assistant(instructions="You nudge.")
@@ -96,7 +98,7 @@ async def test_what_cancels_a_follow_up(rig_at):
     await replies.say("hello")
     await stops.say("STOP")
     await asks.say("human")
-    await taken.send(taken.provider.staff_reply(taken.id, "I'll take it from here."))
+    await taken.send(typed_by_staff(taken, "I'll take it from here."))
     conversation = await rig.conversation(closed.id)
     await rig.desk.store.write(lambda tx: staff.hand_back(tx, conversation.id, close=True))
     await rig.wait(timedelta(hours=3))
@@ -131,3 +133,48 @@ async def test_only_a_request_to_stop_is_one(rig_at):
     ):
         await rig.customer(str(id)).say(text)
         assert (await rig.conversation(str(id))).opted_out == stops, text
+
+
+@assistant.before_turn
+async def remind_on_request(turn: Turn) -> None:
+    if turn.text.startswith("remind"):
+        hours = turn.text.split()[1:]
+        turn.set_timer(nudge, timedelta(hours=1), skip_after=timedelta(hours=int(*hours)) if hours else None)
+        turn.say("Noted.")
+
+
+@pytest.mark.parametrize(
+    ("asked", "down_for", "sent"),
+    [
+        ("1", 2, ["Mon 12:0"]),
+        ("1", 17, []),
+        ("remind", 17, ["Tue 08:0"]),
+        ("remind 2", 4, []),
+        ("remind 12", 11.5, ["Mon 21:3"]),  # By the morning it would be of no use.
+    ],
+)
+@pytest.mark.parametrize("down", ["provider", "server"])
+async def test_quiet_hours_and_staleness_are_checked_when_sending(rig_at, down, asked, down_for, sent):
+    rig = await rig_at("10:00", channel="telegram")
+    ana = rig.customer("5000000001")
+    await ana.say(asked)
+    if down == "provider":
+        ana.provider.faults.add(Fail(429, retry_after=int((down_for - 1) * 3600)), to=ana.id)
+        await rig.wait(timedelta(hours=down_for))
+    else:
+        await rig.stop()
+        rig.clock.advance(down_for * 3600)
+        await rig.start()
+    await rig.wait(timedelta(days=1))
+    assert [each[:-1] for each in nudges(ana)] == sent
+
+
+async def test_a_reminder_that_waits_for_the_morning_holds_up_no_reply(rig_at):
+    rig = await rig_at("10:00")
+    ana = rig.customer()
+    await ana.say("remind")
+    await rig.stop()
+    rig.clock.advance(17 * 3600)
+    await rig.start()
+    await rig.settle()
+    assert await ana.say("5") == f"{NUDGE}\n\nNoted."

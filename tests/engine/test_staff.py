@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from frontdesk import Assistant
 from frontdesk.channels import SendError
 from frontdesk.engine import staff
@@ -9,7 +11,7 @@ from frontdesk.testing.script import Call, Fail, Say, Script
 from frontdesk.testing.simulator import Drop
 from tests.engine import rosa
 from tests.engine.rosa import BOOK, Booking, Gate, echo
-from tests.fixtures import OPENAI
+from tests.fixtures import OPENAI, typed_by_staff
 
 
 def alerts(rig):
@@ -22,7 +24,7 @@ async def test_a_staff_echo_ends_the_turn_under_way_and_what_was_queued(rig, ana
     gate = Gate(Say("Booked."))
     rig.sim.model.script = Script(BOOK, gate, then=echo)
     await ana.provider.post(ana.provider.text("ana", "two"))
-    await gate.during(ana.provider.post(ana.provider.staff_reply("ana", "Rosa here")))
+    await gate.during(ana.provider.post(typed_by_staff(ana, "Rosa here")))
     await ana.say("hello Rosa")
     await rig.wait(60)
 
@@ -34,7 +36,7 @@ async def test_a_staff_echo_ends_the_turn_under_way_and_what_was_queued(rig, ana
 async def test_a_send_in_doubt_at_a_takeover_is_not_tried_again_after_the_hand_back(rig, ana):
     ana.provider.faults.add(Drop())
     await ana.say("one")
-    await ana.send(ana.provider.staff_reply("ana", "Rosa here"))
+    await ana.send(typed_by_staff(ana, "Rosa here"))
     await rig.desk.store.write(staff.hand_back, (await rig.conversation("ana")).id)
     await rig.wait(60)
 
@@ -80,7 +82,7 @@ async def test_a_handoff_is_one_notice_one_acknowledgement_and_alerts_until_clai
         "Rosa: Still waiting for a person (wants the chef)",
     ]
 
-    await ana.send(ana.provider.staff_reply("ana", "Chef here"))
+    await ana.send(typed_by_staff(ana, "Chef here"))
     await rig.wait(timedelta(hours=3))
     assert len(alerts(rig)) == 2
     assert rig.sim.model.count == 1
@@ -91,6 +93,54 @@ async def test_someone_waiting_for_a_person_can_go_back_to_the_assistant(rig, an
 
     assert await ana.tap("Back to assistant") == "You said Back to assistant"
     assert (await rig.conversation("ana")).handoff_reason == "user_requested"
+
+
+async def test_a_customer_left_waiting_raises_an_alert_and_is_answered_after_a_day(rig, ana):
+    await ana.say("one")
+    await ana.send(typed_by_staff(ana, "Thanks!"))
+    await rig.wait(timedelta(hours=1))
+    assert await ana.say("ok thanks") == ""
+    assert alerts(rig) == []
+
+    assert await ana.say("I want to buy") == ""
+    assert alerts(rig) == ["Rosa: A customer is waiting for a reply"]
+    await rig.wait(timedelta(hours=22))
+    assert len(ana.received) == 1
+    await rig.wait(timedelta(hours=1))
+    assert ana.received[-1].text == "You said ok thanks + I want to buy"
+
+
+async def test_staff_who_keep_answering_keep_the_conversation(rig, ana):
+    await ana.send(typed_by_staff(ana, "Rosa here"))
+    for _ in range(3):
+        assert await ana.say("and the price?") == ""
+        await ana.send(typed_by_staff(ana, "Let me see"))
+        await rig.wait(timedelta(hours=20))
+    assert ana.received == []
+    # The first question came while they were there, and was answered in time.
+    assert alerts(rig) == ["Rosa: A customer is waiting for a reply"] * 2
+
+
+@pytest.mark.parametrize("staffed", ["takeover", "handoff"])
+async def test_the_assistant_answers_at_once_when_staff_are_long_gone(rig, ana, staffed):
+    await (ana.say("human") if staffed == "handoff" else ana.send(typed_by_staff(ana, "Thanks!")))
+    await rig.wait(timedelta(days=30))
+    assert await ana.say("I want to buy") == "You said I want to buy"
+    assert bool((await rig.conversation("ana")).handoff_reason) == (staffed == "handoff")
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["in order", "echo first"])
+async def test_an_instant_reply_is_not_a_takeover(rig, ana, order):
+    page, now = ana.provider, rig.clock.now()
+    for event in [page.text("ana", "hi", at=now - 2), page.staff_reply("ana", "We are away", at=now)][
+        ::order
+    ]:
+        await ana.send(event)
+    assert await ana.say("two") == "You said two"
+    assert [each.text for each in ana.received] == ["You said hi", "You said two"]
+    assert ["We are away" in each.text for each in await rig.transcript("ana") if each.role == "note"] == [
+        True
+    ]
 
 
 async def test_an_alert_is_tried_until_it_is_delivered(rig, ana):
@@ -120,15 +170,22 @@ async def test_safety_text_does_not_wait_for_the_quiet_or_the_queue(open_rig):
     assert alerts(rig) == ["Rosa: URGENT: fire"]
 
 
-async def test_safety_text_goes_out_once_despite_a_takeover_and_stop(rig, ana):
+async def test_advice_is_repeated_despite_a_takeover_and_stop_but_the_alert_is_not(rig, ana):
     await ana.say("STOP")
-    await ana.send(ana.provider.staff_reply("ana", "Rosa here"))
+    await ana.send(typed_by_staff(ana, "Rosa here"))
 
     assert await ana.say("we are not on fire") == ""
     assert await ana.say("it's on fire") == "Get out."
-    assert await ana.say("still on fire") == ""
+    assert await ana.say("still on fire") == "Get out."
+    assert alerts(rig) == ["Rosa: URGENT: fire"]
     await rig.wait(timedelta(hours=13))
     assert await ana.say("on fire again") == "Get out."
+    assert alerts(rig).count("Rosa: URGENT: fire") == 2
+
+
+async def test_a_bot_that_answers_advice_with_the_hazard_does_not_loop_for_ever(rig, ana):
+    await ana.send(typed_by_staff(ana, "Rosa here"))
+    assert [await ana.say("on fire") for _ in range(11)] == ["Get out."] * 10 + [""]
 
 
 async def test_the_model_can_raise_a_hazard_and_it_survives_a_failed_turn(rig, ana):
@@ -137,4 +194,4 @@ async def test_the_model_can_raise_a_hazard_and_it_survives_a_failed_turn(rig, a
 
     assert reply.startswith("Get out.")
     assert "Your safety comes first" in reply
-    assert alerts(rig) == ["Rosa: URGENT: fire"]
+    assert alerts(rig).count("Rosa: URGENT: fire") == 1

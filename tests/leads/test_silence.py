@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from frontdesk.assistants.leads.lead import Lead
+from tests.fixtures import typed_by_staff
 from tests.leads.common import PHONE, WARM, latest_lead, talk
 
 
@@ -69,7 +70,7 @@ async def test_nothing_times_out_after_stop_a_refusal_or_a_takeover(rig):
     await talk(stopped, *WARM, "STOP")
     await talk(refused, *WARM[:4], "ga jadi deh")
     await talk(taken, *WARM)
-    await taken.send(taken.provider.staff_reply(taken.id, "Halo, ini Dian."))
+    await taken.send(typed_by_staff(taken, "Halo, ini Dian."))
     replies = [len(each.received) for each in customers]
     await rig.wait(timedelta(days=6))
     assert [len(each.received) for each in customers] == replies

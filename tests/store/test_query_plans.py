@@ -8,6 +8,7 @@ from tests.fixtures import OPENAI, photo
 
 # It holds only what is still to be answered or sent.
 SMALL_INDEX = "messages_open"
+GROWING = schema.metadata.tables.keys() - {"problems"}
 
 
 async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
@@ -38,7 +39,7 @@ async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
         ]:  # SQLite's own are comments.
             for *_, step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {statement}"):
                 scanned = re.match(r"SCAN (\w+)", step)
-                if scanned and scanned[1] in schema.metadata.tables and SMALL_INDEX not in step:
+                if scanned and scanned[1] in GROWING and SMALL_INDEX not in step:
                     scans.append((step, statement))
     assert len(queries) > 30
     assert scans == []

@@ -113,7 +113,7 @@ async def test_one_customer_blocking_the_bot_is_no_fault_of_the_channel(rig, ana
     assert failed.status == "failed"
     assert "blocked" in failed.error
     assert await rig.customer("7").say("hi") == "Heard: hi"
-    assert rig.sim.alerts.received == []
+    assert [title for title, _ in rig.sim.alerts.received] == ["Assistant: A reply was not delivered"]
 
 
 async def test_the_token_is_neither_logged_nor_stored(rig, ana):

@@ -26,6 +26,7 @@ async def test_metas_own_bodies_are_taken_through_kapso(rig):
 
     assert await budi.send(budi.provider.photo(BUDI, photo(), "look")) == "Heard: [image] look"
     assert (await rig.transcript(BUDI))[-1].status == "delivered"
+    await rig.wait(30)
     await budi.send(budi.provider.staff_reply(BUDI, "Rina here") | {"field": "messages"})
     assert (await rig.conversation(BUDI)).status == "takeover"
 
@@ -76,8 +77,9 @@ async def test_staff_who_answered_during_downtime_are_not_talked_over(rig):
     budi, siti, kapso = rig.customer(BUDI), rig.customer(SITI), rig.sim.kapso
     await budi.say("remind 1")
     await rig.stop()
-    kapso.staff_reply(BUDI, "Rina here")
     kapso.text(SITI, "anyone?")
+    rig.clock.advance(30)
+    kapso.staff_reply(BUDI, "Rina here")
     kapso.staff_reply(SITI, "Yes, Rina here")
     rig.clock.advance(3700)
     kapso.faults.add(Hang(0.3), to="list")

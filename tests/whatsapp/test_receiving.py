@@ -156,6 +156,7 @@ async def test_edits_and_deletions(rig):
 async def test_a_reply_from_the_business_app_is_a_takeover(rig):
     budi, number = rig.customer(BUDI), rig.customer().provider
     await budi.say("follow 2")
+    await rig.wait(30)
     echo = number.staff_reply(BUDI, "Rina here")
 
     await budi.send(echo)

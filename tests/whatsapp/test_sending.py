@@ -93,11 +93,12 @@ async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
     await fail(131047)
     assert ((await last(rig)).status, (await last(rig)).error) == ("failed", "The 24-hour window has closed")
 
-    for text in ("three", "four"):
-        await budi.say(text)
-        await fail(131042)
+    await budi.say("three")
+    await fail(131042)
     assert "payment" in (await last(rig)).error
-    assert len(rig.sim.alerts.received) == 1
+    assert rig.sim.alerts.received[-1].title.endswith("cannot send")
+    await rig.wait(60)
+    assert [each.text for each in budi.received[-2:]] == ["Heard: three"] * 2
 
 
 async def test_the_window_is_checked_again_when_sending(rig):

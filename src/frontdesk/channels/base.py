@@ -70,15 +70,19 @@ class SendError(Exception):
         return self.kind != "permanent"
 
 
+class Unreachable(ConfigError):
+    """A check got no answer from the provider."""
+
+
 @contextmanager
 def advising(fix: str) -> Iterator[None]:
     """For `Channel.check`: turn a `SendError` into a `ConfigError`, with `fix` if the provider refused."""
     try:
         yield
     except SendError as error:
-        refused = error.kind in ("fault", "permanent")
-        advice = fix if refused else "Check the network and base_url, and try again."
-        raise ConfigError(f"{error}. {advice}") from None
+        if error.kind in ("fault", "permanent"):
+            raise ConfigError(f"{error}. {fix}") from None
+        raise Unreachable(f"{error}. Check the network and base_url, and try again.") from None
 
 
 class Channel:

@@ -28,6 +28,10 @@ class Pacer:
         self._rates = overall, per_customer
         self.share_with(1)
         self._lock = threading.Lock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._asked_at = 0.0
         self._rested_at = 0.0
         """Counting the places given out, where `_sent_rested_at` counts the sends."""
         self._sent_rested_at = 0.0
@@ -44,6 +48,9 @@ class Pacer:
     def admit(self, address: str, now: float, *, urgent: bool) -> float | None:
         """Count a send, or give the time to ask again. A safety text never waits."""
         with self._lock:
+            if now < self._asked_at - _CLOCK_SKEW:  # The clock was set back, so the times kept are far off.
+                self._forget()
+            self._asked_at = now
             self._turn_the_minute(now)
             rested_at = self._customers_rested_at.get(address, 0)
             if not urgent:

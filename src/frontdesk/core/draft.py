@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from frontdesk.core.messages import Choice, Link
+from frontdesk.core.clock import HOUR
+from frontdesk.core.messages import Choice, Link, Schedule
 from frontdesk.core.sources import Source
+
+_STALE_AFTER = 3 * HOUR
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Timer:
     data: dict[str, Any] = field(default_factory=dict)
     follow_up: bool = False
     """A nudge: cancelled by a reply, a handoff, a takeover or STOP, and dropped when stale."""
+    expires_at: float | None = None
+
+    @property
+    def schedule(self) -> Schedule:
+        stale_at = self.due_at + _STALE_AFTER if self.follow_up else None
+        return Schedule(self.due_at, self.expires_at or stale_at, self.follow_up)
 
 
 @dataclass(frozen=True)

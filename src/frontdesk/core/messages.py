@@ -24,7 +24,7 @@ Status = Literal[
     "failed",
     "cancelled",
 ]
-"""`unknown` holds its conversation while the provider may still settle it; `unconfirmed` never was settled."""
+"""`unknown` is in doubt: a receipt will settle it, or it will be sent again. `unconfirmed` never was settled."""
 
 NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
 
@@ -81,6 +81,18 @@ class FilledTemplate:
     """By blank, in order."""
 
 
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """When a timer's message was meant to leave, and when it is no longer worth sending."""
+
+    due_at: float
+    expires_at: float | None = None
+    follow_up: bool = False
+
+    def has_expired(self, now: float) -> bool:
+        return self.expires_at is not None and now > self.expires_at
+
+
 # Not frozen only because that takes five times as long to build, and many turns build their whole history.
 @dataclass(slots=True, kw_only=True)
 class Content:
@@ -110,6 +122,7 @@ class Content:
     """Which member of staff wrote it."""
     proactive: bool = False
     """Sent by a timer, not in answer to the customer."""
+    schedule: Schedule | None = None
     template: FilledTemplate | None = None
     """The approved template that carries the text."""
 
@@ -122,16 +135,16 @@ class Message(Content):
     created_at: float
     """When it was stored."""
     sent_at: float | None
-    """When the customer wrote it, or when we first tried to send it."""
+    """When the customer wrote it, or when we last tried to send it."""
     external_id: str | None = None
     """The provider's id for it."""
     error: str | None = None
     """Why it was not delivered."""
 
     def answers(self, question: "Message") -> bool:
-        """Whether the customer could have seen `question` before this arrived."""
-        on_its_way = question.status not in ("queued", *NEVER_SENT)
-        return on_its_way and self.id > question.id and self.created_at >= (question.sent_at or 0)
+        """Whether the provider is known to have taken `question` before this arrived."""
+        taken = question.status in ("sent", "delivered", "read")
+        return taken and self.id > question.id and self.created_at >= (question.sent_at or 0)
 
     def describe(self) -> str:
         """The message as one text, with what is not text in brackets."""

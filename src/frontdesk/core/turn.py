@@ -137,15 +137,16 @@ class Turn(Generic[S]):
         *,
         key: str = "",
         follow_up: bool = False,
+        skip_after: datetime | timedelta | None = None,
         **data: object,
     ) -> None:
-        """Run a timer handler with `data` later. Replaces the timer with the same handler and `key`."""
-        name = self._timer_name(handler, key)
-        if isinstance(when, timedelta):
-            due_at = self.now.timestamp() + when.total_seconds()
-        else:
-            due_at = when.replace(tzinfo=when.tzinfo or self.now.tzinfo).timestamp()
-        self.draft.timers[name] = Timer(name, due_at, _as_json(data), follow_up)
+        """Run a timer handler with `data` later. Replaces the timer with the same handler and `key`.
+
+        Past `skip_after`, a time or a delay from `when`, it is not run and what it said is not sent.
+        """
+        name, due_at = self._timer_name(handler, key), self._timestamp(when, self.now.timestamp())
+        expires_at = None if skip_after is None else self._timestamp(skip_after, due_at)
+        self.draft.timers[name] = Timer(name, due_at, _as_json(data), follow_up, expires_at)
 
     def cancel_timer(self, handler: Handler, /, *, key: str = "") -> None:
         self.draft.timers[self._timer_name(handler, key)] = None
@@ -174,6 +175,11 @@ class Turn(Generic[S]):
         except Exception:
             self.draft, self.records.changes, self.memory, self.language = saved
             raise
+
+    def _timestamp(self, when: datetime | timedelta, start: float) -> float:
+        if isinstance(when, timedelta):
+            return start + when.total_seconds()
+        return when.replace(tzinfo=when.tzinfo or self.now.tzinfo).timestamp()
 
     def _timer_name(self, handler: Handler, key: str) -> str:
         return f"{_registered(handler, self.assistant.timers)}:{key}"

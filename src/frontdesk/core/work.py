@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Lane = Literal["turn", "send", "job"]
-"""Lanes run side by side, so that a slow model holds up neither a safety text nor an alert."""
+Lane = Literal["turn", "send", "safety", "job"]
+"""Lanes run side by side, so that neither a slow model nor a stuck reply holds up a safety text or an alert."""
 
 
 class Work(NamedTuple):

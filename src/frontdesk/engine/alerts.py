@@ -4,7 +4,7 @@ import structlog
 
 from frontdesk.core.draft import Alert
 from frontdesk.core.errors import ConfigError
-from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.engine.deployment import Deployment
 from frontdesk.store import jobs, people
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
@@ -25,28 +25,27 @@ def check_urls(deployment: Deployment) -> None:
 
 
 def queue(
-    tx: Transaction, line: Line, conversation: Conversation, alert: Alert, *, remind_at: float | None = None
+    tx: Transaction,
+    deployment: Deployment,
+    conversation: Conversation | None,
+    alert: Alert,
+    *,
+    remind_at: float | None = None,
 ) -> None:
     """A job for each of the assistant's URLs, so that one that is down repeats nothing to the others."""
-    deployment = line.deployment
+    id, body = conversation.id if conversation else None, alert.body
     if not deployment.alert_urls:
         if remind_at is None:
-            log.info("alert_has_nowhere_to_go", assistant=deployment.name, conversation=conversation.id)
+            log.info("alert_has_nowhere_to_go", assistant=deployment.name, conversation=id)
         return
-    person = people.get(tx, conversation.person_id)
-    who = ", ".join(filter(None, (person.name, person.phone, person.email))) or conversation.address
-    data = {
-        "title": " ".join(f"{deployment.title}: {alert.title}".split()),
-        "body": f"{alert.body}\nFrom: {who}, on {line.channel.name}".strip(),
-    }
+    if conversation:
+        person = people.get(tx, conversation.person_id)
+        who = ", ".join(filter(None, (person.name, person.phone, person.email))) or conversation.address
+        body = f"{body}\nFrom: {who}, on {conversation.channel}".strip()
+    title = " ".join(f"{deployment.title}: {alert.title}".split())
     for target in range(len(deployment.alert_urls)):
-        jobs.add(
-            tx,
-            conversation.id,
-            "reminder" if remind_at else "alert",
-            {**data, "target": target},
-            at=remind_at,
-        )
+        data = {"assistant": deployment.name, "title": title, "body": body, "target": target}
+        jobs.add(tx, id, "reminder" if remind_at else "alert", data, at=remind_at)
 
 
 def notify(url: str, title: str, body: str) -> bool:

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert, Handoff
 from frontdesk.core.messages import Content
-from frontdesk.engine import alerts, budget, consent, geocoding
+from frontdesk.engine import alerts, budget, consent, geocoding, staff
 from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.run import Run
 from frontdesk.engine.snapshot import Snapshot
@@ -13,8 +12,6 @@ from frontdesk.engine.timers import outside_quiet_hours
 from frontdesk.store import activity, conversations, jobs, messages, records, timers, unanswered
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Conflict, Transaction
-
-_REMINDERS = (15 * MINUTE, 2 * HOUR)
 
 
 def commit(tx: Transaction, run: Run) -> None:
@@ -42,10 +39,12 @@ def commit(tx: Transaction, run: Run) -> None:
         unanswered.add(tx, id, run.trace.id)
     _store_timers(tx, run, follow_ups=not opted_out and columns["status"] == "bot")
     for alert in draft.alerts:
-        alerts.queue(tx, run.line, run.conversation, alert)
+        alerts.queue(tx, run.deployment, run.conversation, alert)
     if handoff:
         _alert_handoff(tx, run, handoff)
         activity.count(tx, "handoffs", run.deployment.name)
+    if run.status == "takeover":
+        staff.await_reply(tx, run.deployment, run.conversation, snapshot.inputs)
     for effect in draft.effects:
         jobs.add(tx, id, "effect", {"name": effect.name, "arguments": effect.data})
     if snapshot.summary_due and run.trace.mode == "model":
@@ -86,6 +85,7 @@ def _reply(run: Run, opted_out: bool) -> Content | None:
         sources=() if draft.opted_out else tuple(draft.sources),
         language=run.turn.language,
         proactive=proactive,
+        schedule=run.snapshot.timer.schedule if run.snapshot.timer else None,
     )
 
 
@@ -102,6 +102,7 @@ def _columns(run: Run, handoff: Handoff | None, reply: Content | None) -> dict[s
     if handoff:
         lasting = {name: state[name] for name in ("memory", "pace") if name in state}
         columns |= {"status": "handoff", "handoff_reason": handoff.reason, "state": lasting}
+        columns["staff_at"] = run.trace.started_at
         columns["unread"] = max(run.conversation.unread, 1)
     return columns
 
@@ -122,8 +123,10 @@ def _store_timers(tx: Transaction, run: Run, *, follow_ups: bool) -> None:
 
 def _alert_handoff(tx: Transaction, run: Run, handoff: Handoff) -> None:
     details = handoff.details or f"They wrote: {run.turn.text[:1000]}"
-    alerts.queue(tx, run.line, run.conversation, Alert(f"A person is needed ({handoff.reason})", details))
+    alerts.queue(
+        tx, run.deployment, run.conversation, Alert(f"A person is needed ({handoff.reason})", details)
+    )
     jobs.cancel(tx, run.conversation.id, "reminder")
-    for delay in _REMINDERS:
+    for delay in staff.REMINDERS:
         reminder = Alert(f"Still waiting for a person ({handoff.reason})", details)
-        alerts.queue(tx, run.line, run.conversation, reminder, remind_at=tx.now + delay)
+        alerts.queue(tx, run.deployment, run.conversation, reminder, remind_at=tx.now + delay)

@@ -4,7 +4,7 @@ import pkgutil
 import sys
 import traceback
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, cached_property
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
@@ -49,6 +49,9 @@ class Deployment:
         self.languages = LanguageChooser(self.texts)
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts
         self.model_names = model_names(self.config.model)
+        self.channels = [key for key, channel in site.channels.items() if channel.assistant == name]
+        self.worked_at: dict[tuple[str, str], float] = {}
+        """When this process last saw each thing work that can have a problem."""
         self.chain: Chain | None = None
         """Set when the desk opens, if there are models."""
 
@@ -67,6 +70,18 @@ class Deployment:
 
     def local_time(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, self.timezone)
+
+    def quiet_period(self, at: float) -> tuple[float, float] | None:
+        """The start and end of the quiet hours that a time falls in."""
+        if not (hours := self.config.quiet_hours):
+            return None
+        local = self.local_time(at)
+        for day in (local.date() - timedelta(1), local.date()):
+            start = datetime.combine(day, hours[0], local.tzinfo)
+            end = datetime.combine(day + timedelta(hours[1] < hours[0]), hours[1], local.tzinfo)
+            if start <= local < end:
+                return start.timestamp(), end.timestamp()
+        return None
 
     def _knowledge(self, site: Config) -> Knowledge | None:
         knowledge, namespace, domains = (

@@ -2,8 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Iterable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import structlog
@@ -11,15 +12,15 @@ import structlog
 from frontdesk.config import Config
 from frontdesk.core.clock import Clock
 from frontdesk.core.events import Event
-from frontdesk.core.work import Work
-from frontdesk.engine import alerts, geocoding, inbox
+from frontdesk.core.work import Lane, Work
+from frontdesk.engine import alerts, geocoding, inbox, problems
 from frontdesk.engine.cited.shelf import Shelf
 from frontdesk.engine.deployment import Deployment, Line, build_line
-from frontdesk.engine.dispatch import Dispatcher, LocalDispatcher
+from frontdesk.engine.dispatch import DRAIN_SECONDS, Dispatcher, LocalDispatcher
 from frontdesk.engine.failures import whereabouts
 from frontdesk.engine.jobs import run_job
 from frontdesk.engine.live import Live
-from frontdesk.engine.outbox import run_sends
+from frontdesk.engine.outbox import Sends, run_sends
 from frontdesk.engine.polling import Poller, register
 from frontdesk.engine.turns import run_turn
 from frontdesk.engine.upkeep import keep_pruning
@@ -35,7 +36,12 @@ log = structlog.get_logger()
 
 _SWEEP_SECONDS = 2
 _FEW_EVENTS = 5
-_LANES = {"turn": run_turn, "send": run_sends, "job": run_job}
+_LANES: dict[Lane, Callable[["Desk", str], Awaitable[None]]] = {
+    "turn": run_turn,
+    "send": partial(run_sends, lane="send"),
+    "safety": partial(run_sends, lane="safety"),
+    "job": run_job,
+}
 
 
 class Desk:
@@ -58,11 +64,12 @@ class Desk:
         self.store = Store(config.data_dir, config.database_url, self.clock)
         self.dispatcher = dispatcher or LocalDispatcher(self.clock)
         self.live = Live()
+        self.sends = Sends()
         self.last_tries = asyncio.Lock()
         """Held by a turn that is close to being parked."""
         self.pollers = {name: Poller(self, line) for name, line in self.lines.items() if line.channel.polls}
         self.shelf = Shelf(self.store, config)
-        self.metrics = _metrics(self.store) if config.metrics_token else None
+        self.metrics = _metrics(self.store, list(self.deployments)) if config.metrics_token else None
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
@@ -84,6 +91,7 @@ class Desk:
             self.opened_at = self.clock.now()
             self.store.before_commit, self.store.on_commit = self.dispatcher.committing, self._committed
             await cleanup.enter_async_context(self.dispatcher.running(self._run))
+            cleanup.push_async_callback(self._drain)
             cleanup.push_async_callback(_cancel, asyncio.create_task(self._keep_sweeping()))
             pruning = keep_pruning(self.store, self.config.retention)
             cleanup.push_async_callback(_cancel, asyncio.create_task(pruning))
@@ -91,7 +99,7 @@ class Desk:
                 cleanup.push_async_callback(_cancel, asyncio.create_task(poller.run()))
             for name, line in self.lines.items():
                 if line.channel.has_webhook:
-                    registering = register(line.channel, f"{self.site_url}/webhooks/{name}")
+                    registering = register(self.store, line, f"{self.site_url}/webhooks/{name}")
                     cleanup.push_async_callback(_cancel, asyncio.create_task(registering))
             cleanup.callback(self.live.close)
             self._cleanup = cleanup.pop_all()
@@ -102,12 +110,18 @@ class Desk:
 
     async def receive(self, line: Line, events: Iterable[Event], body: str | None = None) -> None:
         """Store what a channel delivered. Once this returns, it is safe to acknowledge."""
+        if not line.channel.polls:
+            problems.worked(line.deployment, "receiving", line.channel.name, self.clock.now())
         if listed := list(events):
             write = self.store.quick_write if len(listed) <= _FEW_EVENTS else self.store.write
             await write(inbox.accept, line, listed, body)
 
     async def sweep(self) -> None:
-        """Offer the dispatcher everything that is due, or soon will be."""
+        """End the problems that are over, and offer the dispatcher everything that is due or soon will be."""
+        self.opened_at = min(self.opened_at, self.clock.now())
+        if await self.store.read(backlog.is_ahead_of_the_clock):
+            await self.store.write(backlog.move_to_now)
+        await problems.review(self.store, self.deployments)
         await self.dispatcher.offer(
             await self.store.read(backlog.due, self.routes, self.clock.now() + 2 * _SWEEP_SECONDS)
         )
@@ -115,6 +129,13 @@ class Desk:
     def is_catching_up(self, line: Line) -> bool:
         poller = self.pollers.get(line.channel.name)
         return poller is not None and not poller.caught_up.is_set()
+
+    async def _drain(self) -> None:
+        """Let turns finish and their replies leave, unless other processes are there to carry on."""
+        if not self.store.shared:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.dispatcher.idle(), DRAIN_SECONDS)
+        await self.sends.finish()
 
     def _prepare(self, tx: Transaction) -> str:
         for deployment in self.deployments.values():
@@ -139,10 +160,10 @@ class Desk:
             await asyncio.sleep(_SWEEP_SECONDS)
 
 
-def _metrics(store: Store) -> "Metrics":
+def _metrics(store: Store, assistants: list[str]) -> "Metrics":
     from frontdesk.engine.metrics import Metrics
 
-    return Metrics(store)
+    return Metrics(store, assistants)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

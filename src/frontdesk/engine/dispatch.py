@@ -18,6 +18,7 @@ Runner = Callable[[Work], Awaitable[None]]
 DRAIN_SECONDS = 10
 """How long work that is under way may take to finish when we stop."""
 _HORIZON = MINUTE
+_LONGEST_PAUSE = 30
 
 
 class Dispatcher(Protocol):
@@ -50,7 +51,8 @@ class Attempts:
         self._failing: dict[Work, tuple[int, float]] = {}
 
     def not_before(self, work: Work) -> float:
-        return self._failing.get(work, (0, 0))[1]
+        at = self._failing.get(work, (0, 0))[1]
+        return at if at <= self._clock.now() + _LONGEST_PAUSE else 0  # The clock may have been set back.
 
     async def run(self, work: Work) -> bool:
         """False if it failed."""
@@ -58,7 +60,7 @@ class Attempts:
             await self._run(work)
         except Exception as error:
             failures = self._failing.get(work, (0, 0))[0]
-            self._failing[work] = failures + 1, self._clock.now() + backoff(failures, longest=30)
+            self._failing[work] = failures + 1, self._clock.now() + backoff(failures, longest=_LONGEST_PAUSE)
             log.error("work_failed", lane=work.lane, id=work.id, **whereabouts(error))
             return False
         self._failing.pop(work, None)
@@ -82,7 +84,7 @@ class LocalDispatcher:
         try:
             yield
         finally:
-            await self._drain()
+            await self._cancel()
 
     def committing(self, tx: Transaction) -> None:
         pass
@@ -112,11 +114,9 @@ class LocalDispatcher:
         elif delay < _HORIZON:
             self._set_alarm(work, at)
 
-    async def _drain(self) -> None:
-        """Let turns finish and their replies leave. Whatever is left is in the store for the next start."""
-        try:
-            await asyncio.wait_for(self.idle(), DRAIN_SECONDS)
-        except TimeoutError:
+    async def _cancel(self) -> None:
+        """Whatever is left is in the store for the next start."""
+        if self._running:
             log.warning("stopped_with_work_under_way", count=len(self._running))
         self._attempts = None
         for _, alarm in self._alarms.values():

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -17,8 +19,9 @@ from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.engine import alerts, geocoding
 from frontdesk.engine.deployment import Deployment, build_channel
 from frontdesk.engine.failures import whereabouts
+from frontdesk.store import problems
 from frontdesk.store.database import Store
-from frontdesk.store.inspection import inspect_database, require_writable
+from frontdesk.store.inspection import inspect_database, peek, require_writable
 
 _SECRET_VARIABLES = ("KEY", "TOKEN", "SECRET", "PASSWORD")
 _SHORTEST_SECRET = 4
@@ -51,7 +54,10 @@ class Doctor:
             yield Finding(
                 "problem", "configuration", f"There is no {DEFAULT_FILE} here. Run `frontdesk init`."
             )
-        yield await _attempt("database", self._database)
+        yield (database := await _attempt("database", self._database))
+        if database.level == "ok":
+            for finding in await asyncio.to_thread(self._open_problems):
+                yield finding
         for name in config.assistants:
             yield await _attempt(f"assistant {name}", partial(self._assistant, name))
         # A model that several assistants use in the same way is asked once.
@@ -76,6 +82,28 @@ class Doctor:
         data_dir = self._config.data_dir
         require_writable(data_dir / "media")
         return await asyncio.to_thread(inspect_database, Store(data_dir, self._config.database_url).engine)
+
+    def _open_problems(self) -> list[Finding]:
+        """Those that the server has met."""
+        engine = Store(self._config.data_dir, self._config.database_url).engine
+        found = peek(engine, lambda tx: problems.open_for(tx, list(self._config.assistants)))
+        undelivered = Counter(each.assistant for each in found if each.conversation_id)
+        return [
+            Finding(
+                "problem",
+                f"assistant {each.assistant}",
+                f"{each.title}, since {_utc(each.since)}. {each.detail}",
+            )
+            for each in found
+            if not each.conversation_id
+        ] + [
+            Finding(
+                "problem",
+                f"assistant {name}",
+                f"Conversations with something undelivered: {count}. See Failed in the console.",
+            )
+            for name, count in undelivered.items()
+        ]
 
     async def _assistant(self, name: str) -> str:
         deployment = Deployment(name, self._config)
@@ -158,7 +186,7 @@ class Doctor:
             yield Finding(
                 "warning",
                 "alerts",
-                f"Nobody is told when a customer of {' or '.join(unheard)} needs a person. "
+                f"Nobody is told when a customer of {' or '.join(unheard)} needs a person, or something fails. "
                 'Add alerts = ["URL"], in Apprise\'s form, at the top of the file.',
             )
 
@@ -173,6 +201,10 @@ class Doctor:
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
         return text
+
+
+def _utc(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(at))
 
 
 async def _attempt(topic: str, check: Callable[[], Awaitable[str]]) -> Finding:

@@ -52,17 +52,15 @@ def queue(tx: Transaction, deployment: Deployment, changed: Iterable[Record | No
     return queued
 
 
-async def look_up(desk: "Desk", deployment: Deployment, job: Job) -> None:
+async def look_up(desk: "Desk", deployment: Deployment, conversation_id: str, job: Job) -> None:
     staged = Records(
         records.Reader(desk.store, deployment.scope()), "", deployment.local_time(desk.clock.now())
     )
     record = await staged.get(deployment.assistant.record_types[job.data["kind"]], job.data["record"])
     if not (deployment.geocoder and record and (address := _address(deployment, record))):
         return
-    if await desk.store.read(_is_being_asked, job):
-        await desk.store.write(
-            jobs.add, job.conversation_id, "geocode", job.data, at=desk.clock.now() + MINUTE
-        )
+    if await desk.store.read(_is_being_asked, conversation_id):
+        await desk.store.write(jobs.add, conversation_id, "geocode", job.data, at=desk.clock.now() + MINUTE)
         return
     config = deployment.geocoder
     place = await asyncio.to_thread(lambda: build(config).geocode(address, **config.query))
@@ -73,7 +71,7 @@ async def look_up(desk: "Desk", deployment: Deployment, job: Job) -> None:
         records.check_unchanged(tx, [record])  # If it has changed, the job is tried again.
         records.apply(tx, deployment.scope(), staged.changes.values(), ACTOR)
         jobs.remove(tx, job)  # At once, or a new address would count on a job that is ending.
-        tx.changed.add(job.conversation_id)
+        tx.changed.add(conversation_id)
 
     await desk.store.write(store)
 
@@ -83,7 +81,7 @@ def _address(deployment: Deployment, record: Record) -> str | None:
     return view.map.to_look_up(record) if view and view.map else None
 
 
-def _is_being_asked(tx: Transaction, job: Job) -> bool:
+def _is_being_asked(tx: Transaction, conversation_id: str) -> bool:
     """A yes holds for one version of a record, so a change now would void it."""
-    conversation = conversations.get(tx, job.conversation_id)
+    conversation = conversations.get(tx, conversation_id)
     return bool(conversation and "consent" in conversation.state and tx.now - conversation.updated_at < HOUR)

@@ -1,61 +1,69 @@
 """The urgent check: a safety text and a staff alert, ahead of everything else and with no model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from frontdesk.core.clock import HOUR
+from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert
 from frontdesk.core.ids import without_link_tokens
-from frontdesk.core.messages import Content
+from frontdesk.core.messages import Content, Message
 from frontdesk.engine import alerts
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.engine.outbox import enqueue
-from frontdesk.store import conversations, traces
+from frontdesk.store import conversations, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
-_SAME_DANGER_FOR = 12 * HOUR
+_ONE_ALERT_FOR = 12 * HOUR
+_MOST_REPEATS = 10
+_REPEATS_PERIOD = 10 * MINUTE
 
 
-def find(deployment: Deployment, conversation: Conversation, text: str, now: float) -> dict[str, str]:
-    """The hazards in a message that were not raised lately, each with the language to answer it in."""
-    watched = [name for name in deployment.assistant.hazards if is_new(conversation, name, now)]
+def find(deployment: Deployment, conversation: Conversation, text: str) -> dict[str, str]:
+    """The hazards in a message, each with the language to answer it in."""
+    watched = deployment.assistant.hazards
     # The phrase that matched shows which language they read, even if the conversation was in another.
     return deployment.texts.hazards_in(text, watched, conversation.language) if watched else {}
 
 
-def is_new(conversation: Conversation, name: str, now: float) -> bool:
-    return now - conversation.hazards.get(name, 0) > _SAME_DANGER_FOR
+def needing_advice(tx: Transaction, conversation: Conversation, found: Iterable[str]) -> list[str]:
+    """Advice is repeated whenever the hazard is, unless it is still on its way, or another bot is looping with us."""
+    latest = messages.latest(tx, conversation.id, 5 * _MOST_REPEATS)
+
+    def is_needed(name: str) -> bool:
+        given = [each for each in latest if each.role == "assistant" and name in each.hazards]
+        lately = sum(tx.now - each.created_at < _REPEATS_PERIOD for each in given)
+        return lately < _MOST_REPEATS and not any(
+            each.status == "queued" and not each.error for each in given
+        )
+
+    return list(filter(is_needed, found))
 
 
 def respond(
     tx: Transaction, line: Line, conversation: Conversation, found: Mapping[str, str], said: str
 ) -> None:
-    """Queue each hazard's advice, and alert staff. The conversation must be locked."""
+    """Queue each hazard's advice, and alert staff unless they were lately. The conversation must be locked."""
     if not found:
         return
-    conversations.note(
-        tx, conversation.id, urgent=True, hazards=conversation.hazards | dict.fromkeys(found, tx.now)
-    )
-    for name, language in found.items():
-        advice = line.deployment.texts.render(f"hazard.{name}.advice", language)
-        enqueue(
-            tx,
-            line,
-            conversation.id,
-            "assistant",
-            Content(text=advice, language=language, hazards=(name,)),
-            urgent=True,
-        )
-        alerts.queue(tx, line, conversation, _alert(name, said))
+    for name in needing_advice(tx, conversation, found):
+        advice = line.deployment.texts.render(f"hazard.{name}.advice", found[name])
+        content = Content(text=advice, language=found[name], hazards=(name,))
+        enqueue(tx, line, conversation.id, "assistant", content, urgent=True)
+    alert(tx, line, conversation, found, said)
+
+
+def alert(tx: Transaction, line: Line, conversation: Conversation, names: Iterable[str], said: str) -> None:
+    new = [name for name in names if tx.now - conversation.hazards.get(name, 0) > _ONE_ALERT_FOR]
+    if new:
+        raised = conversation.hazards | dict.fromkeys(new, tx.now)
+        conversations.note(tx, conversation.id, urgent=True, hazards=raised)
+    for name in new:
+        alerts.queue(tx, line.deployment, conversation, _alert(name, said))
 
 
 def alert_only(tx: Transaction, line: Line, conversation: Conversation, said: str) -> None:
-    """For words that are not ours to answer. The advice is still owed if the conversation comes back to us."""
-    for name in find(line.deployment, conversation, said, tx.now):
-        key = f"{conversation.id}:{name}:{tx.now // _SAME_DANGER_FOR}"
-        if traces.first_sight(tx, line.channel.name, key) or not conversation.urgent:
-            conversations.note(tx, conversation.id, urgent=True)
-            alerts.queue(tx, line, conversation, _alert(name, said))
+    """For words that are not ours to answer."""
+    alert(tx, line, conversation, find(line.deployment, conversation, said), said)
 
 
 def _alert(name: str, said: str) -> Alert:
@@ -63,11 +71,10 @@ def _alert(name: str, said: str) -> Alert:
 
 
 def raise_by_name(
-    tx: Transaction, line: Line, conversation_id: str, name: str, language: str, said: str
-) -> bool:
-    """For a danger that the model saw and the phrase lists did not. False if it was raised lately."""
+    tx: Transaction, line: Line, conversation_id: str, name: str, language: str, inputs: Sequence[Message]
+) -> None:
+    """For a danger that the model saw and the check on arrival did not. A turn that is run again adds nothing."""
     conversation = conversations.get(tx, conversation_id, lock=True)
-    if conversation is None or not is_new(conversation, name, tx.now):
-        return False
-    respond(tx, line, conversation, {name: language}, said)
-    return True
+    since = messages.latest(tx, conversation_id, 5 * _MOST_REPEATS, after=inputs[0].id)
+    if conversation and not any(name in each.hazards for each in since):
+        respond(tx, line, conversation, {name: language}, "\n".join(each.text for each in inputs))

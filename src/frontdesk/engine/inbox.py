@@ -9,12 +9,14 @@ from frontdesk.channels import choices
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards, outbox, receipts, repeats, staff
+from frontdesk.engine import hazards, receipts, repeats, retries, staff
 from frontdesk.engine.deployment import Line
 from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
+AUTOMATION_SECONDS = 10
+"""An echo this soon after a customer's message is taken for an instant reply or an away message."""
 _QUOTE_LENGTH = 300
 _LONGEST_ID = 2000
 
@@ -98,6 +100,8 @@ class _Delivery:
             quoted := messages.by_external_id(self.tx, conversation.id, event.replies_to)
         ):
             content = replace(content, quote=quoted.describe()[:_QUOTE_LENGTH])
+        if conversation.status == "takeover" and not (conversation.arrivals or conversation.claimed_by):
+            self._undo_automatic_takeover(conversation, event.at)
         if event.answer:
             self._queue(conversation, event.sender, content, event.at, event.id)
         else:
@@ -129,9 +133,12 @@ class _Delivery:
             self._queue(conversation, event.sender, content, tx.now, None, opens_window=False)
         elif original.status != "retracted":
             watched = event.text if original.role == "customer" else ""
-            found = hazards.find(self.line.deployment, conversation, watched, tx.now)
+            found = hazards.find(self.line.deployment, conversation, watched)
             messages.rewrite(
-                tx, original, text=without_link_tokens(event.text), hazards=(*original.hazards, *found)
+                tx,
+                original,
+                text=without_link_tokens(event.text),
+                hazards=tuple(dict.fromkeys((*original.hazards, *found))),
             )
             hazards.respond(tx, self.line, conversation, found, event.text)
             conversations.interrupt(tx, conversation.id)
@@ -142,9 +149,14 @@ class _Delivery:
             if not (known and repeats.is_from_staff(self.tx, self.line, known, event)):
                 return
         conversation = self._if_new(event)
-        if conversation and not messages.by_external_id(self.tx, conversation.id, event.id):  # Not our own.
+        if not conversation or messages.by_external_id(self.tx, conversation.id, event.id):  # Our own.
+            return
+        staffed = conversation.status == "takeover" or conversation.claimed_by
+        if staffed or abs(event.at - (conversation.window_opened_at or 0)) > AUTOMATION_SECONDS:
             staff.take_over(self.tx, conversation.id)
             self._store(conversation, "staff", "sent", event.content, event.at, event.id)
+        else:
+            self._store(conversation, "note", "sent", _automatic(event.content), event.at, event.id)
 
     def receipt(self, event: Receipt) -> None:
         tx, line = self.tx, self.line
@@ -154,7 +166,7 @@ class _Delivery:
         if not (conversation := known_conversation(tx, line, event.sender, lock=True)):
             return
         if event.status == "failed":
-            outbox.bounce(tx, line, conversation, event)
+            retries.after_bounce(tx, line, conversation, event)
         else:
             receipts.apply(tx, conversation, event)
         if line.channel.overtaking_seconds and event.status in ("delivered", "read"):
@@ -174,6 +186,15 @@ class _Delivery:
         conversations.note(self.tx, conversation.id, address=event.sender.address)
         if event.opens_window_at:
             conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
+
+    def _undo_automatic_takeover(self, conversation: Conversation, written_at: float) -> None:
+        """The echo of an instant reply can reach us before the first message, which it answers."""
+        echoes = messages.latest(self.tx, conversation.id, 5)
+        if echoes and all(0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS for each in echoes):
+            staff.hand_back(self.tx, conversation.id)
+            for echo in echoes:
+                messages.rewrite(self.tx, echo, text=_automatic(echo).text)
+                messages.change(self.tx, echo.id, role="note")
 
     def _if_new(self, event: Incoming | Edit | StaffEcho) -> Conversation | None:
         if traces.first_sight(self.tx, self.line.channel.name, event.id):
@@ -195,7 +216,7 @@ class _Delivery:
         opens_window: bool = True,
     ) -> None:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
-        found = hazards.find(self.line.deployment, conversation, content.text, tx.now)
+        found = hazards.find(self.line.deployment, conversation, content.text)
         content = replace(content, hazards=tuple(found)) if found else content
         self._store(conversation, "customer", "waiting", content, at, external_id, due_at=due_at)
         conversations.count_arrival(
@@ -231,6 +252,14 @@ class _Delivery:
                     "message": message_id,
                 }
                 jobs.add(tx, conversation.id, "download", download)
+
+
+def _automatic(echo: Content) -> Content:
+    """As a note, so that staff see it, and the assistant does not take it for the question last asked."""
+    return replace(
+        echo,
+        text=f"Sent from the provider's app within seconds, so taken for an automatic reply: {echo.text}",
+    )
 
 
 def _named(attachment: Attachment) -> Attachment:

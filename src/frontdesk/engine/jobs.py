@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import structlog
 
 from frontdesk.channels import DownloadError, SendError
-from frontdesk.core.clock import HOUR, MINUTE
+from frontdesk.core.clock import MINUTE
+from frontdesk.core.draft import Alert
 from frontdesk.core.messages import Content
-from frontdesk.engine import alerts, geocoding
-from frontdesk.engine.deployment import Line
+from frontdesk.engine import alerts, geocoding, problems, staff
+from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
 from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.summary import summarize
@@ -35,43 +36,69 @@ class _Undelivered(Exception):
 
 async def run_job(desk: "Desk", job_id: str) -> None:
     job, conversation = await desk.store.quick_read(_load, job_id)
+    if job is None or job.due_at is None or job.due_at > desk.clock.now():
+        return
     line = desk.routes.get(conversation.route) if conversation else None
-    if not (job and conversation and line) or job.due_at is None or job.due_at > desk.clock.now():
+    deployment = line.deployment if line else desk.deployments.get(job.data.get("assistant", ""))
+    if deployment is None:
         return
     try:
-        match job.kind:
-            case "alert" | "reminder":
-                await _alert(desk, line, job)
-            case "effect":
-                await _effect(line, job)
-            case "download":
-                await _download(desk, line, job)
-            case "geocode":
-                await geocoding.look_up(desk, line.deployment, job)
-            case "summary":
-                await summarize(desk, line.deployment, conversation, job.data["through"])
+        if job.kind in ("alert", "reminder"):
+            await _alert(desk, deployment, job)
+        elif line and conversation:
+            await _run(desk, line, conversation, job)
     except Exception as error:
         log.warning("job_failed", kind=job.kind, job=job.id, attempts=job.attempts + 1, **whereabouts(error))
-        now = desk.clock.now()
-        due_at = now + backoff(job.attempts) if now - job.created_at < GIVE_UP_AFTER else None
-        await desk.store.write(jobs.postpone, job, due_at, type(error).__name__)
+        lifetime = line.channel.keeps_files_seconds if line and job.kind == "download" else 0
+        await desk.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
     else:
         await desk.store.quick_write(jobs.remove, job)
 
 
 def _load(tx: Transaction, job_id: str) -> tuple[Job | None, Conversation | None]:
     job = jobs.get(tx, job_id)
-    return job, conversations.get(tx, job.conversation_id) if job else None
+    return job, conversations.get(tx, job.conversation_id) if job and job.conversation_id else None
 
 
-async def _alert(desk: "Desk", line: Line, job: Job) -> None:
-    urls = line.deployment.alert_urls
+async def _run(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
+    match job.kind:
+        case "effect":
+            await _effect(line, job)
+        case "download":
+            await _download(desk, line, conversation, job)
+        case "geocode":
+            await geocoding.look_up(desk, line.deployment, conversation.id, job)
+        case "summary":
+            await summarize(desk, line.deployment, conversation, job.data["through"])
+        case "resume":
+            await desk.store.write(staff.resume, line.deployment, conversation.id)
+
+
+def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception, lifetime: float) -> None:
+    again = tx.now - job.created_at < lifetime
+    jobs.postpone(tx, job, tx.now + backoff(job.attempts) if again else None, type(error).__name__)
+    if isinstance(error, _Undelivered):
+        alert = Alert("Alerts are not getting through", f"URL {error} of `alerts` does not take them.")
+        problems.report(tx, deployment, "alerts", str(error), alert, patience=problems.PATIENCE)
+    elif job.kind == "effect" and job.conversation_id and not again:
+        alert = Alert(
+            f"The effect {job.data['name']} was given up on", "Open the conversation to try it again."
+        )
+        problems.report(tx, deployment, "undelivered", job.conversation_id, alert)
+
+
+async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> None:
+    urls = deployment.alert_urls
     if not urls:  # They have been taken out of the configuration since.
         return
-    url = urls[min(job.data["target"], len(urls) - 1)].get_secret_value()
-    body = f"{job.data['body']}\n{desk.site_url}/console/conversations/{job.conversation_id}"
+    number = min(job.data["target"] + 1, len(urls))
+    url = urls[number - 1].get_secret_value()
+    body = f"{job.data['body']}\n{desk.site_url}/console/conversations/{job.conversation_id or ''}".rstrip(
+        "/"
+    )
     if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, job.data["title"], body)):
-        raise _Undelivered
+        raise _Undelivered(number)
+    problems.worked(deployment, "alerts", str(number), desk.clock.now())
 
 
 async def _effect(line: Line, job: Job) -> None:
@@ -80,7 +107,7 @@ async def _effect(line: Line, job: Job) -> None:
         await effect.function(job.id, **dict(effect.parameters.model_validate(job.data["arguments"])))
 
 
-async def _download(desk: "Desk", line: Line, job: Job) -> None:
+async def _download(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
     content_type: str | None
     try:
         file = await line.channel.download(job.data["source"])
@@ -91,19 +118,19 @@ async def _download(desk: "Desk", line: Line, job: Job) -> None:
         )
     except (DownloadError, SendError, images.UnreadableImage) as error:
         passing = isinstance(error, DownloadError | SendError) and error.passing
-        if passing and desk.clock.now() - job.created_at < HOUR:
+        if passing and desk.clock.now() - job.created_at < line.channel.keeps_files_seconds:
             raise
         log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
         content_type = None
-    if not await desk.store.write(_settle_download, line, job, content_type):
+    if not await desk.store.write(_settle_download, line, conversation.id, job, content_type):
         await asyncio.to_thread(media.remove, desk.store.data_dir, [job.data["media"]])
 
 
-def _settle_download(tx: Transaction, line: Line, job: Job, content_type: str | None) -> bool:
+def _settle_download(tx: Transaction, line: Line, id: str, job: Job, content_type: str | None) -> bool:
     """False if its sender was forgotten meanwhile."""
     media_id = job.data["media"]
     conversation = conversations.holding(tx, job.data["message"])
-    id = conversation.id if conversation else job.conversation_id
+    id = conversation.id if conversation else id
     media.settle(tx, media_id, content_type)
     if content_type is None and (message := messages.get(tx, id, job.data["message"])):
         left = (
@@ -111,17 +138,20 @@ def _settle_download(tx: Transaction, line: Line, job: Job, content_type: str | 
             for each in message.attachments
         )
         messages.rewrite(tx, message, attachments=tuple(left))
-        # Its turn stopped waiting, and answered as if the photo would come.
-        missed = message.status == "answered" and message.role == "customer" and job.data["kind"] == "image"
-        if missed and conversation and conversation.status == "bot":
-            _ask_for_the_photo_again(tx, line, conversation)
+        if conversation and message.status == "answered":  # Otherwise its turn will say so.
+            _tell_of_lost_file(tx, line, conversation, job.data["kind"])
     tx.changed.add(id)
     tx.wake("turn", id)
     return bool(media.get_all(tx, [media_id]))
 
 
-def _ask_for_the_photo_again(tx: Transaction, line: Line, conversation: Conversation) -> None:
-    texts = line.deployment.texts
-    language = conversation.language or texts.languages[0]
-    content = Content(text=texts.render("guided.photo_failed", language), language=language)
-    enqueue(tx, line, conversation.id, "assistant", content)
+def _tell_of_lost_file(tx: Transaction, line: Line, conversation: Conversation, kind: str) -> None:
+    """Its turn stopped waiting, and answered as if the file would come."""
+    texts, may_ask = line.deployment.texts, conversation.status != "takeover"
+    if may_ask:
+        language = conversation.language or texts.languages[0]
+        text = texts.render("guided.photo_failed" if kind == "image" else "guided.file_failed", language)
+        enqueue(tx, line, conversation.id, "assistant", Content(text=text, language=language))
+    asked = "They have been asked to send it again." if may_ask else "Ask them to send it again."
+    alert = Alert("A customer's file was lost", f"The provider did not give us their {kind}. {asked}")
+    alerts.queue(tx, line.deployment, conversation, alert)

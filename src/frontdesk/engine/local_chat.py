@@ -56,7 +56,8 @@ class LocalChat:
         known = await store.read(inbox.known_conversation, self.line, self.sender)
         conversation = known or await store.write(inbox.conversation_with, self.line, self.sender)
         text = "" if content.picked else content.text[:MAX_TEXT]
-        return bool(hazards.find(self.line.deployment, conversation, text, self.desk.clock.now()))
+        found = hazards.find(self.line.deployment, conversation, text)
+        return bool(found and await store.read(hazards.needing_advice, conversation, found))
 
     async def since(self, conversation_id: str, after: int) -> list[Message]:
         """What the customer may see after the message with that id."""

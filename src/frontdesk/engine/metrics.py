@@ -1,8 +1,11 @@
 """Prometheus metrics. A desk has them only if a token is configured."""
 
+from itertools import product
+from typing import get_args
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from frontdesk.store import backlog
+from frontdesk.store import backlog, problems
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.traces import Trace
 
@@ -12,8 +15,9 @@ _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 class Metrics:
     """Labels come from the configuration and from fixed lists, never from a customer."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, assistants: list[str]) -> None:
         self._store = store
+        self._assistants = assistants
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         self._webhooks = self._histogram("webhook_seconds", "To answer a webhook", "channel", "status")
@@ -25,6 +29,7 @@ class Metrics:
         self._limited = self._counter("limited", "Requests refused and people paused", "limit")
         self._due = self._gauge("backlog", "Work that is due, in all processes", "lane")
         self._oldest = self._gauge("backlog_seconds", "How long the oldest has been due", "lane")
+        self._problems = self._gauge("problems", "Problems that are open", "assistant", "kind")
         self._store_up = self._gauge("store_up", "Whether the backlog could be read")
 
     def webhook(self, channel: str, status: int, seconds: float) -> None:
@@ -50,8 +55,14 @@ class Metrics:
     async def scrape(self) -> bytes:
         try:
             lanes = await self._store.read(backlog.sizes)
+            found = await self._store.read(problems.open_for, self._assistants)
         except StoreError:
             lanes = {}
+        else:
+            for labels in product(self._assistants, get_args(problems.Kind)):
+                self._problems.labels(*labels).set(
+                    sum((each.assistant, each.kind) == labels for each in found)
+                )
         self._store_up.set(bool(lanes))
         for lane, (count, seconds) in lanes.items():
             self._due.labels(lane).set(count)

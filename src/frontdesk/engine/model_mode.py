@@ -114,7 +114,7 @@ async def _use_tool(run: Run, brief: Brief, call: ToolCall) -> object:
     for name in turn.hazards[known:]:
         # Not staged: it has to go out even if this turn is discarded, and it happens only once anyway.
         await run.desk.store.write(
-            hazards.raise_by_name, run.line, run.conversation.id, name, turn.language, turn.text
+            hazards.raise_by_name, run.line, run.conversation.id, name, turn.language, turn.inputs
         )
     return result
 

@@ -1,5 +1,6 @@
-"""The send lane: replies leave in order, each marked before it is tried."""
+"""The send lanes: replies leave in order, each marked before it is tried. Safety texts have a lane of their own."""
 
+import asyncio
 import time
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -7,15 +8,14 @@ from typing import TYPE_CHECKING
 import structlog
 
 from frontdesk.channels import Outgoing, Part, SendError
-from frontdesk.core.clock import DAY, MINUTE
-from frontdesk.core.draft import Alert
-from frontdesk.core.events import Receipt
-from frontdesk.core.messages import Content, Role, Status
-from frontdesk.engine import alerts, links, receipts, window
+from frontdesk.channels.base import Unreachable
+from frontdesk.core.messages import Content, Message, Role, Schedule
+from frontdesk.core.work import Lane
+from frontdesk.engine import links, problems, receipts, retries, window
 from frontdesk.engine.cited.labels import footnotes
 from frontdesk.engine.deployment import Line
-from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
-from frontdesk.store import conversations, facts, messages, outbox, traces
+from frontdesk.engine.failures import whereabouts
+from frontdesk.store import conversations, messages, outbox
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
 from frontdesk.store.transaction import Transaction
@@ -25,9 +25,22 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-HOLD_SECONDS = 30
-"""How long a send in doubt waits for the provider to settle it."""
 _STALE_CLAIM_SECONDS = 10
+_LONGEST_SEND_SECONDS = 20
+
+
+class Sends:
+    """The sends that this process has under way."""
+
+    def __init__(self) -> None:
+        self.stopping = False
+        self.tasks: set[asyncio.Task[object] | None] = set()
+
+    async def finish(self) -> None:
+        """Start no more, and wait for the provider's answer to each. One that is cut off would be in doubt."""
+        self.stopping = True
+        if tasks := [task for task in self.tasks if task]:
+            await asyncio.wait(tasks, timeout=_LONGEST_SEND_SECONDS)
 
 
 @dataclass(slots=True)
@@ -48,35 +61,50 @@ def enqueue(
 ) -> int:
     if line.channel.local:
         return messages.add(tx, conversation_id, role, "sent", content, sent_at=tx.now, **columns)
-    tx.wake("send", conversation_id)
+    tx.wake("safety" if columns.get("urgent") else "send", conversation_id)
     return messages.add(tx, conversation_id, role, "queued", content, due_at=tx.now, **columns)
 
 
-def fault_name(line: Line) -> str:
-    """The fact that holds what is wrong with a channel, while something is."""
-    return f"fault:{line.channel.name}"
+async def run_sends(desk: "Desk", conversation_id: str, lane: Lane) -> None:
+    desk.sends.tasks.add(task := asyncio.current_task())
+    try:
+        send = await desk.store.quick_write(_claim_next, desk, conversation_id, lane)
+        while send:
+            outcome, channel = await _attempt(send), send.line.channel.name
+            if isinstance(outcome, SendError):
+                log.warning("send_failed", channel=channel, kind=outcome.kind, reason=str(outcome))
+            else:
+                problems.worked(send.line.deployment, "sending", channel, desk.clock.now())
+            if desk.metrics:
+                desk.metrics.send(channel, "accepted" if isinstance(outcome, str) else outcome.kind)
+            send = await desk.store.quick_write(_record, desk, send, outcome)
+    finally:
+        desk.sends.tasks.discard(task)
 
 
-async def run_sends(desk: "Desk", conversation_id: str) -> None:
-    send = await desk.store.quick_write(_claim_next, desk, conversation_id)
-    while send:
-        key = receipts.correlation_key(send.delivery.message, send.delivery.part)
-        try:
-            if send.is_stale():
-                raise SendError("retry", "The server stalled before the send")
-            outcome: str | SendError = await send.line.channel.send(send.conversation.address, send.part, key)
-        except SendError as error:
-            outcome = error
-        except Exception as error:
-            log.error("channel_crashed", channel=send.line.channel.name, **whereabouts(error))
-            outcome = SendError("unknown", f"The channel raised {type(error).__name__}")
-        if isinstance(outcome, SendError):
-            log.warning("send_failed", channel=send.line.channel.name, kind=outcome.kind, reason=str(outcome))
-        if desk.metrics:
-            desk.metrics.send(
-                send.line.channel.name, "accepted" if isinstance(outcome, str) else outcome.kind
-            )
-        send = await desk.store.quick_write(_record, desk, send, outcome)
+async def _attempt(send: _Send) -> str | SendError:
+    """The provider's id for the part, or why there is none."""
+    channel, delivery = send.line.channel, send.delivery
+    if delivery.doubts == retries.MOST_TRIES - 1 and await _is_down(send.line):
+        return SendError("retry", "The provider does not answer")  # The last try is kept for when it does.
+    if send.is_stale():
+        return SendError("retry", "The server stalled before the send")
+    try:
+        key = receipts.correlation_key(delivery.message, delivery.part)
+        return await channel.send(send.conversation.address, send.part, key)
+    except SendError as error:
+        return error
+    except Exception as error:
+        log.error("channel_crashed", channel=channel.name, **whereabouts(error))
+        return SendError("unknown", f"The channel raised {type(error).__name__}")
+
+
+async def _is_down(line: Line) -> bool:
+    try:
+        await asyncio.wait_for(line.channel.check(), _STALE_CLAIM_SECONDS / 2)
+    except Exception as error:  # Any other complaint shows that the provider is there.
+        return isinstance(error, Unreachable | TimeoutError)
+    return False
 
 
 def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
@@ -101,16 +129,15 @@ def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError
         and (delivery.message.status, doubted) in (("sending", 0), ("unknown", 1))
     ):
         if isinstance(outcome, SendError):
-            _failed(tx, send.line, conversation, replace(delivery, doubts=send.delivery.doubts), outcome)
+            as_claimed = replace(delivery, doubts=send.delivery.doubts)
+            retries.after_failure(tx, send.line, conversation, as_claimed, outcome)
         else:
             receipts.accepted(tx, delivery, outcome)
-            if delivery.attempts:
-                facts.remove(tx, fault_name(send.line))
             _let_it_arrive_first(tx, send.line, conversation)
     if doubted or conversation.id != id or send.is_stale():  # The lane is no longer ours.
-        tx.wake("send", conversation.id)
+        tx.wake(send.delivery.lane, conversation.id)
         return None
-    return _claim_next(tx, desk, conversation.id)
+    return _claim_next(tx, desk, conversation.id, send.delivery.lane)
 
 
 def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation) -> None:
@@ -121,84 +148,27 @@ def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation
                 messages.change(tx, after.message.id, due_at=max(after.due_at or 0, tx.now + seconds))
 
 
-def bounce(tx: Transaction, line: Line, conversation: Conversation, receipt: Receipt) -> None:
-    """The provider accepted a message, and now says that it failed."""
-    name = line.channel.name
-    delivery, part = receipts.named(tx, conversation, receipt)
-    if delivery is None or delivery.message.status in ("delivered", "read"):
-        return
-    # Our key is the same on a second try, so the first one's failure must count only once.
-    if receipt.message_id and not traces.first_sight(tx, name, f"{receipt.message_id}:failed"):
-        return
-    message, error = delivery.message, receipt.error or "Not delivered"
-    messages.change(tx, message.id, status="failed", due_at=None, part=part, error=error)
-    if receipt.refusal == "fault" and traces.first_sight(tx, name, f"{error}:{tx.now // DAY}"):
-        alerts.queue(tx, line, conversation, Alert(f"{name} cannot send", f"{error}. Replies are failing."))
-    elif receipt.refusal in ("retry", "closed") and not outbox.overtaken(tx, conversation.id, message.id):
-        _failed(tx, line, conversation, delivery, SendError(receipt.refusal, error, wait=1, growth=4))
-    tx.changed.add(conversation.id)
-    tx.wake("send", conversation.id)
-
-
-def _failed(
-    tx: Transaction, line: Line, conversation: Conversation, delivery: Delivery, error: SendError
-) -> None:
-    if error.kind == "unknown":
-        _doubt(tx, delivery, str(error))
-    elif error.kind == "closed":
-        window.replace_or_fail(tx, line, conversation, delivery.message)
-    elif error.kind == "permanent" or (
-        delivery.attempts and tx.now - delivery.message.created_at > GIVE_UP_AFTER
-    ):
-        _end(tx, delivery, "failed", str(error))
-    else:
-        asked = error.wait * error.growth ** min(delivery.attempts, 4)
-        wait = MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts))
-        attempts = delivery.attempts + 1
-        messages.change(
-            tx,
-            delivery.message.id,
-            status="queued",
-            due_at=tx.now + wait,
-            attempts=attempts,
-            error=str(error),
-        )
-    if error.kind == "fault" and facts.get(tx, fault_name(line)) is None:
-        facts.put(tx, fault_name(line), {"error": str(error), "since": tx.now})
-        alerts.queue(
-            tx,
-            line,
-            conversation,
-            Alert(f"{line.channel.name} cannot send", f"{error}. Replies are being held."),
-        )
-
-
-def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | None:
+def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str, lane: Lane) -> _Send | None:
     """Mark the next send that may start now. The lock puts this wholly before or after a takeover."""
     conversation = conversations.get(tx, conversation_id, lock=True)
     line = desk.routes.get(conversation.route) if conversation else None
-    while conversation and line and (queue := outbox.unsent(tx, conversation_id)):
-        first, message = queue[0], queue[0].message
-        # Only uptime counts towards a hold: while we were down, no receipt could reach us.
-        due_at = max(first.due_at or 0, desk.opened_at + HOLD_SECONDS if message.status == "unknown" else 0)
-        silenced = conversation.status == "takeover" and message.role == "assistant" and not first.urgent
-        if desk.is_catching_up(line) and not first.urgent:
-            return None
+    if not (conversation and line) or desk.sends.stopping or (lane == "send" and desk.is_catching_up(line)):
+        return None
+    while first := _next_in(tx, conversation_id, lane):
+        message = first.message
         if message.status == "sending":
-            _doubt(tx, first, "The server stopped during the send")
-        elif due_at > tx.now and not (silenced and message.status == "queued"):
-            tx.wake("send", conversation_id, due_at)
+            retries.doubt(tx, line, first, "The server stopped during the send")
+        elif _is_withdrawn(conversation, first, tx.now):
+            retries.withdraw(tx, first)
+        elif (due_at := _due_at(desk, line, conversation, first, tx.now)) > tx.now:
+            if due_at != first.due_at:
+                messages.change(tx, message.id, due_at=due_at)
+            tx.wake(lane, conversation_id, due_at)
             return None
-        elif message.status == "unknown":
-            newer = any(other.message.id > message.id and other.urgent == first.urgent for other in queue)
-            if line.channel.correlates and first.doubts == 1 and not newer and not silenced:
-                messages.change(tx, message.id, status="queued")
-            else:
-                _end(tx, first, "unconfirmed", message.error)
-        elif silenced or (message.proactive and conversation.opted_out):
-            _end(tx, first, "cancelled", message.error if first.doubts else None)
+        elif message.status == "unknown" and first.doubts >= retries.MOST_TRIES:
+            retries.give_up(tx, line, conversation, first, message.error or "")
         elif window.is_closed(line, conversation, tx.now) and not message.template:
-            window.replace_or_fail(tx, line, conversation, message)
+            retries.after_window(tx, line, conversation, first)
         elif later := line.channel.pacer.admit(conversation.address, desk.clock.now(), urgent=first.urgent):
             messages.change(tx, message.id, due_at=later)
         elif send := _claim(tx, desk, line, conversation, first):
@@ -207,14 +177,56 @@ def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str) -> _Send | 
     return None
 
 
+def _next_in(tx: Transaction, conversation_id: str, lane: Lane) -> Delivery | None:
+    """Replies wait for one another and for safety texts. A safety text waits for nothing."""
+    if not (queue := outbox.unsent(tx, conversation_id)):
+        return None
+    if lane == "send":
+        return None if queue[0].urgent else queue[0]
+    if not queue[0].urgent:
+        tx.wake("send", conversation_id)
+    return min((each for each in queue if each.urgent), key=lambda each: each.due_at or 0, default=None)
+
+
+def _schedule_of(message: Message) -> Schedule:
+    return message.schedule or Schedule(message.created_at)
+
+
+def _is_withdrawn(conversation: Conversation, delivery: Delivery, now: float) -> bool:
+    """Whether it should no longer be sent, although nothing failed."""
+    message = delivery.message
+    if conversation.status == "takeover" and message.role == "assistant" and not delivery.urgent:
+        return True
+    if not message.proactive:
+        return False
+    schedule, written_at = _schedule_of(message), conversation.window_opened_at or 0
+    answered = schedule.follow_up and written_at > message.created_at
+    return conversation.opted_out or answered or schedule.has_expired(now)
+
+
+def _due_at(desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery, now: float) -> float:
+    message, due_at = delivery.message, delivery.due_at or 0
+    if message.proactive and (quiet := line.deployment.quiet_period(now)):
+        (evening, morning), schedule = quiet, _schedule_of(message)
+        awake = (conversation.window_opened_at or 0) >= evening
+        now_or_never = schedule.has_expired(morning) and not schedule.follow_up
+        if schedule.due_at < evening and not (awake or now_or_never):
+            return morning
+        due_at = now if due_at == morning else due_at
+    before_start = message.status == "unknown" and (message.sent_at or 0) < desk.opened_at
+    if before_start and retries.awaits_receipt(line, delivery):
+        # Receipts that came while we were down are delivered again, which takes a while.
+        return max(due_at, desk.opened_at + retries.HOLD_AFTER_START_SECONDS)
+    return due_at
+
+
 def _claim(
     tx: Transaction, desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery
 ) -> _Send | None:
-    message = delivery.message
+    message, texts = delivery.message, line.deployment.texts
     markdown = links.as_markdown(tx, conversation.id, message, desk.site_url)
     if message.sources:
-        markdown += f"\n\n{footnotes(message, line.deployment.texts)}"
-    texts = line.deployment.texts
+        markdown += f"\n\n{footnotes(message, texts)}"
     choose = texts.render("choose", message.language or texts.languages[0])
     try:
         parts = line.channel.render(
@@ -223,20 +235,7 @@ def _claim(
         part = parts[delivery.part]
     except Exception as error:  # It would fail the same way for ever, with the whole conversation behind it.
         log.error("render_failed", channel=line.channel.name, **whereabouts(error))
-        _end(tx, delivery, "failed", "The channel cannot show this message")
+        retries.give_up(tx, line, conversation, delivery, "The channel cannot show this message")
         return None
-    # After a doubt the customer may have had it since the first try, so that time stands.
-    sent_at = message.sent_at if delivery.doubts else tx.now
-    messages.change(tx, message.id, status="sending", parts=len(parts), sent_at=sent_at)
+    messages.change(tx, message.id, status="sending", parts=len(parts), sent_at=tx.now)
     return _Send(line, conversation, delivery, part)
-
-
-def _doubt(tx: Transaction, delivery: Delivery, reason: str) -> None:
-    due_at = tx.now + HOLD_SECONDS
-    messages.change(
-        tx, delivery.message.id, status="unknown", due_at=due_at, doubts=delivery.doubts + 1, error=reason
-    )
-
-
-def _end(tx: Transaction, delivery: Delivery, status: Status, error: str | None) -> None:
-    messages.change(tx, delivery.message.id, status=delivery.ending(status), due_at=None, error=error)

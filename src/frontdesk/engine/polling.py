@@ -10,13 +10,14 @@ import structlog
 
 from frontdesk.channels import Channel, Polled, SendError
 from frontdesk.core.clock import MINUTE
+from frontdesk.core.draft import Alert
 from frontdesk.core.events import Event
 from frontdesk.core.ids import new_id
-from frontdesk.engine import inbox
+from frontdesk.engine import inbox, problems
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.failures import backoff, whereabouts
 from frontdesk.store import facts, leases
-from frontdesk.store.database import StoreError
+from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -31,16 +32,17 @@ _LEASE_SECONDS = 30
 _STANDBY_SECONDS = 2
 
 
-async def register(channel: Channel, url: str) -> None:
+async def register(store: Store, line: Line, url: str) -> None:
     for failures in itertools.count(1):
         try:
-            await channel.register(url)
-            return
+            await line.channel.register(url)
         except Exception as error:
-            wait = _report("webhook_not_registered", channel, error, failures)
-            if not (isinstance(error, SendError) and error.passing):
-                return
-        await asyncio.sleep(wait)
+            wait = await _report("webhook_not_registered", store, line, error, failures)
+            await asyncio.sleep(wait if isinstance(error, SendError) and error.passing else 5 * MINUTE)
+        else:
+            problems.worked(line.deployment, "receiving", line.channel.name, store.clock.now())
+        if ("receiving", line.channel.name) in line.deployment.worked_at:  # It may have been set by hand.
+            return
 
 
 async def acknowledge(channel: Channel, events: Sequence[Event]) -> None:
@@ -49,10 +51,15 @@ async def acknowledge(channel: Channel, events: Sequence[Event]) -> None:
             await asyncio.wait_for(channel.acknowledge(events), _ACKNOWLEDGE_SECONDS)
 
 
-def _report(what: str, channel: Channel, error: Exception, failures: int) -> float:
-    """Log a failure. Returns the seconds until the next try."""
-    expected = error if isinstance(error, SendError) else None
-    log.warning(what, channel=channel.name, **({"reason": str(expected)} if expected else whereabouts(error)))
+async def _report(what: str, store: Store, line: Line, error: Exception, failures: int) -> float:
+    """Returns the seconds until the next try."""
+    name, expected = line.channel.name, error if isinstance(error, SendError) else None
+    log.warning(what, channel=name, **({"reason": str(expected)} if expected else whereabouts(error)))
+    reason = str(expected or type(error).__name__).rstrip(".")
+    alert = Alert(f"{name} cannot receive", f"{reason}. Customers' messages may not be reaching us.")
+    patience = 0 if expected and expected.kind == "fault" else problems.PATIENCE
+    with suppress(StoreError):
+        await store.write(problems.report, line.deployment, "receiving", name, alert, patience=patience)
     return max(backoff(failures, longest=MINUTE), expected.wait if expected else 0)
 
 
@@ -100,7 +107,8 @@ class Poller:
                 await acknowledge(channel, polled.events)
         except Exception as error:
             self._failures += 1
-            return _report("poll_failed", channel, error, self._failures)
+            return await _report("poll_failed", store, self._line, error, self._failures)
+        problems.worked(self._line.deployment, "receiving", channel.name, store.clock.now())
         self._failures = 0
         return polled.wait
 

@@ -21,7 +21,13 @@ def correlation_key(message: Message, part: int) -> str:
 def accepted(tx: Transaction, delivery: Delivery, external_id: str | None) -> None:
     """The provider has the current part: go on to the next, or be done."""
     if delivery.part + 1 < delivery.parts:
-        progress = {"status": "queued", "due_at": tx.now, "part": delivery.part + 1, "attempts": 0}
+        progress = {
+            "status": "queued",
+            "due_at": tx.now,
+            "part": delivery.part + 1,
+            "attempts": 0,
+            "doubts": 0,
+        }
     else:
         progress = {"status": "sent", "due_at": None}
     messages.change(tx, delivery.message.id, external_id=external_id, error=None, **progress)
@@ -48,7 +54,7 @@ def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None
         if last and earlier and (in_doubt or message.status in earlier):
             messages.change(tx, message.id, status=receipt.status)
     if delivery.due_at:
-        tx.wake("send", conversation.id)
+        tx.wake(delivery.lane, conversation.id)
 
 
 def release_next(tx: Transaction, conversation: Conversation) -> None:

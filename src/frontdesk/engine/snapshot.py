@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
-from frontdesk.engine import budget, history, overrides
+from frontdesk.engine import budget, history, overrides, staff
 from frontdesk.engine.deployment import Deployment, Line
-from frontdesk.store import conversations, knowledge, media, messages, people, timers
+from frontdesk.store import conversations, knowledge, media, messages, outbox, people, timers
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.media import Media
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from frontdesk.engine.desk import Desk
 
 MEDIA_WAIT_SECONDS = 10
+_SEND_WAIT_SECONDS = 2
 _LONGEST_BURST = 8
 """In quiet periods. Someone who never pauses still gets a reply."""
 
@@ -50,15 +51,28 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     if due_at > tx.now:
         tx.wake("turn", conversation_id, due_at)
         return None
+    if inputs and _awaits_question(tx, conversation, inputs):
+        tx.wake("turn", conversation_id, tx.now + _SEND_WAIT_SECONDS / 10)
+        return None
+    if inputs and staff.have_left(conversation, tx.now):
+        conversation = staff.leave_to_assistant(tx, conversation_id)
     deployment = line.deployment
     overrides.refresh(tx, deployment)
     earlier, summary_due = history.load(tx, deployment, conversation)
-    may_use_model = bool(inputs and deployment.chain) and not budget.is_spent(tx, deployment)
+    may_use_model = bool(inputs and deployment.chain) and budget.allows_a_model(tx, deployment)
     person = people.get(tx, conversation.person_id)
     known = _has_knowledge(tx, deployment)
     return Snapshot(
         line, conversation, person, inputs, files, timer, earlier, summary_due, may_use_model, known
     )
+
+
+def _awaits_question(tx: Transaction, conversation: Conversation, inputs: list[Message]) -> bool:
+    """A quick answer can come before the provider has told us that it took the question."""
+    asked = "guided" in conversation.state or "consent" in conversation.state
+    if not asked or tx.now > inputs[-1].created_at + _SEND_WAIT_SECONDS:
+        return False
+    return any(each.message.status == "sending" for each in outbox.unsent(tx, conversation.id))
 
 
 def _has_knowledge(tx: Transaction, deployment: Deployment) -> bool:

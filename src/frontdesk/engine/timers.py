@@ -1,15 +1,13 @@
 """Turns that a timer starts, and when a follow-up may go out."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
 
-from frontdesk.core.clock import HOUR, MINUTE
+from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Timer
 from frontdesk.core.errors import ToolError
 from frontdesk.engine.guided.flow import resume
 from frontdesk.engine.run import Run
 
-_STALE_AFTER = 3 * HOUR
 _TIME_TO_SEND = 10 * MINUTE
 """A follow-up is not put off to a morning that leaves it less of the window than this."""
 
@@ -18,8 +16,10 @@ async def fire(run: Run, timer: Timer) -> None:
     turn, now = run.turn, run.turn.now.timestamp()
     run.trace.mode = "timer"
     run.trace.add("timer", name=timer.name)
-    quiet = _quiet_period(run, now) if timer.follow_up else None
-    if timer.follow_up and (reason := _reason_to_drop(run, timer, quiet[1] if quiet else now)):
+    quiet = run.deployment.quiet_period(now) if timer.follow_up else None
+    if timer.schedule.has_expired(now):
+        run.trace.add("skipped", reason="stale")
+    elif timer.follow_up and (reason := _reason_to_drop(run, timer, quiet[1] if quiet else now)):
         run.trace.add("skipped", reason=reason)
     elif quiet:  # We were down when it was due.
         turn.draft.timers[timer.name] = replace(timer, due_at=quiet[1])
@@ -35,7 +35,7 @@ async def fire(run: Run, timer: Timer) -> None:
 
 def outside_quiet_hours(run: Run, timer: Timer) -> Timer:
     """Move a follow-up to the morning or, if the window would close by then, to the evening before."""
-    if (quiet := _quiet_period(run, timer.due_at)) is None:
+    if (quiet := run.deployment.quiet_period(timer.due_at)) is None:
         return timer
     # Early enough that a busy queue does not carry it into the quiet hours.
     evening, morning = quiet[0] - _TIME_TO_SEND, quiet[1]
@@ -46,8 +46,6 @@ def outside_quiet_hours(run: Run, timer: Timer) -> Timer:
 def _reason_to_drop(run: Run, timer: Timer, send_at: float) -> str | None:
     if run.turn.with_staff:
         return "staff have closed the conversation"
-    if run.turn.now.timestamp() - timer.due_at > _STALE_AFTER:
-        return "stale"
     return "the window has closed" if _misses_the_window(run, timer, send_at) else None
 
 
@@ -55,16 +53,3 @@ def _misses_the_window(run: Run, timer: Timer, send_at: float) -> bool:
     """One that was set for after the window is meant to go as a template."""
     closes = run.line.window_closes(run.conversation)
     return closes is not None and timer.due_at < closes <= send_at
-
-
-def _quiet_period(run: Run, at: float) -> tuple[float, float] | None:
-    """The start and end of the quiet hours that a time falls in."""
-    if not (hours := run.deployment.config.quiet_hours):
-        return None
-    local = run.deployment.local_time(at)
-    for day in (local.date() - timedelta(1), local.date()):
-        start = datetime.combine(day, hours[0], local.tzinfo)
-        end = datetime.combine(day + timedelta(hours[1] < hours[0]), hours[1], local.tzinfo)
-        if start <= local < end:
-            return start.timestamp(), end.timestamp()
-    return None

@@ -5,10 +5,10 @@ from dataclasses import replace
 from frontdesk.core.draft import Timer
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Content
+from frontdesk.engine import problems
 from frontdesk.engine.deployment import Line
-from frontdesk.engine.outbox import fault_name
 from frontdesk.engine.staff import locked
-from frontdesk.store import conversations, facts, inbox, jobs, merging, messages, people, timers
+from frontdesk.store import conversations, inbox, jobs, merging, messages, people, timers
 from frontdesk.store.transaction import Transaction
 
 
@@ -16,7 +16,7 @@ def claim(tx: Transaction, conversation_id: str, by: str) -> None:
     """Say who is seeing to it. That stops the reminders, but not the assistant."""
     if (holder := locked(tx, conversation_id).claimed_by) not in (None, by):
         raise FrontdeskError(f"{holder} has already claimed this conversation.")
-    conversations.note(tx, conversation_id, claimed_by=by)
+    conversations.note(tx, conversation_id, claimed_by=by, staff_at=tx.now)
     jobs.cancel(tx, conversation_id, "reminder")
     tx.changed.add(conversation_id)
 
@@ -30,6 +30,7 @@ def add_note(tx: Transaction, conversation_id: str, text: str, by: str) -> None:
     if not text.strip():
         raise FrontdeskError("The note is empty.")
     locked(tx, conversation_id)
+    conversations.note(tx, conversation_id, staff_at=tx.now)
     messages.add(tx, conversation_id, "note", "sent", Content(text=text, author=by), sent_at=tx.now)
 
 
@@ -78,8 +79,9 @@ def retry_channel(tx: Transaction, line: Line) -> int:
         if (message := messages.get(tx, conversation_id, message_id)) and message.status == "queued":
             messages.change(tx, message_id, due_at=tx.now)
             tx.wake("send", conversation_id)
-    if not held:  # The next send will raise it again if it is still there.
-        facts.remove(tx, fault_name(line))
+            tx.wake("safety", conversation_id)
+    if not held:  # The next send will open the problem again if it is still there.
+        problems.worked(line.deployment, "sending", line.channel.name, tx.now)
     return len(held)
 
 

@@ -17,21 +17,20 @@ def is_closed(line: Line, conversation: Conversation, now: float) -> bool:
     return closes is not None and now >= closes
 
 
-def replace_or_fail(tx: Transaction, line: Line, conversation: Conversation, message: Message) -> None:
-    """A follow-up becomes the channel's template for follow-ups. Anything else is left to staff."""
-    try:
-        _replace(tx, line, conversation, message)
-    except FrontdeskError as error:
-        messages.change(tx, message.id, status="failed", due_at=None, error=str(error))
-
-
-def _replace(tx: Transaction, line: Line, conversation: Conversation, message: Message) -> None:
+def replace_with_template(
+    tx: Transaction, line: Line, conversation: Conversation, message: Message
+) -> str | None:
+    """Make a timer's message the channel's template for follow-ups. Otherwise returns why it cannot be sent."""
     offered = [each for each in line.channel.templates if each.follow_up]
     if not (offered and message.proactive) or message.template:
-        raise FrontdeskError(CLOSED)
+        return CLOSED
     template = max(offered, key=lambda each: each.language.partition("_")[0] == message.language)
-    text, filled = template.fill({"message": render_markdown(message.text)})
+    try:
+        text, filled = template.fill({"message": render_markdown(message.text)})
+    except FrontdeskError as error:
+        return str(error)
     # History holds what the customer read, and their next words answer that, not the question it replaced.
     messages.rewrite(tx, message, text=escape(text), template=filled, choices=(), links=())
     messages.change(tx, message.id, status="queued", due_at=tx.now, part=0, error=None)
     conversations.forget_question(tx, conversation)
+    return None

@@ -52,6 +52,8 @@ class Conversation(NamedTuple):
     """A danger was raised, and staff have not closed the conversation or handed it back since."""
     tries: int
     """How often the current turn has been started, restarts for new messages apart."""
+    staff_at: float | None
+    """When staff last acted here, or were asked for."""
 
     @property
     def route(self) -> Route:

@@ -29,6 +29,17 @@ _WAITING = case(
 _UNDELIVERED = and_(_m.error.is_not(None), _m.status.in_(("queued", "unknown", "unconfirmed", "failed")))
 _FAILED_SENDS = select(_m.conversation_id).where(_UNDELIVERED)
 _FAILED_JOBS = select(jobs.c.conversation_id).where(jobs.c.due_at.is_(None))
+
+
+def has_failures(id: ColumnElement[str]) -> ColumnElement[bool]:
+    """Whether the conversation with this id is in the view of failures."""
+    sends, work = (
+        _FAILED_SENDS.where(_m.conversation_id == id),
+        _FAILED_JOBS.where(jobs.c.conversation_id == id),
+    )
+    return sends.exists() | work.exists()
+
+
 _LATEST_FIRST = (_c.updated_at.desc(), _c.id.desc())
 _SUMMARIES = (
     select(
@@ -36,7 +47,7 @@ _SUMMARIES = (
         *_c["id", "assistant", "channel", "address", "status", "claimed_by", "unread", "arrivals"],
         *_c["updated_at", "urgent"],
         _WAITING,
-        _FAILED_SENDS.where(_OWN).exists() | _FAILED_JOBS.where(jobs.c.conversation_id == _c.id).exists(),
+        has_failures(_c.id),
         func.coalesce(
             _LAST_SAID.where(_m.role != "assistant").scalar_subquery(), _LAST_SAID.scalar_subquery()
         ),

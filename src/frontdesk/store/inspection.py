@@ -1,7 +1,10 @@
 """Looking at a database without creating or changing anything."""
 
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import Engine, create_engine, text
 from sqlalchemy.exc import DBAPIError
@@ -9,7 +12,9 @@ from sqlalchemy.exc import DBAPIError
 from frontdesk.core.errors import ConfigError
 from frontdesk.store.connections import describe
 from frontdesk.store.migrate import checked_revision, revisions
+from frontdesk.store.transaction import Transaction
 
+T = TypeVar("T")
 _MAY_CREATE = text("SELECT has_schema_privilege(current_schema(), 'CREATE')")
 
 
@@ -49,3 +54,17 @@ def require_writable(path: Path) -> None:
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
     if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):
         raise ConfigError(f"Cannot write in {nearest}. Give this user access, or change data_dir.")
+
+
+def peek(engine: Engine, operation: Callable[[Transaction], list[T]]) -> list[T]:
+    """What a read finds, or nothing if the database is yet to be made or migrated."""
+    if engine.dialect.name == "sqlite":
+        if not Path(engine.url.database or "").exists():
+            return []
+        engine = create_engine(engine.url)
+    try:
+        with engine.connect() as connection:
+            current = checked_revision(connection) == revisions()[-1]
+            return operation(Transaction(connection, time.time())) if current else []
+    finally:
+        engine.dispose()

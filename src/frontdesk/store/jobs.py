@@ -9,14 +9,16 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode", "timer"]
-"""A `reminder` is an alert that a handoff is still unclaimed. A `timer` is one whose turn was parked."""
+Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode", "timer", "resume"]
+"""A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
+end. A `timer` is one whose turn was parked."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     id: str
-    conversation_id: str
+    conversation_id: str | None
+    """None for an alert about a problem of the whole assistant."""
     kind: Kind
     data: dict[str, Any]
     attempts: int
@@ -33,7 +35,7 @@ _GET = _ALL.where(_THIS)
 
 
 def add(
-    tx: Transaction, conversation_id: str, kind: Kind, data: dict[str, Any], *, at: float | None = None
+    tx: Transaction, conversation_id: str | None, kind: Kind, data: dict[str, Any], *, at: float | None = None
 ) -> None:
     id = new_id()
     row = {"id": id, "conversation_id": conversation_id, "kind": kind, "data": data, "attempts": 0}
@@ -71,5 +73,5 @@ def remove(tx: Transaction, job: Job) -> None:
     tx.run(delete(jobs).where(_THIS), job=job.id)
 
 
-def cancel(tx: Transaction, conversation_id: str, kind: Kind) -> None:
-    tx.run(delete(jobs).where(_j.conversation_id == conversation_id, _j.kind == kind))
+def cancel(tx: Transaction, conversation_id: str, *kinds: Kind) -> None:
+    tx.run(delete(jobs).where(_j.conversation_id == conversation_id, _j.kind.in_(kinds)))

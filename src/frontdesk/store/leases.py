@@ -5,6 +5,8 @@ from sqlalchemy import text
 from frontdesk.store import facts
 from frontdesk.store.transaction import Transaction
 
+_LONGEST = 60
+"""A lease that runs for longer dates from before the clock was set back."""
 _LOCK = text(
     "INSERT INTO facts (name, value) VALUES (:name, '{}') ON CONFLICT (name) DO UPDATE SET name = :name"
 )
@@ -15,7 +17,7 @@ def hold(tx: Transaction, name: str, holder: str, seconds: float) -> bool:
     fact = f"lease:{name}"
     tx.run(_LOCK, name=fact)
     lease = facts.get(tx, fact)
-    if lease and lease["holder"] != holder and lease["until"] > tx.now:
+    if lease and lease["holder"] != holder and tx.now < lease["until"] <= tx.now + _LONGEST:
         return False
     facts.put(tx, fact, {"holder": holder, "until": tx.now + seconds})
     return True

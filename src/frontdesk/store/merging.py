@@ -55,6 +55,7 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
         status=staffed.status,
         handoff_reason=staffed.handoff_reason or kept.handoff_reason or moved.handoff_reason,
         claimed_by=staffed.claimed_by,
+        staff_at=staffed.staff_at,
         opted_out=kept.opted_out or moved.opted_out,
         unread=kept.unread + moved.unread,
         urgent=kept.urgent or moved.urgent,
@@ -62,3 +63,4 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
     tx.changed.add(moved.id)
     tx.wake("turn", kept.id)
     tx.wake("send", kept.id)
+    tx.wake("safety", kept.id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, exists, null, select, update
 
 from frontdesk.core.messages import Message, Status
+from frontdesk.core.work import Lane
 from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, from_row
 from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
@@ -21,7 +22,11 @@ class Delivery:
     parts: int
     attempts: int
     doubts: int
-    """How often we could not tell whether a send had arrived."""
+    """How often we could not tell whether a send of this part had arrived."""
+
+    @property
+    def lane(self) -> Lane:
+        return "safety" if self.urgent else "send"
 
     def ending(self, status: Status) -> Status:
         """However a later try ends, one that was in doubt may have arrived."""

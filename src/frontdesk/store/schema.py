@@ -98,6 +98,7 @@ conversations = Table(
     required("updated_at", Double),
     Column("urgent", Boolean, nullable=False, server_default=false()),
     Column("tries", Integer, nullable=False, server_default="0"),
+    Column("staff_at", Double),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(
@@ -180,7 +181,7 @@ jobs = Table(
     "jobs",
     metadata,
     Column("id", Text, primary_key=True),
-    required("conversation_id"),
+    Column("conversation_id", Text),
     required("kind"),
     required("data", JSON),
     required("attempts", Integer),
@@ -199,6 +200,7 @@ timers = Table(
     required("due_at", Double),
     required("data", JSON),
     required("follow_up", Boolean),
+    Column("expires_at", Double),
     Index("timers_due", "due_at"),
 )
 
@@ -271,7 +273,22 @@ counters = Table(
     required("value", Double),
 )
 
-# Small named values that belong to the installation, such as its secret and each channel's fault.
+problems = Table(
+    "problems",
+    metadata,
+    Column("assistant", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("conversation_id", Text),
+    required("state"),
+    required("title", Words),
+    required("detail", Words),
+    required("since", Double),
+    required("failed_at", Double),
+    Column("ends_at", Double),
+)
+
+# Small named values that belong to the installation, such as its secret.
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), required("value", JSON))
 
 accounts = Table(

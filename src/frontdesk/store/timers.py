@@ -10,7 +10,10 @@ from frontdesk.store.transaction import Transaction
 _t = timers.c
 _IN_CONVERSATION = _t.conversation_id == bindparam("conversation")
 _FIRST = Prepared(
-    select(_t.name, _t.due_at, _t.data, _t.follow_up).where(_IN_CONVERSATION).order_by(_t.due_at).limit(1)
+    select(_t.name, _t.due_at, _t.data, _t.follow_up, _t.expires_at)
+    .where(_IN_CONVERSATION)
+    .order_by(_t.due_at)
+    .limit(1)
 )
 _INSERT = insert(timers)
 _CANCEL = delete(timers).where(_IN_CONVERSATION, _t.name == bindparam("timer"))
@@ -29,8 +32,7 @@ def is_set(tx: Transaction, conversation_id: str, name: str) -> bool:
 
 def put(tx: Transaction, conversation_id: str, timer: Timer) -> None:
     cancel(tx, conversation_id, timer.name)
-    row = {"name": timer.name, "due_at": timer.due_at, "data": timer.data, "follow_up": timer.follow_up}
-    tx.run(_INSERT, conversation_id=conversation_id, **row)
+    tx.run(_INSERT, conversation_id=conversation_id, **vars(timer))
     tx.wake("turn", conversation_id, timer.due_at)
 
 

@@ -22,7 +22,7 @@ async def pass_time(
     async def due_times() -> list[float]:
         until = max(end, clock.now())
         wakes = await desk.store.read(backlog.due, desk.routes, until + _PACED_SECONDS)
-        return sorted(at for work, at in wakes if at <= until or work.lane == "send")
+        return sorted(at for work, at in wakes if at <= until or work.lane in ("send", "safety"))
 
     while True:
         began, before = clock.now(), await due_times()

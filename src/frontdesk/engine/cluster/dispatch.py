@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 _LONGEST_DELAY = 1
 """A scheduled job blocks later ones with its lock, so anything further off gets its job when it falls due."""
-_PRIORITY = {"turn": 0, "send": 1, "job": 1}
+_PRIORITY = {"turn": 0, "send": 1, "safety": 1, "job": 1}
 _TAKEN_OVER_PRIORITY = 2
 
 

@@ -93,6 +93,8 @@ class Simulator:
         if prefix not in self._services:
             return web.Response(status=404)
         service, routes = self._services[prefix]
+        if service.outage:
+            return service.error(service.outage)
         try:
             for pattern, handler in routes:
                 if match := pattern.fullmatch(f"{request.method} /{path}"):

@@ -38,6 +38,8 @@ class Service:
         self.sim = sim
         self.url = f"{sim.url}/{self.prefix}"
         self.faults = Faults()
+        self.outage: Fail | None = None
+        """While set, the answer to every request."""
         self._changed = asyncio.Event()
 
     def routes(self) -> Routes:

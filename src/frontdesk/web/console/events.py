@@ -24,6 +24,11 @@ async def events(visit: Staff) -> Response:
     return streamed(stream)
 
 
+@router.get("/problems")
+async def problems(visit: Staff) -> Response:
+    return await visit.render("problems.html")
+
+
 async def _stream(visit: Visit) -> AsyncGenerator[bytes]:
     """An event at once, so that a page catches up, and then at each change and keep-alive."""
     desk, loop = visit.desk, asyncio.get_running_loop()
@@ -31,23 +36,24 @@ async def _stream(visit: Visit) -> AsyncGenerator[bytes]:
         due_at = 0.0
         while not desk.live.closing:
             changed, listener.changed = listener.changed, set()
-            if news := await desk.store.read(_news, visit.account, changed, loop.time() >= due_at):
+            if news := await desk.store.read(_news, visit, changed, loop.time() >= due_at):
                 due_at = loop.time() + KEEP_ALIVE_SECONDS
                 yield event("changed", news)
             await asyncio.sleep(_PAUSE_SECONDS)
             await listener.wait(max(due_at - loop.time(), 0))
 
 
-def _news(tx: Transaction, account: Account, changed: Collection[str], due: bool) -> object:
-    rows = inbox.summaries(tx, account.workspace, list(changed)[:_MOST_NOTICES])
+def _news(tx: Transaction, visit: Visit, changed: Collection[str], due: bool) -> object:
+    rows = inbox.summaries(tx, visit.workspace, list(changed)[:_MOST_NOTICES])
     if not (rows or due):
         return None
     notices = [
         {"key": f"{row.id}:{row.arrivals}:{reason}", "title": row.name, "body": reason, "id": row.id}
         for row in rows
-        if (reason := _reason_to_notify(row, account))
+        if (reason := _reason_to_notify(row, visit.account))
     ]
-    return {"waiting": inbox.count_waiting(tx, account.workspace), "notices": notices}
+    waiting, problems = visit.needing_staff(tx)
+    return {"waiting": waiting, "problems": problems.fingerprint, "notices": notices}
 
 
 def _reason_to_notify(row: inbox.Summary, account: Account) -> str | None:

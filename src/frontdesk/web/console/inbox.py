@@ -1,15 +1,13 @@
 """The inbox's list of conversations."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.channels.markup import render_markdown
 from frontdesk.engine import triage
-from frontdesk.engine.outbox import fault_name
-from frontdesk.store import facts, inbox, messages, search
+from frontdesk.store import inbox, messages, search
 from frontdesk.store.inbox import Filter, Summary, View
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.paging import Listing
@@ -45,8 +43,6 @@ class Inbox:
     listing: Listing[Row]
     counts: dict[View, int]
     complete: bool
-    faults: dict[str, Any]
-    """By channel."""
 
 
 def entries(visit: Visit) -> list[Entry]:
@@ -87,13 +83,11 @@ def _load(tx: Transaction, visit: Visit) -> Inbox:
         filter = replace(filter, among=list(hits.matches), view="all" if view == "open" else view)
     paging = visit.paging(_PAGE_SIZE)
     summaries = inbox.find(tx, filter, paging.limit, paging.offset)
-    faults = {name: facts.get(tx, fault_name(line)) for name, line in visit.lines.items()}
     return Inbox(
         view,
         paging.of([row(tx, each, hits.matches.get(each.id)) for each in summaries]),
         {each: inbox.count(tx, replace(filter, view=each)) for each in _COUNTED if not query},
         hits.complete,
-        {name: fault for name, fault in faults.items() if fault},
     )
 
 

@@ -19,6 +19,7 @@ from frontdesk.store.transaction import Transaction
 from frontdesk.web import pages
 from frontdesk.web.accounts.sessions import Posted, Session, SignedIn, read_cookie, set_cookie
 from frontdesk.web.console.paging import Paging
+from frontdesk.web.console.problems import Banner
 
 T = TypeVar("T")
 
@@ -74,6 +75,17 @@ class Visit:
         """Whether our own script asks, and stays on its page."""
         return self.request.headers.get("x-requested-with") == "fetch"
 
+    @property
+    def without_alerts(self) -> list[str]:
+        """The assistants whose alerts go nowhere."""
+        return [name for name, each in self.deployments.items() if not each.alert_urls]
+
+    def needing_staff(self, tx: Transaction) -> tuple[int, Banner]:
+        """How many customers are waiting, and the problems that are open."""
+        if not self.account.is_staff:
+            return 0, Banner([])
+        return inbox.count_waiting(tx, self.workspace), Banner.load(tx, list(self.deployments))
+
     def field(self, name: str) -> str:
         """A posted text."""
         value = self.form.get(name)
@@ -112,9 +124,7 @@ class Visit:
         entries = self.entries
         here = [each for each in entries if f"{self.request.url.path}/".startswith(f"{each.path}/")]
         flash = "" if self.scripted else unquote(read_cookie(self.request, "flash"))
-        waiting = (
-            await self.desk.store.read(inbox.count_waiting, self.workspace) if self.account.is_staff else 0
-        )
+        waiting, problems = await self.desk.store.read(self.needing_staff)
         shell = {
             "visit": self,
             "language": "en",
@@ -122,6 +132,7 @@ class Visit:
             "entries": entries,
             "current": max(here, key=lambda entry: len(entry.path), default=None),
             "waiting": waiting,
+            "problems": problems,
             "flash": flash,
         }
         # In a thread, since compiling a page's templates on its first use can take over 100 ms.

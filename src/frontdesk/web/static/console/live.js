@@ -13,6 +13,14 @@ export function refresh() {
   return (running ??= catchUp().finally(() => (running = null)));
 }
 
+/** The banner is fetched by itself, since it is also on pages that are too slow to fetch again. */
+export async function refreshProblems() {
+  const response = await fetch("/console/problems", { headers: SCRIPTED }).catch(() => null);
+  if (!response?.ok || response.redirected) return;
+  document.getElementById("problems").outerHTML = await response.text();
+  showLocalTimes();
+}
+
 async function catchUp() {
   while (again && regions().length) {
     again = false;

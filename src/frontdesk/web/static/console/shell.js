@@ -2,7 +2,7 @@
 
 import { follow } from "../events.js";
 import "./forms.js";
-import { refresh } from "./live.js";
+import { refresh, refreshProblems } from "./live.js";
 
 const $ = (id) => document.getElementById(id);
 const title = document.title;
@@ -13,7 +13,7 @@ let offlineTimer;
 let stale = false;
 let refreshing = false;
 
-function show({ connected, waiting }) {
+function show({ connected, waiting, problems }) {
   if (connected) {
     clearTimeout(offlineTimer);
     offlineTimer = null;
@@ -26,6 +26,7 @@ function show({ connected, waiting }) {
     Object.assign($("waiting"), { textContent: count, hidden: !waiting });
     document.title = waiting ? `(${count}) ${title}` : title;
   }
+  if (problems && problems !== $("problems").dataset.shown) refreshProblems();
   if (!document.hidden && waiting !== undefined) refreshSoon();
 }
 
@@ -67,8 +68,8 @@ function listen() {
   };
   return follow(open, {
     connected: (connected) => share({ connected }),
-    changed({ waiting, notices }) {
-      share({ connected: true, waiting });
+    changed({ waiting, problems, notices }) {
+      share({ connected: true, waiting, problems });
       notices.forEach(notify);
     },
   });
