@@ -1,7 +1,9 @@
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Site
 from playwright.async_api import expect
 
+from frontdesk.testing.script import Fail, Script
 from tests.browser import accessibility
 from tests.browser.accessibility import LAPTOP, PHONE
 from tests.browser.chatting import bubbles, say
@@ -162,3 +164,30 @@ async def test_the_widget_works_on_an_allowed_site_and_on_no_other(open_rig, ope
         await expect(launcher).to_have_count(0)
         async with visitor.expect_console_message(lambda message: "frame-ancestors" in message.text):
             await visitor.set_content(f'<iframe src="{rig.url}/chat/web"></iframe>')
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE], ids=["laptop", "phone"])
+async def test_a_problem_shows_on_every_page_until_it_is_over(open_rig, open_page, viewport):
+    rig = await scene.open_shop(open_rig, site={"alerts": []})
+    page = await at_the_console(rig, open_page, viewport=viewport)
+    banner = page.get_by_role("region", name="Problems")
+    await expect(page.get_by_text("Nobody is being told when")).to_be_visible()
+    await expect(banner).to_be_hidden()
+
+    customer = rig.customer(scene.PHONE)
+    rig.sim.model.script = Script(then=Fail(401))
+    customer.provider.faults.add(Fail(401, 190))
+    await customer.say("hello")
+    await expect(banner).to_contain_text("whatsapp cannot send")
+    await expect(banner).to_contain_text("is failing")
+    await expect(banner).to_contain_text("Nobody is being told")
+    await accessibility.check(page)
+
+    await page.goto(rig.url + await scene.path_of(rig, scene.PHONE))
+    await expect(page.get_by_role("textbox", name="Message")).to_be_in_viewport()
+    await banner.get_by_role("button", name="Try again now").click()
+    await customer.provider.wait_for(scene.PHONE)
+    rig.sim.model.script = Script("Hello.")
+    await customer.say("hello again")
+    await rig.settle()
+    await expect(banner).to_be_hidden()

@@ -54,7 +54,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     if inputs and _awaits_question(tx, conversation, inputs):
         tx.wake("turn", conversation_id, tx.now + _SEND_WAIT_SECONDS / 10)
         return None
-    if inputs and staff.have_left(conversation, tx.now):
+    if staff.have_left(conversation, tx.now):
         conversation = staff.leave_to_assistant(tx, conversation_id)
     deployment = line.deployment
     overrides.refresh(tx, deployment)
