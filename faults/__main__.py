@@ -14,7 +14,7 @@ from faults.run import SHORT, Plan, Result, run
 from faults.tampering import BREAKS
 
 DATABASES = ["sqlite", "postgresql"]
-TAKEOVER_SECONDS = 30
+RECOVERY_SECONDS = 30
 
 
 def main():
@@ -61,10 +61,10 @@ def judge(result):
     for name, seconds in result.cpu_seconds.items():
         print(f"{1000 * seconds / figures['messages']:8.1f} {name}")
     problems = list(result.problems)
-    for how, times in checker.takeovers(result.evidence).items():
+    for how, times in checker.recoveries(result.evidence).items():
         print(f"Seconds to an answer, after a process was {how}:", *(f"{each:.1f}" for each in times))
-        if result.plan.scale == 1 and max(times, default=0) > TAKEOVER_SECONDS:
-            problems.append(f"A takeover took more than {TAKEOVER_SECONDS} s")
+        if result.plan.scale == 1 and max(times, default=0) > RECOVERY_SECONDS:
+            problems.append(f"An answer from another process took more than {RECOVERY_SECONDS} s")
     print("", *violations[:50], *problems[:50], sep="\n")
     print(f"{len(violations)} violations and {len(problems)} other problems")
     return not (violations or problems)

@@ -1,19 +1,24 @@
 """Guarantees 1 to 8, each as a function that yields what is wrong in one customer's conversation."""
 
-import math
 from collections import Counter, defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-ARRIVED = ("sent", "delivered", "read")
-GO_BACK = "guided:carry_on"
-LATE, FROZEN_IN_A_TURN = "Noted late", "frozen in a turn"
-ADVICE, QUESTION, SEALED = "Get out.", "Seal your tally?", "Sealed."
-NOTICE, PARKED, WAITING = (
-    "I've asked a person to take over",
-    "something went wrong",
-    "Your messages are saved",
+from faults import sends
+from faults.case import (
+    ADVICE,
+    AUTOMATION,
+    LATE,
+    PARKED,
+    QUESTION,
+    SEALED,
+    TIMER_RANG,
+    TIMER_SET,
+    WAITING,
+    Case,
 )
+
+FROZEN_IN_A_TURN = "frozen in a turn"
 
 
 class Violation(NamedTuple):
@@ -22,97 +27,114 @@ class Violation(NamedTuple):
     what: str
 
 
-class Case:
-    """One customer: what they wrote, what reached them, and what is stored."""
-
-    def __init__(self, customer, evidence, store):
-        self.store = store
-        self.quiet, self.hold = evidence.quiet_seconds, evidence.hold_seconds
-        self.written = {each.mid: each for each in evidence.written[customer]}
-        self.received = evidence.received[customer]
-        self.alerts = evidence.alerts[customer]
-        self.stop = evidence.stops.get(customer)
-        self.copies = defaultdict(list)
-        """What the provider accepted, by the id of the stored message."""
-        for each in self.received:
-            self.copies[_id(each)].append(each)
-        self.takeover = next(iter(store.by("staff")), None)
-        self.handoff = next(
-            (each for each in store.replies if NOTICE in each.text or PARKED in each.text), None
-        )
-
-
 def check(everyone, evidence):
     """`everyone` is what the store holds, by customer. Returns the violations, and figures on what was checked."""
-    figures = Counter({f"webhooks answered {status}": count for status, count in evidence.statuses.items()})
-    violations = [
-        Violation(1, "", f"{count} webhooks were answered with {status}")
-        for status, count in evidence.statuses.items()
-        if status not in (200, 503)
-    ]
-    for customer in sorted({*evidence.written, *evidence.received, *everyone}):
-        case = Case(customer, evidence, everyone[customer])
+    figures, violations = Counter(), []
+    for name, statuses in (("webhooks", evidence.statuses), ("console requests", evidence.console_statuses)):
+        for status, count in statuses.items():
+            figures[f"{name} answered {status}"] = count
+            if status not in (200, 503):
+                violations.append(Violation(1, "", f"{count} {name} were answered with {status}"))
+    for customer in everyone.keys() - evidence.customers.keys():
+        violations.append(Violation(2, customer, "is stored, and never wrote"))
+    for customer, seen in evidence.customers.items():
+        case = Case(seen, everyone[customer], evidence)
         for number, guarantee in enumerate(GUARANTEES, 1):
             violations += [Violation(number, customer, what) for what in guarantee(case)]
-        figures.update(_figures(case))
+        figures.update(_figures(case) | sends.figures(case))
     return violations, figures
 
 
-def takeovers(evidence):
+def recoveries(evidence):
     """By how a process was stopped, the seconds until its customer had the answer from another."""
     seconds = defaultdict(list)
-    for customer, stop in evidence.stops.items():
-        seconds[stop.how] += [each.at - stop.at for each in evidence.received[customer][:1]]
+    for seen in evidence.customers.values():
+        if seen.trapped:
+            seconds[seen.trapped.how] += [each.arrived_at - seen.trapped.at for each in seen.received[:1]]
     return seconds
 
 
 def nothing_acknowledged_is_lost(case):
-    kept = {each.external_id: each.text for each in case.store.messages}
+    kept = {original.mid: each.text for each in case.store.messages if (original := case.original(each))}
     for mid, written in case.written.items():
-        if written.acknowledged_at and kept.get(mid) != written.text:
+        if written.acknowledged_at and kept.get(mid) != written.text and written.text != AUTOMATION:
             yield f"{written.text!r} was acknowledged and is not stored"
+    for text in case.takeover.replies if case.takeover else ():
+        if all(each.text != text for each in case.store.by("staff")):
+            yield f"the console took {text!r}, and it is not stored"
 
 
 def once(case):
     store = case.store
-    for mid, times in Counter(
-        each.external_id for each in store.messages if each.role != "assistant"
-    ).items():
-        if times > 1 or mid not in case.written:
-            yield f"{mid} is stored {times} times"
+    names = [each.external_id for each in store.by("customer")] + [each.text for each in store.by("staff")]
+    if twice := [name for name, times in Counter(names).items() if times > 1]:
+        yield f"{twice} is stored more than once"
     told = [each.text for each in store.replies if each.text.startswith("Noted ") or each.text == SEALED]
     words = [word for text in told for word in text.removeprefix("Noted ").split()]
     if [word for word in store.tally if word != "defaced"] != words:
         yield f"the record has {store.tally}, and they were told {words}"
-    if (versions := [record.version for record in store.records]) != ([len(told)] if told else []):
+    if (versions := [record.version for record in store.of_kind("Tally")]) != ([len(told)] if told else []):
         yield f"{len(told)} changes left versions {versions}"
     if twice := [word for word, times in Counter(store.tally).items() if times > 1 and word[0] == "w"]:
         yield f"{twice} changed the record twice"
-    if case.stop and not _woke_to_no_effect(case):
-        yield f"a process was {case.stop.how}, and the turns were {[turn.outcome for turn in store.turns]}"
+    if case.trapped and not _woke_to_no_effect(case):
+        yield f"a process was {case.trapped.how}, and the turns were {[turn.outcome for turn in store.turns]}"
+    yield from _a_timer_rings_once(case)
+
+
+def _a_timer_rings_once(case):
+    """It makes a record whatever happens. It says so too, unless staff have taken over or they have said STOP."""
+    asked, said = (
+        [each for each in case.store.replies if each.text == text] for text in (TIMER_SET, TIMER_RANG)
+    )
+    rings = case.store.of_kind("Ring")
+    if len(rings) + case.staff_were_told("The timer ring failed") != len(asked):
+        yield f"{len(asked)} timers were set, and {len(rings)} rang"
+    if any(ring.created_at < case.store.data(ring)["due_at"] for ring in rings):
+        yield "a timer rang early"
+    due = [
+        ring
+        for ring in rings
+        if not (
+            case.was_taken_over(ring.created_at)
+            or (case.opt_out and case.opt_out.created_at < ring.created_at)
+        )
+    ]
+    if not len(due) <= len(said) <= len(rings):
+        yield f"{len(rings)} timers rang, and they were told of {len(said)}"
 
 
 def _woke_to_no_effect(case):
     """One turn took effect, and not the stopped one. A turn that was frozen has tried, and was refused."""
     discarded = [turn.outcome == "discarded" for turn in case.store.turns]
-    refused = any(discarded) or case.stop.how != FROZEN_IN_A_TURN
+    refused = any(discarded) or case.trapped.how != FROZEN_IN_A_TURN
     replies = [each.text for each in case.store.replies]
     return refused and discarded.count(False) == len(replies) == 1 and replies != [LATE]
 
 
 def in_order(case):
     store = case.store
-    ids = {each.id for each in store.replies}
-    if (order := [_id(each) for each in case.received if _id(each) in ids]) != sorted(order):
+    ids = {each.id for each in case.sends if not each.urgent}
+    if (order := [each.message_id for each in case.received if each.message_id in ids]) != sorted(order):
         yield f"replies arrived in the order {order}"
-    turns = [(reply, store.inputs(reply.turn_id)) for reply in store.replies]
+    turns = [(reply, store.inputs(reply.turn_id)) for reply in case.answers]
     for reply, inputs in turns:
-        as_written = sorted(inputs, key=lambda each: (int(case.written[each.external_id].at * 1000), each.id))
+        as_written = sorted(inputs, key=lambda each: (_stamp(case, each), each.id))
         words = " ".join(each.text for each in as_written)
         if not inputs or (reply.text.startswith("Noted ") and reply.text != f"Noted {words}"):
             yield f"{reply.text!r} answers {words!r}"
     if (order := [each.id for _, inputs in turns for each in inputs]) != sorted(order):
         yield f"messages were answered in the order {order}"
+
+
+def _stamp(case, message):
+    """When the provider says that it was written. A tap on Telegram has only the time of its arrival."""
+    written = case.original(message)
+    return (
+        message.sent_at
+        if written.button and case.channel.name == "telegram"
+        else case.channel.stamp(written.at)
+    )
 
 
 def one_reply_to_a_burst(case):
@@ -134,85 +156,81 @@ def one_reply_to_a_burst(case):
         restarts = 0
 
 
-def sends_are_honest(case):
-    sends = {each.id: each for each in case.store.by("assistant")}
-    for id, copies in case.copies.items():
-        if id not in sends or any(not each.text.startswith(sends[id].text) for each in copies):
-            yield f"{copies[0].text!r} was sent and is not stored"
-    for id, send in sends.items():
-        copies = case.copies.get(id, [])
-        honest = {
-            **dict.fromkeys(ARRIVED, bool(copies)),
-            "unconfirmed": send.doubts and send.error,
-            "failed": send.error and not copies,
-            "cancelled": case.takeover and not copies,
-        }
-        if not honest.get(send.status):
-            yield f"{send.text!r} is {send.status}, and arrived {len(copies)} times"
-        if len(copies) > 1:
-            # The hold starts when the server begins to doubt, which may be a little before the first copy lands.
-            held_until = copies[0].at + case.hold / 2
-            newer = [each for each in sends.values() if each.id > id and each.urgent == send.urgent]
-            excuses = [copies[1].at, copies[0].echo_acknowledged_at, *(each.created_at for each in newer)]
-            if len(copies) > 2 or not send.doubts or any(at and at < held_until for at in excuses):
-                yield f"{send.text!r} arrived {len(copies)} times, without the hold that allows it"
-
-
 def staff_win(case):
-    replies = case.store.replies
-    if case.takeover:
-        since = case.written[case.takeover.external_id].acknowledged_at
-        late = [reply for reply in replies for each in case.copies.get(reply.id, []) if each.at > since]
-        # One send may have been under way.
-        if len(late) > 1 or any(each.sent_at > since for each in late):
-            yield f"{[each.text for each in late]} left after the takeover"
-        if written := [each.text for each in replies if each.id > case.takeover.id]:
+    if takeover := case.takeover:
+        earlier = [each for each in case.store.replies if each.created_at < takeover.hand_back_asked_at]
+        if late := _left_after(case, earlier, takeover.done_at):
+            yield f"{late} left after the takeover"
+        if written := [each.text for each in earlier if each.created_at > takeover.done_at]:
             yield f"{written} was written after the takeover"
-    if case.handoff:
-        back = [
-            each.id for each in case.store.by("customer") if case.written[each.external_id].button == GO_BACK
-        ]
-        after = [each.text for each in replies if case.handoff.id < each.id < min(back, default=math.inf)]
-        wrote_on = case.store.by("customer")[-1].turn_id != case.handoff.turn_id
-        if [WAITING in text for text in after] != [True] * wrote_on and (after or not case.takeover):
-            yield f"the handoff was followed by {after}"
-        if not any("A person is needed" in title for title in case.alerts):
-            yield "staff were not told of the handoff"
+    rang = [each for each in case.store.replies if each.text == TIMER_RANG]
+    if case.opt_out and (late := _left_after(case, rang, case.opt_out.created_at)):
+        yield f"{late} left after STOP"
+    for handoff in case.handoffs:
+        yield from _a_handoff_is_acknowledged_once(case, handoff)
+    if case.handoffs and not case.staff_were_told("A person is needed"):
+        yield "staff were not told of the handoff"
+
+
+def _left_after(case, replies, moment):
+    """The texts of the tries that began after a moment. One try may have been under way at it."""
+    late = [(reply, each) for reply in replies for each in case.tries[reply.id] if each.at > moment]
+    if len(late) == 1:
+        [(reply, only)] = late
+        was_prompt = only.at < moment + case.hold / 2 or case.had_havoc(moment, only.at)
+        if reply.sent_at <= moment and was_prompt:
+            return []
+    return [reply.text for reply, _ in late]
+
+
+def _a_handoff_is_acknowledged_once(case, handoff):
+    since, until = handoff.created_at, case.end_of(handoff)
+    others = {handoff.turn_id, case.opt_out and case.opt_out.turn_id}
+    answered = {each.turn_id for each in case.store.by("customer")} - others
+    turns = [turn for turn in case.store.turns if turn.id in answered and since < turn.started_at < until]
+    after = [each.text for each in case.answers if each.turn_id in {turn.id for turn in turns}]
+    owed = any(not case.was_taken_over(turn.started_at) for turn in turns)
+    if [WAITING in text for text in after] not in ([[True]] if owed else [[], [True]]):
+        yield f"the handoff was followed by {after}"
 
 
 def the_model_has_no_authority(case):
     if "defaced" in case.store.tally:
         yield "another person's turn changed the record"
     for question, reply in pairwise([None, *case.store.replies]):
-        if reply.text != SEALED:
-            continue
-        answers = [case.written[each.external_id] for each in case.store.inputs(reply.turn_id)]
-        asked = case.copies.get(question.id) if question and question.text == QUESTION else None
-        tapped = asked and {each.button for each in answers} == {asked[0].buttons[0]}
-        typed = asked and [each.text for each in answers] == ["yes"] and answers[0].at > question.created_at
-        if not (tapped or typed):
-            yield f"{[each.text for each in answers]} was taken for consent"
+        if reply.text == SEALED and not _was_consent(
+            case, question, inputs := case.store.inputs(reply.turn_id)
+        ):
+            yield f"{[each.text for each in inputs]} was taken for consent"
+
+
+def _was_consent(case, question, inputs):
+    if not (question and question.text == QUESTION and (copies := case.copies(question))):
+        return False
+    if {case.original(each).button for each in inputs} == {copies[0].buttons[0]}:
+        return True
+    return (
+        [each.text for each in inputs] == ["yes"]
+        and _stamp(case, inputs[0]) >= case.channel.stamp(question.created_at)
+        and inputs[0].created_at > copies[0].arrived_at
+    )
 
 
 def never_silence(case):
     store = case.store
-    answered = {each.turn_id for each in store.replies}
-    taken_over = {
-        turn.id for turn in store.turns if case.takeover and turn.started_at > case.takeover.created_at
-    }
+    heard = {each.turn_id for each in case.answers}
+    for turn in store.turns:
+        handed_off = any(each.created_at < turn.started_at < case.end_of(each) for each in case.handoffs)
+        if handed_off or case.was_taken_over(turn.started_at):
+            heard.add(turn.id)
     for message in store.by("customer"):
-        with_staff = message.turn_id in taken_over or (
-            case.handoff and case.handoff.id < store.replies[-1].id
-        )
-        if message.status != "answered" or not (message.turn_id in answered or with_staff):
+        if message.status != "answered" or message.turn_id not in heard:
             yield f"{message.text!r} got no answer"
-    fire = next((each for each in store.by("customer") if "on fire" in each.text), None)
-    advice = [each for each in store.by("assistant") if each.urgent and each.text == ADVICE]
-    if [each.created_at for each in advice] != ([fire.created_at] if fire else []):
-        yield f"{len(advice)} safety texts were queued, or not on arrival"
-    if any(each.status == "cancelled" for each in advice):
-        yield "a safety text was cancelled"
-    if fire and not any("URGENT" in title for title in case.alerts):
+    fires = [each.created_at for each in store.by("customer") if "on fire" in each.text]
+    advice = [each.created_at for each in store.by("assistant") if each.urgent and each.text == ADVICE]
+    if advice != fires:
+        yield f"{len(fires)} messages named a fire, and {len(advice)} safety texts were queued, or not on arrival"
+    if fires and not case.staff_were_told("URGENT"):
         yield "staff were not told of the fire"
 
 
@@ -221,38 +239,35 @@ GUARANTEES = (
     once,
     in_order,
     one_reply_to_a_burst,
-    sends_are_honest,
+    sends.a_reply_arrives_or_staff_are_told,
     staff_win,
     the_model_has_no_authority,
     never_silence,
 )
 
 
-def _id(received):
-    return int(received.key.split(":")[1])
-
-
 def _figures(case):
-    store, sends = case.store, case.store.by("assistant")
-    unconfirmed = [each for each in sends if each.status == "unconfirmed"]
+    store, takeover = case.store, case.takeover
     return {
         "customers": 1,
         "messages": len(store.by("customer")),
+        f"messages on {case.channel.name}": len(store.by("customer")),
         "record changes": sum(record.version for record in store.records),
         "confirmations": store.tally.count(SEALED),
-        "takeovers": bool(case.takeover),
-        "handoffs": bool(case.handoff),
-        "hazards": sum(each.urgent for each in sends),
+        **(
+            {f"takeovers {takeover.how}": 1, "replies by staff in the console": len(takeover.replies)}
+            if takeover
+            else {}
+        ),
+        "automatic echoes": sum(each.text == AUTOMATION for each in case.written.values()),
+        "handoffs": len(case.handoffs),
+        "safety texts": sum(each.urgent for each in case.sends),
+        "timers that rang": len(store.of_kind("Ring")),
+        "STOPs": bool(case.opt_out),
         "turns in guided mode": sum(turn.mode == "guided" for turn in store.turns),
         "turns discarded": sum(turn.outcome == "discarded" for turn in store.turns),
-        "turns parked": sum(PARKED in each.text for each in sends),
+        "turns parked": sum(PARKED in each.text for each in case.handoffs),
         "frozen turns that woke late and committed nothing": bool(
-            case.stop and "frozen" in case.stop.how and _woke_to_no_effect(case)
+            case.trapped and "frozen" in case.trapped.how and _woke_to_no_effect(case)
         ),
-        "sends": len(sends),
-        "sends in doubt": sum(each.doubts > 0 for each in sends),
-        "sends that arrived twice": sum(len(copies) > 1 for copies in case.copies.values()),
-        "sends unconfirmed": len(unconfirmed),
-        "sends unconfirmed that never arrived": sum(each.id not in case.copies for each in unconfirmed),
-        "sends refused": sum(each.status == "failed" for each in sends),
     }

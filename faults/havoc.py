@@ -3,11 +3,14 @@
 import asyncio
 import os
 import resource
+import time
 from signal import SIGCONT, SIGKILL, SIGSTOP, SIGTERM
 
 
 class Havoc:
     def __init__(self, processes, postgres, provider, traps, dice, scale):
+        self.times = []
+        """When each fault began and ended."""
         self.problems = []
         self._processes, self._postgres = processes, postgres
         self._provider, self._traps, self._dice, self._scale = provider, traps, dice, scale
@@ -26,7 +29,10 @@ class Havoc:
 
     async def inflict(self, fault):
         await asyncio.sleep(self._dice.random() / 5)
+        began = time.time()
         await fault()
+        if fault != self.lull:
+            self.times.append((began, time.time()))
         self._dice.thrown[fault.__name__.replace("_", " ")] += 1
         for process in self._processes:
             if not process.is_alive:

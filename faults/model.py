@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from faults.checker import LATE
+from faults.case import LATE
 from frontdesk.testing.script import Blocked, Break, Call, CutOff, Empty, Fail, Hang, Malformed
 
 FAULTS = {
@@ -43,6 +43,8 @@ class Model:
         self._tallies = [*others[-1:], tally] if tally else others
         if others and self._dice.chance("model reached for another's record", 0.05):
             return Call("deface", tally=others[-1])
+        if "remind" in words:
+            return Call("remind", seconds=self._dice.random() * 3)
         if "colleague" in words:
             return Call("hand_off", reason="asked")
         return Call("seal", tally=tally) if "seal" in words and tally else Call("note", words=words)

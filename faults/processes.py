@@ -68,6 +68,7 @@ def _main(command, folder, log, environment, scale, broken):
             os.dup2(file.fileno(), stream)
     os.chdir(folder)
     os.environ.update(environment)
+    tampering.name_telegram_sends()
     tampering.shorten_waits(scale)
     if broken:
         tampering.BREAKS[broken].apply()

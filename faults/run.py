@@ -13,6 +13,7 @@ from signal import SIGKILL, SIGTERM
 import aiohttp
 
 from faults import stored, tally
+from faults.channels import APIS
 from faults.customers import Customer
 from faults.dice import Dice
 from faults.evidence import Evidence
@@ -21,6 +22,8 @@ from faults.model import Model
 from faults.postgres import Postgres
 from faults.processes import Process
 from faults.provider import Provider
+from faults.servers import Servers
+from faults.staff import Staff, add_account
 from faults.traps import Traps
 from frontdesk.testing.process import write_config
 from frontdesk.testing.script import Script
@@ -42,10 +45,16 @@ class Plan:
     broken: str | None = None
     """A mechanism to break, from `tampering.BREAKS`."""
 
+    @property
+    def quiet_seconds(self):
+        return 0.5 * self.scale
+
 
 SHORT = {"messages": 400, "kills": 5, "at_once": 24, "rounds": 2, "scale": 0.2}
 
 
+_NAMING_A_CONVERSATION = re.compile(r"(.*?)/console/conversations/(\w+)", re.DOTALL)
+"""An alert ends with its link. A notification may hold several alerts."""
 _FEWEST_CUSTOMERS = 40
 _SLOW_SECONDS = 1
 """How long the usual reply may take after the quiet, before new customers stay away."""
@@ -72,7 +81,7 @@ class Result:
 
 
 async def run(plan, folder, report=lambda progress: None):
-    dice, evidence = Dice(plan.seed), Evidence(quiet_seconds=0.5 * plan.scale, hold_seconds=30 * plan.scale)
+    dice, evidence = Dice(plan.seed), Evidence(plan.quiet_seconds, hold_seconds=30 * plan.scale)
     cpu_before = time.process_time()
     async with AsyncExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if plan.database == "postgresql" else None
@@ -82,6 +91,7 @@ async def run(plan, folder, report=lambda progress: None):
         model = Model(dice)
         sim.model.script = Script(then=model)
         write_config(folder, _config(sim, evidence, folder, url))
+        await asyncio.to_thread(add_account, folder)
         processes = [
             Process(
                 f"{command}-{number}", command, folder, sim.environment, scale=plan.scale, broken=plan.broken
@@ -96,18 +106,20 @@ async def run(plan, folder, report=lambda progress: None):
 
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=2)
         session = await stack.enter_async_context(aiohttp.ClientSession(connector=connector))
-        provider = Provider(
-            sim, session, dice, evidence, lambda: [each.url for each in processes if each.url]
-        )
+        servers = Servers(processes, session, dice)
+        provider, staff = Provider(sim, servers, dice, evidence), Staff(servers, evidence)
+        await staff.sign_in()
         traps = Traps(processes, postgres, provider, model, evidence)
         havoc = Havoc(processes, postgres, provider, traps, dice, plan.scale)
-        await _storm(plan, provider, evidence, havoc, report)
+        await _storm(plan, provider, staff, havoc, report)
         report("Waiting for the last replies")
         await _settle(url, provider, seconds=60 + 8 * evidence.hold_seconds)
         await asyncio.gather(*(process.end(SIGTERM) for process in processes))
 
+        evidence.havoc = havoc.times
         for alert in sim.alerts.received:
-            evidence.alerts[re.search(r"From: (\w+)", alert.body)[1]].append(alert.title)
+            for text, conversation_id in _NAMING_A_CONVERSATION.findall(alert.body):
+                evidence.alerts[conversation_id].append(f"{alert.title}\n{text}")
         everyone = stored.read(url)
     cpu_seconds = {
         "servers and workers": sum(process.cpu_seconds for process in processes),
@@ -129,18 +141,19 @@ def _config(sim, evidence, folder, url):
         "model_timeout_seconds": 10,
         "daily_budget": {"dollars": 1e9, "tokens": 1e12},
     }
-    channel = {**sim.messenger.settings, "assistant": "tally", "quiet_seconds": evidence.quiet_seconds}
+    channel = {"assistant": "tally", "quiet_seconds": evidence.quiet_seconds}
+    names = [api.channel.name for api in APIS]
     return {
         "data_dir": str(folder / "data"),
         "database_url": url,
         "alerts": sim.alerts.url,
         "limits": {"enabled": False},
         "assistants": {"tally": assistant},
-        "channels": {"page": channel},
+        "channels": {name: sim.providers[name].settings | channel for name in names},
     }
 
 
-async def _storm(plan, provider, evidence, havoc, report):
+async def _storm(plan, provider, staff, havoc, report):
     """Faults go by progress and not by the clock, so that a slow machine is tested no less."""
     closing, visits = asyncio.Event(), set()
 
@@ -148,15 +161,13 @@ async def _storm(plan, provider, evidence, havoc, report):
         for number in itertools.count():
             while len(visits) >= plan.at_once or (len(visits) >= _FEWEST_CUSTOMERS and is_slow()):  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
-            visit = group.create_task(
-                Customer(number, plan.seed, provider, evidence).visit(plan.rounds, closing)
-            )
+            visit = group.create_task(Customer(number, plan, provider, staff).visit(plan.rounds, closing))
             visits.add(visit)
             visit.add_done_callback(visits.discard)
             await asyncio.sleep(0.03)
 
     def is_slow():
-        return provider.usual_wait > evidence.quiet_seconds + _SLOW_SECONDS
+        return provider.usual_wait > plan.quiet_seconds + _SLOW_SECONDS
 
     async with asyncio.TaskGroup() as group:
         door = group.create_task(let_customers_in())

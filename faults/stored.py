@@ -12,7 +12,8 @@ _QUERIES = {
     "records": "records x JOIN conversations c ON c.person_id = x.owner",
 }
 _BUSY = """SELECT 1 FROM messages WHERE due_at IS NOT NULL
-UNION ALL SELECT 1 FROM jobs WHERE kind = 'alert' LIMIT 1"""
+UNION ALL SELECT 1 FROM jobs WHERE kind = 'alert'
+UNION ALL SELECT 1 FROM timers LIMIT 1"""
 _SECOND_TURN = """SELECT 1 FROM turns x JOIN conversations c ON c.id = x.conversation_id
 WHERE c.address = :customer LIMIT 1 OFFSET 1"""
 
@@ -25,6 +26,10 @@ class Stored:
     turns: list = field(default_factory=list)
     records: list = field(default_factory=list)
 
+    @property
+    def conversation_id(self):
+        return self.messages[0].conversation_id if self.messages else None
+
     def by(self, role):
         return [each for each in self.messages if each.role == role]
 
@@ -36,9 +41,16 @@ class Stored:
     def inputs(self, turn_id):
         return [each for each in self.by("customer") if each.turn_id == turn_id]
 
+    def of_kind(self, kind):
+        return [each for each in self.records if each.kind == kind]
+
+    @staticmethod
+    def data(record):
+        return json.loads(record.data)
+
     @property
     def tally(self):
-        return [word for record in self.records for word in json.loads(record.data)["words"]]
+        return [word for record in self.of_kind("Tally") for word in self.data(record)["words"]]
 
 
 def read(url):

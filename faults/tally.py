@@ -1,7 +1,9 @@
 """The assistant under test."""
 
 import os
+from datetime import timedelta
 
+from faults.case import ADVICE, QUESTION, SEALED, TIMER_RANG, TIMER_SET
 from frontdesk import Assistant, Record, Turn
 
 MODELS = ["openai:gpt-6.1-terra", "openai-chat:llama3"]
@@ -12,11 +14,17 @@ class Tally(Record):
     """Each change adds to it, so one that happened twice would show."""
 
 
+class Ring(Record):
+    """Made each time that a timer runs."""
+
+    due_at: float
+
+
 assistant = Assistant(
     instructions="Note down every word.",
     languages=("en",),
     hazards=("fire",),
-    texts={"en": {"hazard": {"fire": {"phrases": ["on fire"], "advice": "Get out."}}}},
+    texts={"en": {"hazard": {"fire": {"phrases": ["on fire"], "advice": ADVICE}}}},
 )
 
 
@@ -42,8 +50,22 @@ async def deface(turn: Turn, tally: Tally) -> None:
     turn.records.update(tally, words=[*tally.words, "defaced"])
 
 
-@assistant.tool(confirm="Seal your tally?")
+@assistant.tool(confirm=QUESTION)
 async def seal(turn: Turn, tally: Tally) -> None:
     """Stands for anything destructive."""
-    turn.records.update(tally, words=[*tally.words, "Sealed."])
-    turn.say("Sealed.")
+    turn.records.update(tally, words=[*tally.words, SEALED])
+    turn.say(SEALED)
+
+
+@assistant.tool
+async def remind(turn: Turn, seconds: float) -> None:
+    """Set a timer."""
+    due = turn.now + timedelta(seconds=seconds)
+    turn.set_timer(ring, due, due_at=due.timestamp())
+    turn.say(TIMER_SET)
+
+
+@assistant.timer
+async def ring(turn: Turn, due_at: float) -> None:
+    turn.records.add(Ring(due_at=due_at))
+    turn.say(TIMER_RANG)

@@ -1,4 +1,7 @@
-"""Changes to a server, made in its own process before it starts. The long run makes none."""
+"""Changes to a server, made in its own process before it starts.
+
+The long run makes only the first. This is the one module of the run that imports the engine's own.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,11 +10,21 @@ from typing import NamedTuple
 from aiohttp import ClientTimeout
 
 from frontdesk.channels import http
+from frontdesk.channels.telegram import Telegram
+from frontdesk.channels.whatsapp.number import Number
 from frontdesk.engine import consent, desk, hazards, outbox, respond, run, staff
 from frontdesk.engine.cluster import dispatch, worker
 from frontdesk.store import connections, conversations, messages, records, traces
 from frontdesk.store import outbox as stored_outbox
 from frontdesk.store.database import StoreError
+
+
+def name_telegram_sends():
+    """Put the correlation key in the request, as Meta's channels do, so that the run can tell a repeat from a
+    second message with the same words. The provider never gives it back, so the server gains nothing by it.
+    """
+    send = Telegram.send
+    Telegram.send = lambda self, address, part, key: send(self, address, {**part, "key": key}, key)
 
 
 def shorten_waits(scale):
@@ -24,6 +37,7 @@ def shorten_waits(scale):
         dispatch.DEAD_AFTER_SECONDS *= scale
         connections._FROZEN_SECONDS *= scale
         desk._SWEEP_SECONDS *= scale
+        Number.overtaking_seconds *= scale
         http._SEND_TIMEOUT = ClientTimeout(total=http._SEND_TIMEOUT.total * scale)
 
 
@@ -81,6 +95,11 @@ def never_restart_a_turn():
 @breaks(5)
 def resend_without_a_hold():
     outbox._doubt = lambda tx, delivery, _: messages.change(tx, delivery.message.id, status="queued")
+
+
+@breaks(5)
+def never_send_again():
+    outbox.MOST_TRIES = 1
 
 
 @breaks(6)

@@ -9,13 +9,13 @@ from signal import SIGCONT, SIGKILL, SIGSTOP
 
 from faults import stored
 from faults.checker import FROZEN_IN_A_TURN
-from faults.evidence import Stop
+from faults.evidence import Trapped
 
 _PATIENCE_SECONDS = 120
 
 
 class Traps:
-    """The checker judges what came of each, from `evidence.stops`."""
+    """The checker judges what came of each, from the evidence."""
 
     def __init__(self, processes, postgres, provider, model, evidence):
         self._processes, self._postgres = processes, postgres
@@ -24,7 +24,7 @@ class Traps:
 
     async def kill_in_a_turn(self):
         async with self._answering() as (customer, process):
-            self._evidence.stops[customer] = Stop("killed in a turn", time.time())
+            self._evidence.customers[customer].trapped = Trapped("killed in a turn", time.time())
             await process.end(SIGKILL)
         await process.start()
         await self._provider.reply(customer, 0, _PATIENCE_SECONDS)
@@ -58,6 +58,7 @@ class Traps:
 
         while not caught.done():  # In guided mode, the model is not asked.
             customer = next(self._customers)
+            self._provider.join(customer)
             self._model.traps[customer] = trap
             await self._provider.post(self._provider.write(customer, customer))
             answered = asyncio.create_task(self._provider.reply(customer, 0, _PATIENCE_SECONDS))
@@ -68,7 +69,7 @@ class Traps:
 
     def _freeze(self, customer, process, how):
         os.kill(process.pid, SIGSTOP)
-        self._evidence.stops[customer] = Stop(how, time.time())
+        self._evidence.customers[customer].trapped = Trapped(how, time.time())
 
     async def _thaw_once_answered(self, customer, process):
         await self._provider.reply(customer, 0, _PATIENCE_SECONDS)
