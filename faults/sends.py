@@ -10,7 +10,7 @@ DOWN = "down"
 """A provider that fails every try of one message, however many there are."""
 _FAILURES = {DOWN, "gateway error", "dropped", "timed out"}
 """The provider did not take the message, and did not say so. One that is merely slow has not failed."""
-_GIVEN_UP = "could not be delivered"
+GIVEN_UP = "could not be delivered"
 
 ARRIVED, LOST = "arrived", "were lost"
 TAKEN_OVER, OPTED_OUT = "were withheld by a takeover", "were withheld by STOP"
@@ -28,7 +28,7 @@ def a_reply_arrives_or_staff_are_told(case):
             yield f"{send.text!r} never arrived. It is {send.status}, and the provider's faults were {faults}"
         elif not _status_is_honest(send, end):
             yield f"{send.text!r} is {send.status}, and is among the sends that {end}"
-        if end in (FAILED, REFUSED) and not case.staff_were_told(_GIVEN_UP):
+        if end in (FAILED, REFUSED) and not case.staff_were_told(GIVEN_UP):
             yield f"{send.text!r} was given up on, and staff were not told"
         yield from _needless_repeats(case, send)
 
