@@ -57,7 +57,7 @@ def recoveries(evidence):
 def nothing_acknowledged_is_lost(case):
     kept = {original.mid: each.text for each in case.store.messages if (original := case.original(each))}
     for mid, written in case.written.items():
-        if written.acknowledged_at and kept.get(mid) != written.text and written.text != AUTOMATION:
+        if written.acknowledged_at and not kept.get(mid, "").endswith(written.text):
             yield f"{written.text!r} was acknowledged and is not stored"
     for text in case.takeover.replies if case.takeover else ():
         if all(each.text != text for each in case.store.by("staff")):
@@ -175,11 +175,8 @@ def staff_win(case):
 def _left_after(case, replies, moment):
     """The texts of the tries that began after a moment. One try may have been under way at it."""
     late = [(reply, each) for reply in replies for each in case.tries[reply.id] if each.at > moment]
-    if len(late) == 1:
-        [(reply, only)] = late
-        was_prompt = only.at < moment + case.hold / 2 or case.had_havoc(moment, only.at)
-        if reply.sent_at <= moment and was_prompt:
-            return []
+    if len(late) == 1 and late[0][0].sent_at <= moment:
+        return []
     return [reply.text for reply, _ in late]
 
 

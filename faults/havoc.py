@@ -62,7 +62,7 @@ class Havoc:
         os.kill(process.pid, SIGCONT)
 
     async def lull(self):
-        """A send in doubt is held for 30 s of uptime, which a server that is killed every few seconds never has."""
+        """A send in doubt is held for the first 30 s after a start, and kills come every few seconds."""
         await asyncio.sleep(32 * self._scale)
 
     async def restart_database(self):

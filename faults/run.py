@@ -41,7 +41,7 @@ class Plan:
     rounds: int = 6
     """The bursts that each writes."""
     scale: float = 1
-    """Shortens the server's waits, such as the 30 s hold on a send in doubt, and the faults with them."""
+    """Shortens the server's waits, such as the hold on a send in doubt, and the faults with them."""
     broken: str | None = None
     """A mechanism to break, from `tampering.BREAKS`."""
 
@@ -81,7 +81,7 @@ class Result:
 
 
 async def run(plan, folder, report=lambda progress: None):
-    dice, evidence = Dice(plan.seed), Evidence(plan.quiet_seconds, hold_seconds=30 * plan.scale)
+    dice, evidence = Dice(plan.seed), Evidence(plan.quiet_seconds, hold_seconds=10 * plan.scale)
     cpu_before = time.process_time()
     async with AsyncExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if plan.database == "postgresql" else None
@@ -113,7 +113,7 @@ async def run(plan, folder, report=lambda progress: None):
         havoc = Havoc(processes, postgres, provider, traps, dice, plan.scale)
         await _storm(plan, provider, staff, havoc, report)
         report("Waiting for the last replies")
-        await _settle(url, provider, seconds=60 + 8 * evidence.hold_seconds)
+        await _settle(url, provider, seconds=60 + 24 * evidence.hold_seconds)
         await asyncio.gather(*(process.end(SIGTERM) for process in processes))
 
         evidence.havoc = havoc.times

@@ -10,7 +10,7 @@ DOWN = "down"
 """A provider that fails every try of one message, however many there are."""
 _FAILURES = {DOWN, "gateway error", "dropped", "timed out"}
 """The provider did not take the message, and did not say so. One that is merely slow has not failed."""
-GIVEN_UP = "could not be delivered"
+GIVEN_UP = "Open the conversation to send it again"
 
 ARRIVED, LOST = "arrived", "were lost"
 TAKEN_OVER, OPTED_OUT = "were withheld by a takeover", "were withheld by STOP"
@@ -93,9 +93,7 @@ def _needless_repeats(case, send):
         if was_answered and not case.had_havoc(first.at, second.at):
             yield f"{send.text!r} arrived again, though nothing had put it in doubt"
         # The hold starts when the server begins to doubt, which may be a little before the first copy lands.
-        held_until = first.arrived_at + case.hold / 2
-        if case.channel.has_receipts and not send.urgent:
-            if second.at < held_until:
-                yield f"{send.text!r} arrived again with no wait for a receipt"
-            elif first.receipt_acknowledged_at and first.receipt_acknowledged_at < held_until:
-                yield f"{send.text!r} arrived again after its receipt"
+        if case.channel.has_receipts and not send.urgent and second.at < first.arrived_at + case.hold / 2:
+            yield f"{send.text!r} arrived again with no wait for a receipt"
+    if any(each.receipt_acknowledged_at and each.receipt_acknowledged_at < send.sent_at for each in copies):
+        yield f"{send.text!r} was tried again after its receipt"

@@ -7,6 +7,8 @@ from aiohttp import ClientError
 
 _MOST_OPEN = 48
 """To one server. A slow machine would otherwise spend itself on requests that had already timed out."""
+_MOST_ERRORS = 20
+"""To one request. A page that is broken would otherwise hold the run for ever."""
 
 
 class Servers:
@@ -15,14 +17,17 @@ class Servers:
         self._open = Counter()
         """Requests, by server."""
 
-    async def insist(self, method, path, *, statuses, wanted=(200,), **request):
+    async def insist(self, method, path, *, statuses, wanted=200, **request):
         """Gives the response, already read. Every status on the way is counted in `statuses`."""
-        while True:
+        errors = 0
+        while errors < _MOST_ERRORS:
             if response := await self._try(method, path, **request):
                 statuses[response.status] += 1
-                if response.status in wanted:
+                if response.status == wanted:
                     return response
+                errors += response.status != 503
             await asyncio.sleep(0.1 + self._dice.random() / 2)
+        raise RuntimeError(f"{method} {path} keeps getting {response.status}: {await response.text()}")
 
     async def _try(self, method, path, **request):
         if not (

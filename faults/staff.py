@@ -28,7 +28,7 @@ class Staff:
 
     async def sign_in(self):
         response = await self._servers.insist(
-            "POST", "/sign-in", statuses=Counter(), wanted=[303], data=_ACCOUNT
+            "POST", "/sign-in", statuses=Counter(), wanted=303, data=_ACCOUNT
         )
         self._cookies = {name: cookie.value for name, cookie in response.cookies.items()}
         self._csrf = re.search(r'name="csrf" content="(\w+)"', await self._ask("GET", _INBOX))[1]
@@ -64,11 +64,8 @@ class Staff:
             method,
             path,
             statuses=self._evidence.console_statuses,
-            wanted=range(200, 500),
             cookies=self._cookies,
             timeout=ClientTimeout(),
             **request,
         )
-        if response.status != 200:
-            raise RuntimeError(f"The console answered {path} with {response.status}: {await response.text()}")
         return await response.text()

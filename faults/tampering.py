@@ -12,9 +12,9 @@ from aiohttp import ClientTimeout
 from frontdesk.channels import http
 from frontdesk.channels.telegram import Telegram
 from frontdesk.channels.whatsapp.number import Number
-from frontdesk.engine import consent, desk, hazards, outbox, respond, run, staff
+from frontdesk.engine import consent, desk, hazards, inbox, outbox, respond, retries, run, staff
 from frontdesk.engine.cluster import dispatch, worker
-from frontdesk.store import connections, conversations, messages, records, traces
+from frontdesk.store import connections, conversations, records, traces
 from frontdesk.store import outbox as stored_outbox
 from frontdesk.store.database import StoreError
 
@@ -30,7 +30,10 @@ def name_telegram_sends():
 def shorten_waits(scale):
     """Everything goes through the same states, and waits less in them."""
     if scale != 1:
-        outbox.HOLD_SECONDS *= scale
+        retries.HOLD_SECONDS *= scale
+        retries.HOLD_AFTER_START_SECONDS *= scale
+        retries.PAUSE_SECONDS *= scale
+        inbox.AUTOMATION_SECONDS *= scale
         outbox._STALE_CLAIM_SECONDS *= scale
         worker.HEARTBEAT_SECONDS *= scale
         worker.DEAD_AFTER_SECONDS *= scale
@@ -94,12 +97,12 @@ def never_restart_a_turn():
 
 @breaks(5)
 def resend_without_a_hold():
-    outbox._doubt = lambda tx, delivery, _: messages.change(tx, delivery.message.id, status="queued")
+    retries.awaits_receipt = lambda *_: False
 
 
 @breaks(5)
 def never_send_again():
-    outbox.MOST_TRIES = 1
+    retries.MOST_TRIES = 1
 
 
 @breaks(6)
