@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.core.extras import install_command
 
+CONNECT_SECONDS = 5
 _BUSY_SECONDS = 5
 _FROZEN_SECONDS = 10
 SERVING_LOCK = "hashtext('frontdesk serving')"
@@ -42,11 +43,13 @@ def connect(address: str | URL) -> Engine:
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise ConfigError(f"The database must be SQLite or PostgreSQL, not {url.get_backend_name()}")
     try:
-        return create_engine(
-            url.set(drivername="postgresql+psycopg"), connect_args={"connect_timeout": 5}, **options
-        )
+        from frontdesk.store.silence import Connector
     except ImportError:
         raise ConfigError(f"PostgreSQL needs the postgres extra: {install_command('postgres')}") from None
+    url = url.set(drivername="postgresql+psycopg")
+    engine = create_engine(url, connect_args={"connect_timeout": CONNECT_SECONDS}, **options)
+    event.listen(engine, "do_connect", Connector().connect)
+    return engine
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
@@ -102,7 +105,7 @@ def giving_up_if_frozen(engine: Engine) -> Engine:
 
 def driver_address(engine: Engine) -> str:
     """The PostgreSQL URL as psycopg takes it."""
-    url = engine.url.set(drivername="postgresql").update_query_dict({"connect_timeout": "5"})
+    url = engine.url.set(drivername="postgresql").update_query_dict({"connect_timeout": str(CONNECT_SECONDS)})
     return url.render_as_string(hide_password=False)
 
 

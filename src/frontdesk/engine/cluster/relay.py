@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 
 from frontdesk.core.ids import new_id
 from frontdesk.engine.live import Activity
-from frontdesk.store import cluster
+from frontdesk.store import cluster, silence
 from frontdesk.store.database import StoreError
 from frontdesk.store.transaction import Transaction
 
@@ -74,12 +74,13 @@ class Relay:
     async def _listen(self) -> None:
         while True:
             try:
-                async with await psycopg.AsyncConnection.connect(
+                async with await silence.AsyncConnection.connect(
                     self._address, autocommit=True
                 ) as connection:
-                    await connection.execute(f"LISTEN {cluster.CHANNEL}")
-                    async for notification in connection.notifies():
-                        self._hear(*from_json(notification.payload))
+                    while True:  # Repeating the statement tells a quiet spell from a dead connection.
+                        await connection.execute(f"LISTEN {cluster.CHANNEL}")
+                        async for notification in connection.notifies(timeout=silence.PATIENCE_SECONDS):
+                            self._hear(*from_json(notification.payload))
             except psycopg.Error as error:
                 log.warning("relay_reconnecting", error=type(error).__name__)
                 await asyncio.sleep(1)

@@ -16,6 +16,7 @@ from frontdesk.core.clock import DAY
 from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch import DRAIN_SECONDS, Runner
 from frontdesk.engine.failures import whereabouts
+from frontdesk.store import silence
 from frontdesk.store.connections import SERVING_LOCK
 
 log = structlog.get_logger()
@@ -38,6 +39,7 @@ class _Connector(PsycopgConnector):
         super().__init__(
             pool_factory=lambda check, **options: AsyncConnectionPool(check=check_still_open, **options),
             conninfo=address,
+            connection_class=silence.AsyncConnection,
             configure=_configure,
             min_size=1,
             max_size=4,
