@@ -30,7 +30,7 @@ async def test_a_running_installation_moves_to_the_other_database_and_back(open_
     printed = await command("backup", "first.zip", folder=tmp_path, database_url=database_url)
     assert "2 conversations, 10 messages, 2 records, 2 files" in printed
     assert (tmp_path / "first.zip").stat().st_mode & 0o077 == 0
-    await command("restore", tmp_path / "first.zip", folder=elsewhere)
+    await command("restore", tmp_path / "first.zip", "--moving", folder=elsewhere)
     async with Store(elsewhere / "data") as moved:
         assert await moved.read(everything) == before
         assert not await moved.write(search.index_more), "The first search would wait for the index"
@@ -91,7 +91,7 @@ async def test_a_damaged_archive_changes_nothing(open_rig, tmp_path):
             restore(store.engine, store.data_dir, bad, replace=True)
 
     assert (await store.read(everything), files_in(store.data_dir)) == before
-    assert not list(store.data_dir.glob(".frontdesk-*"))
+    assert not list(store.data_dir.glob("frontdesk-unfinished-*"))
 
 
 async def test_a_restore_that_is_refused_or_fails_keeps_rows_and_files_together(

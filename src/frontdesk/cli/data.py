@@ -1,8 +1,10 @@
 """`frontdesk backup`, `restore` and `forget`."""
 
+import signal
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,7 @@ from frontdesk.cli.common import ConfigFile, run
 
 if TYPE_CHECKING:
     from frontdesk.store.backup import Contents
+    from frontdesk.store.carry_over import Carried
     from frontdesk.store.database import Store
     from frontdesk.store.lookup import Match
 
@@ -38,20 +41,30 @@ def backup(
     store, archive = _store(config), file or Path()
     if archive.is_dir():
         archive /= time.strftime("frontdesk-%Y%m%d-%H%M%S.zip")
-    _report(f"Saved to {archive}", back_up(store.engine, store.data_dir, archive))
+    with _tidying_up_if_stopped():
+        _report(f"Saved to {archive}", back_up(store.engine, store.data_dir, archive))
 
 
 def restore(
     file: Annotated[Path, typer.Argument(help="Made by frontdesk backup, from either kind of database.")],
     replace: Annotated[bool, typer.Option("--replace", help="Discard what the database holds now.")] = False,
+    moving: Annotated[
+        bool, typer.Option("--moving", help="No server has run since the backup: hold no messages back.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
-    """Load a backup into an empty database. Stop the servers first."""
+    """Load a backup into an empty database. Stop the servers first.
+
+    Whoever has said STOP or been forgotten since stays so, if the database that is replaced knows of it. Where it
+    cannot tell, nothing unprompted is sent to a person until they write.
+    """
     from frontdesk.store.backup import restore
 
     store = _store(config)
-    contents = restore(store.engine, store.data_dir, file, replace=replace)
+    with _tidying_up_if_stopped():
+        contents = restore(store.engine, store.data_dir, file, replace=replace, moving=moving)
     _report(f"Restored to {store.engine.url}", contents)
+    _report_carried(contents.carried)
 
 
 def forget(
@@ -69,9 +82,13 @@ def forget(
     from frontdesk.core.errors import FrontdeskError
     from frontdesk.store import erasure, lookup
     from frontdesk.store.audit import COMMAND_LINE
+    from frontdesk.store.scratch import remove_leftovers
 
     async def find() -> tuple["Match", dict[str, int]]:
         async with _store(config) as store:
+            remove_leftovers(
+                store.engine, store.data_dir
+            )  # They may be the only place that holds this person.
             match await store.read(lookup.find, person):
                 case []:
                     raise FrontdeskError(f"Nobody is known as {person!r}.")
@@ -85,6 +102,12 @@ def forget(
         async with _store(config) as store:
             await erasure.forget(store, id, COMMAND_LINE)
             await erasure.scrub(store)
+            for folder in remove_leftovers(store.engine, store.data_dir):
+                print(
+                    f"{folder} holds a backup or restore that is under way, or was cut short and cannot be "
+                    "removed from here. It may still hold their data.",
+                    file=sys.stderr,
+                )
 
     found, rows = run(find())
     print(f"{_describe(found)}\nThis removes {_counted(rows)}, and the raw webhooks that name them.")
@@ -104,6 +127,34 @@ def _store(path: Path | None) -> "Store":
 
     config = load_config(path)
     return Store(config.data_dir, config.database_url)
+
+
+@contextmanager
+def _tidying_up_if_stopped() -> Iterator[None]:
+    """SIGTERM would otherwise end the process with its copy of the data still on disk."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _report_carried(carried: "Carried") -> None:
+    if carried.forgotten:
+        print(f"People forgotten since the backup, and left out: {carried.forgotten:,}.")
+    if carried.opted_out:
+        print(
+            f"Conversations in which STOP was said since the backup, and still holds: {carried.opted_out:,}."
+        )
+    if carried.held:
+        print(
+            f"Conversations that get no reminder or follow-up until the person writes: {carried.held:,}. "
+            "Nothing here shows whether they have said STOP since the backup.\n"
+            "If you have forgotten any of them since, forget them again. "
+            "If no server has run since the backup, restore it again with --replace --moving."
+        )
+    if carried.cancelled:
+        print(f"Messages that were queued in the backup, and will not be sent: {carried.cancelled:,}.")
 
 
 def _report(done: str, contents: "Contents") -> None:

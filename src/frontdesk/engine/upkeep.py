@@ -9,6 +9,7 @@ from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.engine.failures import whereabouts
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.retention import prune
+from frontdesk.store.scratch import remove_leftovers
 
 log = structlog.get_logger()
 
@@ -18,9 +19,11 @@ _EVERY = 6 * HOUR
 
 
 async def keep_pruning(store: Store, keep: Retention) -> None:
+    await asyncio.to_thread(remove_leftovers, store.engine, store.data_dir)
     await asyncio.sleep(_FIRST_AFTER)
     while True:
         try:
+            await asyncio.to_thread(remove_leftovers, store.engine, store.data_dir)
             if removed := await prune(store, keep):
                 log.info("pruned", **removed)
         except (StoreError, OSError) as error:

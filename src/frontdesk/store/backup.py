@@ -1,24 +1,26 @@
 """Backups: a zip of one SQLite file and the media, whichever database they came from or go to."""
 
+import dataclasses
 import os
 import re
 import shutil
 import time
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, Engine, MetaData, Table, delete, func, insert, select
 from sqlalchemy.exc import DBAPIError
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.store import media, schema, search
+from frontdesk.store.carry_over import Carried, carry_over
 from frontdesk.store.connections import connect, describe, lock_schema, no_servers
 from frontdesk.store.migrate import migrate, revision_of
+from frontdesk.store.scratch import scratch
 from frontdesk.store.transaction import Transaction
 
 DERIVED = ("alembic_", "procrastinate_", "search_")
@@ -36,6 +38,7 @@ class Contents:
     rows: dict[str, int]
     missing_files: int
     """Those that the database names and the data folder lacks."""
+    carried: Carried = field(default_factory=Carried)
 
 
 def back_up(engine: Engine, data_dir: Path, archive: Path) -> Contents:
@@ -44,43 +47,57 @@ def back_up(engine: Engine, data_dir: Path, archive: Path) -> Contents:
         raise FrontdeskError(f"{archive} already exists. Choose another name.")
     if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
         raise FrontdeskError(f"There is no database at {engine.url.database}.")
-    with _explained(f"Cannot back up to {archive}"), _workplace(archive.parent) as (folder, copy):
+    with (
+        _explained(f"Cannot back up to {archive}"),
+        scratch(engine, data_dir, archive.parent) as work,
+        _database_in(work.folder) as copy,
+    ):
         _snapshot(engine, copy)
-        partial = folder / "archive"
+        partial = work.folder / "archive"
         partial.touch(0o600)
         with partial.open("wb") as output:
             with zipfile.ZipFile(output, "w", strict_timestamps=False) as zipped:
                 files = [id for id in _ready_media(copy) if _add_file(zipped, data_dir, id)]
                 contents = _contents(copy, files)
                 copy.dispose()  # Closing it folds its write-ahead log into the file.
-                zipped.write(folder / _DATABASE, _DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
+                zipped.write(work.folder / _DATABASE, _DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
             output.flush()
             os.fsync(output.fileno())
         partial.rename(archive)
     return contents
 
 
-def restore(engine: Engine, data_dir: Path, archive: Path, *, replace: bool = False) -> Contents:
-    """All or nothing: the whole archive is unpacked and checked before the database is touched."""
+def restore(
+    engine: Engine, data_dir: Path, archive: Path, *, replace: bool = False, moving: bool = False
+) -> Contents:
+    """All or nothing: the whole archive is unpacked and checked before the database is touched.
+
+    `moving` says that no server has run since the backup was made, so that it has missed nobody's STOP.
+    """
     with _explained(f"Cannot restore {archive}"), no_servers(engine):
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _workplace(data_dir) as (folder, copy):
-            files = _unpack(archive, folder, copy)
+        with scratch(engine, data_dir, data_dir) as work, _database_in(work.folder) as copy:
+            unpacked = _unpack(archive, work.folder, copy)
             with _explained(f"Cannot open the database at {engine.url}"):
                 migrate(engine)
             fill = _fill_sqlite if engine.dialect.name == "sqlite" else _fill_postgresql
             try:
                 with engine.begin() as target:
                     lock_schema(target)
-                    _empty(target, replace=replace)
+                    if not replace:
+                        _require_empty(target)
+                    carried = _carry_over(target, copy, moving=moving)
+                    files = unpacked.intersection(_ready_media(copy))
+                    on_disk = media.on_disk(data_dir)
+                    work.may_orphan(files | on_disk if replace else files - on_disk)
+                    for table in schema.metadata.sorted_tables:
+                        target.execute(delete(table))
                     fill(copy, target)
                     for id in files:
-                        media.write(data_dir, id, (folder / "media" / id).read_bytes())
+                        media.write(data_dir, id, (work.folder / "media" / id).read_bytes())
             finally:
                 engine.dispose()  # Its connection may have the copy attached.
-            if replace:
-                media.remove(data_dir, media.on_disk(data_dir) - set(_ready_media(copy)))
-            return _contents(copy, files)
+            return dataclasses.replace(_contents(copy, files), carried=carried)
 
 
 @contextmanager
@@ -94,14 +111,12 @@ def _explained(failure: str) -> Iterator[None]:
 
 
 @contextmanager
-def _workplace(within: Path) -> Iterator[tuple[Path, Engine]]:
-    """A private folder, and the SQLite file in it."""
-    with TemporaryDirectory(prefix=".frontdesk-", dir=within) as folder:
-        copy = connect(f"sqlite:///{Path(folder) / _DATABASE}")
-        try:
-            yield Path(folder), copy
-        finally:
-            copy.dispose()
+def _database_in(folder: Path) -> Iterator[Engine]:
+    copy = connect(f"sqlite:///{folder / _DATABASE}")
+    try:
+        yield copy
+    finally:
+        copy.dispose()
 
 
 def _snapshot(engine: Engine, copy: Engine) -> None:
@@ -130,7 +145,7 @@ def _add_file(zipped: zipfile.ZipFile, data_dir: Path, id: str) -> bool:
     return True
 
 
-def _unpack(archive: Path, folder: Path, copy: Engine) -> list[str]:
+def _unpack(archive: Path, folder: Path, copy: Engine) -> set[str]:
     """Leaves the database at today's schema. Returns the ids of the media files."""
     damaged = f"{archive} is damaged, or is not a Frontdesk backup. Nothing was changed."
     try:
@@ -140,7 +155,7 @@ def _unpack(archive: Path, folder: Path, copy: Engine) -> list[str]:
             if not all(name == _DATABASE or _MEDIA_FILE.fullmatch(name) for name in zipped.namelist()):
                 raise FrontdeskError(damaged)
             zipped.extractall(folder)
-            files = [found[1] for found in map(_MEDIA_FILE.fullmatch, zipped.namelist()) if found]
+            files = {found[1] for found in map(_MEDIA_FILE.fullmatch, zipped.namelist()) if found}
         with copy.connect() as connection:
             if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok" or not revision_of(
                 connection
@@ -152,14 +167,21 @@ def _unpack(archive: Path, folder: Path, copy: Engine) -> list[str]:
     return files
 
 
-def _empty(target: Connection, *, replace: bool) -> None:
+def _require_empty(target: Connection) -> None:
     for table in schema.metadata.sorted_tables:
-        if not replace and table not in _NOT_DATA and target.execute(select(table).limit(1)).first():
+        if table not in _NOT_DATA and target.execute(select(table).limit(1)).first():
             raise FrontdeskError(
                 f"{target.engine.url} already holds data ({table.name}). "
                 "Restore into an empty database, or discard what it holds with --replace."
             )
-        target.execute(delete(table))
+
+
+def _carry_over(target: Connection, copy: Engine, *, moving: bool) -> Carried:
+    """The copy is changed before it is loaded, so that nothing of a forgotten person's enters the database."""
+    with copy.begin() as connection:
+        lock_schema(connection)
+        now = time.time()
+        return carry_over(Transaction(target, now), Transaction(connection, now), moving=moving)
 
 
 def _fill_sqlite(copy: Engine, target: Connection) -> None:
@@ -199,7 +221,7 @@ def _ready_media(copy: Engine) -> Sequence[str]:
         return connection.scalars(select(schema.media.c.id).where(schema.media.c.status == "ready")).all()
 
 
-def _contents(copy: Engine, files: Sequence[str]) -> Contents:
+def _contents(copy: Engine, files: Collection[str]) -> Contents:
     with copy.connect() as connection:
         rows = {
             table.name: connection.execute(select(func.count()).select_from(table)).scalar_one()

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import bindparam, case, insert, select, update
+from sqlalchemy import bindparam, case, false, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.store import activity
@@ -54,6 +54,13 @@ class Conversation(NamedTuple):
     """How often the current turn has been started, restarts for new messages apart."""
     staff_at: float | None
     """When staff last acted here, or were asked for."""
+    restored: bool
+    """It came from a backup, which may have missed a STOP, and the person has not written since."""
+
+    @property
+    def may_write_first(self) -> bool:
+        """Whether the person may be sent something that is not an answer to them."""
+        return not (self.opted_out or self.restored)
 
     @property
     def route(self) -> Route:
@@ -88,7 +95,7 @@ _AT = bindparam("at", type_=_c.window_opened_at.type)
 _OPEN_WINDOW = _UPDATE.values(
     window_opened_at=case((_c.window_opened_at > _AT, _c.window_opened_at), else_=_AT)
 )
-_ARRIVE = Prepared(_OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1))
+_ARRIVE = Prepared(_OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1, restored=false()))
 
 
 def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:

@@ -90,6 +90,11 @@ async def forget(
     return removed.rows
 
 
+def forget_again(tx: Transaction, workspace: str, person_id: str) -> None:
+    """Remove their rows from a backup that is being restored."""
+    _remove(tx, workspace, person_id, _webhooks_naming(tx, person_id, 0))
+
+
 async def scrub(store: Store) -> None:
     """SQLite overwrites deleted rows, but their words linger in its search index and its write-ahead log."""
     if store.engine.dialect.name == "sqlite":

@@ -57,6 +57,7 @@ def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
         claimed_by=staffed.claimed_by,
         staff_at=staffed.staff_at,
         opted_out=kept.opted_out or moved.opted_out,
+        restored=newer.restored,
         unread=kept.unread + moved.unread,
         urgent=kept.urgent or moved.urgent,
     )

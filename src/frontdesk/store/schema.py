@@ -99,6 +99,7 @@ conversations = Table(
     Column("urgent", Boolean, nullable=False, server_default=false()),
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("staff_at", Double),
+    Column("restored", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(
