@@ -167,3 +167,30 @@ def test_each_oversized_file_is_refused_under_a_memory_cap():
     )
     said = {name: refusal for name, refusal, _ in map(json.loads, done.stdout.splitlines())}
     assert {name: said[name] for name, (_, reason) in FILES.items() if reason not in str(said[name])} == {}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+def test_a_sound_file_that_memory_cannot_hold_is_not_called_damaged(tmp_path):
+    with (tmp_path / "huge.md").open("wb") as huge:
+        huge.truncate(197_000_000)
+    (tmp_path / "dense.md").write_text("- x\n" * 1_000_000)
+    done = subprocess.run(
+        [
+            "prlimit",
+            f"--data={300 * 2**20}",
+            sys.executable,
+            "-m",
+            "frontdesk",
+            "knowledge",
+            "add",
+            "shop",
+            ".",
+        ],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+    said = " ".join((done.stdout + done.stderr).split())
+    assert "larger than 40 MB" in said and "more than is available" in said
+    assert "damaged" not in said

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from frontdesk.core.confined import Declined, confined
+from frontdesk.core.confined import OUT_OF_MEMORY, Declined, confined
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.workbooks import MAX_CELLS, TOO_MANY_CELLS, Rows, visible_sheets
 
@@ -33,7 +33,10 @@ class Sheet:
 
 def read_sheets(data: bytes) -> list[Sheet]:
     """The visible sheets of an XLSX, XLS or ODS workbook, or the one sheet of delimited text."""
-    return _workbook(data) if data.startswith(_WORKBOOKS) else [Sheet("", _delimited(decode(data)))]
+    try:
+        return _workbook(data) if data.startswith(_WORKBOOKS) else [Sheet("", _delimited(decode(data)))]
+    except MemoryError:
+        raise TableError(f"The table cannot be read: {OUT_OF_MEMORY}.") from None
 
 
 def is_failed_formula(cell: str) -> bool:

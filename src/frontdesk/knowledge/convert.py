@@ -2,39 +2,43 @@
 
 import io
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.util import find_spec
 
 from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
-from frontdesk.core.confined import Declined, confined
+from frontdesk.core.confined import OUT_OF_MEMORY, TOO_DEEP, Declined, confined
 from frontdesk.core.extras import install_command
 from frontdesk.core.tables import TableError, decode
 from frontdesk.core.workbooks import check_unpacked_size
-from frontdesk.knowledge.document import SUFFIXES, Block, Document, Unreadable
+from frontdesk.knowledge.document import SUFFIXES, Block, Document, Unreadable, check_size
 from frontdesk.knowledge.extract import ENCRYPTED, check_tags, docx_as_html, read_pdf
 from frontdesk.knowledge.markdown import blocks, read_markdown
 from frontdesk.knowledge.tables import read_json_lines, read_table
 
 _NOT_CONTENT = "head, script, style, noscript, template, nav, svg, img, iframe, select, [role=navigation]"
 _OPTIONAL_READERS = {".pdf": "pypdfium2", ".docx": "mammoth"}
+_SMALL_MARKUP = 250_000
+"""Bytes. Dense markup can take several hundred times its size to parse."""
 
 
 def convert(data: bytes, suffix: str) -> list[Document]:
     """Raises `Unreadable`."""
+    check_size(len(data), suffix)
     if suffix in _OPTIONAL_READERS and not find_spec(_OPTIONAL_READERS[suffix]):
         raise Unreadable(f"{suffix} files need the documents extra: {install_command('documents')}")
     try:
         match suffix:
             case ".md" | ".markdown" | ".txt":
-                return [read_markdown(_text(data))]
+                return _markup(_markdown, data)
             case ".html" | ".htm":
-                return _html(data)
+                return _markup(_html, data)
             case ".pdf":
                 return _pdf(data)
             case ".docx":
-                return _html(confined(docx_as_html, _office(data)))
+                return _markup(_utf8_html, confined(docx_as_html, _office(data)).encode())
             case ".csv" | ".tsv" | ".xlsx":
                 return read_table(_office(data) if suffix == ".xlsx" else data)
             case ".jsonl":
@@ -45,9 +49,24 @@ def convert(data: bytes, suffix: str) -> list[Document]:
     except (TableError, Declined) as error:
         raise Unreadable(str(error)) from error
     except RecursionError:
-        raise Unreadable("it is nested too deeply") from None
+        raise Unreadable(TOO_DEEP) from None
+    except MemoryError:
+        raise Unreadable(OUT_OF_MEMORY) from None
     except Exception as error:  # whatever a parser raises for one file must not stop the others
         raise Unreadable(f"it is damaged, or not really a {suffix} file ({error})") from error
+
+
+def _markup(parser: Callable[[bytes], list[Document]], data: bytes) -> list[Document]:
+    """A process of its own costs too much time for each of a folder's small files."""
+    return parser(data) if len(data) <= _SMALL_MARKUP else confined(parser, data)
+
+
+def _markdown(data: bytes) -> list[Document]:
+    return [read_markdown(_text(data))]
+
+
+def _utf8_html(data: bytes) -> list[Document]:
+    return _html(data.decode())
 
 
 def _text(data: bytes) -> str:

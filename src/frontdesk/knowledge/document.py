@@ -6,14 +6,23 @@ from datetime import date
 
 from frontdesk.core.errors import FrontdeskError
 
-SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx", ".csv", ".tsv", ".xlsx", ".jsonl")
-MAX_BYTES = 200_000_000
-TOO_LARGE = f"it is larger than {MAX_BYTES // 10**6} MB"
+# Ordinary files of these sizes can be read in 1 GB of memory. Markup takes about 16 times its size.
+_MOST_MEGABYTES = {
+    **dict.fromkeys((".md", ".markdown", ".txt", ".html", ".htm"), 40),
+    **dict.fromkeys((".csv", ".tsv", ".jsonl"), 100),
+    **dict.fromkeys((".pdf", ".docx", ".xlsx"), 200),
+}
+SUFFIXES = tuple(_MOST_MEGABYTES)
 MAX_FETCHED_BYTES = 20_000_000
 
 
 class Unreadable(FrontdeskError):
     """A source cannot be added. The message says why."""
+
+
+def check_size(size: int, suffix: str) -> None:
+    if size > (most := _MOST_MEGABYTES.get(suffix, max(_MOST_MEGABYTES.values()))) * 10**6:
+        raise Unreadable(f"it is larger than {most} MB, the most for this kind of file; split it")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,8 @@ from pathlib import Path, PurePosixPath
 import aiohttp
 from yarl import URL
 
-from frontdesk.knowledge.document import MAX_BYTES, MAX_FETCHED_BYTES, TOO_LARGE, Unreadable
+from frontdesk.core.confined import OUT_OF_MEMORY
+from frontdesk.knowledge.document import MAX_FETCHED_BYTES, Unreadable, check_size
 from frontdesk.knowledge.public import public_connector
 
 FETCH_SECONDS = 30.0
@@ -77,13 +78,14 @@ def _wanted(file: Path, folder: Path) -> bool:
 
 def _read(path: Path) -> tuple[bytes, str]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise Unreadable(TOO_LARGE)
+        check_size(path.stat().st_size, path.suffix.lower())
         if not path.is_file():
             raise Unreadable("the folder is empty" if path.is_dir() else "it is not an ordinary file")
         return path.read_bytes(), path.suffix.lower()
     except OSError as error:
         raise Unreadable(str(error.strerror).lower()) from error
+    except MemoryError:
+        raise Unreadable(OUT_OF_MEMORY) from None
 
 
 async def _fetch(url: URL, private_ok: bool) -> tuple[bytes, str]:

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from frontdesk.core.confined import OUT_OF_MEMORY
 from frontdesk.core.ids import new_id
-from frontdesk.knowledge.document import MAX_BYTES, SUFFIXES, TOO_LARGE, Unreadable
+from frontdesk.knowledge.document import SUFFIXES, Unreadable
 from frontdesk.knowledge.embed import Embedder, EmbedderUnavailable
 from frontdesk.knowledge.gather import Found, is_url, locate
 from frontdesk.knowledge.prepare import PASSAGE, Details, fingerprint, prepare
@@ -82,8 +83,6 @@ class Ingest:
         return found.name if moved or mirror else found.location
 
     async def put(self, name: str, location: str | None, data: bytes, suffix: str, details: Details) -> Added:
-        if len(data) > MAX_BYTES:
-            return Added(name, "failed", note=TOO_LARGE)
         previous, mark = self.known.get(name), await asyncio.to_thread(fingerprint, data, details)
         if previous and previous.fingerprint == mark:
             return Added(name, "unchanged", previous.passages)
@@ -93,6 +92,8 @@ class Ingest:
             rows, note = await asyncio.to_thread(prepare, self.namespace, name, data, suffix, details, today)
         except Unreadable as error:
             return Added(name, "failed", note=str(error))
+        except MemoryError:
+            return Added(name, "failed", note=OUT_OF_MEMORY)
         source = Source(self.namespace.name, name, location, len(rows), now, mark, new_id())
         await self.store.write(stored.begin_edition, self.namespace.workspace, source)
         for start in range(0, len(rows), STEP):
