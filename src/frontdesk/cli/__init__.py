@@ -28,6 +28,7 @@ app.command()(export.export)
 app.command()(data.backup)
 app.command()(data.restore)
 app.command()(data.forget)
+app.command()(data.rename)
 app.add_typer(account.app, name="account")
 app.add_typer(knowledge.app, name="knowledge")
 
@@ -44,3 +45,7 @@ def main() -> None:
         app()
     except FrontdeskError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit(
+            "Error: There is not enough memory for this. Allow the command more, or give it a smaller file."
+        )

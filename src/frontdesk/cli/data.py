@@ -1,4 +1,4 @@
-"""`frontdesk backup`, `restore` and `forget`."""
+"""`frontdesk backup`, `restore`, `forget` and `rename`."""
 
 import signal
 import sys
@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -119,6 +119,36 @@ def forget(
         sys.exit("Nothing was removed. To forget them without being asked, add --yes.")
     run(remove(found.person.id))
     print("Forgotten. Earlier backups, and alerts already sent to staff, still hold what they held.")
+
+
+def rename(
+    kind: Annotated[Literal["assistant", "channel", "workspace"], typer.Argument(help="What was renamed.")],
+    old: Annotated[str, typer.Argument(help="The name that its data is stored under.")],
+    new: Annotated[str, typer.Argument(help="Its name in the configuration now.")],
+    config: ConfigFile = None,
+) -> None:
+    """Move stored data to a name that you changed in the configuration. Stop the servers first."""
+    from frontdesk.config import load_config
+    from frontdesk.engine import renaming
+    from frontdesk.engine.deployment import Deployment
+    from frontdesk.store.connections import no_servers
+    from frontdesk.store.database import Store
+
+    async def move() -> None:
+        site = load_config(config)
+        deployments = {name: Deployment(name, site) for name in site.assistants}
+        async with Store(site.data_dir, site.database_url) as store:
+            with no_servers(store.engine):
+                if kind == "channel":
+                    print(await store.write(renaming.rename_channel, site, old, new))
+                elif kind == "assistant":
+                    print(await store.write(renaming.rename_assistant, deployments, old, new))
+                else:
+                    print(await store.write(renaming.rename_workspace, deployments, old, new))
+            for notice in await store.read(renaming.hidden_data, site):
+                print(notice)
+
+    run(move())
 
 
 def _store(path: Path | None) -> "Store":

@@ -106,6 +106,7 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
 
     from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
+    from frontdesk.engine.renaming import hidden_data
     from frontdesk.engine.serving import serving
     from frontdesk.web.server import Server, address_of
 
@@ -124,6 +125,7 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
             lines.append("Set site_url to this server's public address, or customers' links will not open.")
         if not demo and not all(each.alert_urls for each in desk.deployments.values()):
             lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
+        lines += await desk.store.read(hidden_data, config)
         if demo:
             path = await desk.store.write(sign_in_path)
             lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")

@@ -45,6 +45,8 @@ class Deployment:
         self.title = self.config.title or self.assistant.title
         self.overrides: dict[str, Any] = {}
         """What `settings` has from the console."""
+        self.former_workspaces: list[str] = []
+        """Its workspace's earlier names. Set when the desk opens."""
         self.geocoder = site.maps.geocoder
         self.languages = LanguageChooser(self.texts)
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts

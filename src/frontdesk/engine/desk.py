@@ -24,7 +24,7 @@ from frontdesk.engine.outbox import Sends, run_sends
 from frontdesk.engine.polling import Poller, register
 from frontdesk.engine.turns import run_turn
 from frontdesk.engine.upkeep import keep_pruning
-from frontdesk.store import backlog, facts, records
+from frontdesk.store import backlog, facts, forgotten, records
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store
 from frontdesk.store.transaction import Transaction
@@ -139,6 +139,7 @@ class Desk:
 
     def _prepare(self, tx: Transaction) -> str:
         for deployment in self.deployments.values():
+            deployment.former_workspaces = forgotten.former_names(tx).get(deployment.config.workspace, [])
             for type in deployment.assistant.record_types.values():
                 records.reindex(tx, deployment.scope(), type)
         return str(facts.setdefault(tx, "secret", secrets.token_hex(32)))

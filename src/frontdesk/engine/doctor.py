@@ -19,6 +19,7 @@ from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.engine import alerts, geocoding
 from frontdesk.engine.deployment import Deployment, build_channel
 from frontdesk.engine.failures import whereabouts
+from frontdesk.engine.renaming import hidden_data
 from frontdesk.store import problems
 from frontdesk.store.database import Store
 from frontdesk.store.inspection import inspect_database, peek, require_writable
@@ -58,6 +59,8 @@ class Doctor:
         if database.level == "ok":
             for finding in await asyncio.to_thread(self._open_problems):
                 yield finding
+            for notice in await asyncio.to_thread(self._hidden_data):
+                yield Finding("warning", "stored data", notice)
         for name in config.assistants:
             yield await _attempt(f"assistant {name}", partial(self._assistant, name))
         # A model that several assistants use in the same way is asked once.
@@ -104,6 +107,11 @@ class Doctor:
             )
             for name, count in undelivered.items()
         ]
+
+    def _hidden_data(self) -> list[str]:
+        store = Store(self._config.data_dir, self._config.database_url)
+        # A database with no tables yet has nothing to hide.
+        return peek(store.engine, partial(hidden_data, config=self._config)) or []
 
     async def _assistant(self, name: str) -> str:
         deployment = Deployment(name, self._config)

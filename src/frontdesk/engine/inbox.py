@@ -64,7 +64,8 @@ def _is_forgotten(tx: Transaction, line: Line, event: Event) -> bool:
     """Whether it dates from before its sender was forgotten. They are free to write again."""
     if isinstance(event, Receipt | IdChange):  # These do nothing for a stranger.
         return False
-    if not (through := forgotten.through(tx, line.route.workspace, event.sender.aliases)):
+    formerly = line.deployment.former_workspaces
+    if not (through := forgotten.through(tx, line.route.workspace, event.sender.aliases, formerly)):
         return False
     if isinstance(event, Edit):
         conversation = known_conversation(tx, line, event.sender)

@@ -201,7 +201,7 @@ def _is_withdrawn(conversation: Conversation, delivery: Delivery, now: float) ->
         return False
     schedule, written_at = _schedule_of(message), conversation.window_opened_at or 0
     answered = schedule.follow_up and written_at > message.created_at
-    return conversation.opted_out or answered or schedule.has_expired(now)
+    return not conversation.may_write_first or answered or schedule.has_expired(now)
 
 
 def _due_at(desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery, now: float) -> float:

@@ -15,7 +15,7 @@ def merge(tx: Transaction, person: Person, *, into: str) -> None:
     """Give everything of one person's to another. Two conversations on the same route become one."""
     for moved in conversations.of_person(tx, person.id):
         if kept := conversations.find(tx, moved.route, into, lock=True):
-            _join(tx, moved, kept)
+            join(tx, moved, kept)
         else:
             conversations.interrupt(tx, moved.id, person_id=into)
     for column in (aliases.c.person_id, records.c.owner, record_keys.c.owner):
@@ -31,7 +31,8 @@ def successor(tx: Transaction, conversation_id: str) -> str:
     return successor(tx, kept) if kept else conversation_id
 
 
-def _join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
+def join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
+    """Make two conversations one."""
     # Where they differ, the one that the customer last wrote in holds: its question is the one they will answer.
     older, newer = sorted((kept, moved), key=lambda each: (each.window_opened_at or 0, each.updated_at))
     set_again = select(timers.c.name).where(timers.c.conversation_id == newer.id)
