@@ -140,7 +140,7 @@ async def test_a_server_answers_503_recovers_and_stops_when_told(proxy, tmp_path
                 await page.wait_for("ben", 1, timeout=30)
 
             proxy.go_down()
-            async with asyncio.timeout(20):
+            async with asyncio.timeout(25):
                 await server.stop()
         finally:
             await server.kill()

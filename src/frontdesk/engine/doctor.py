@@ -110,8 +110,7 @@ class Doctor:
 
     def _hidden_data(self) -> list[str]:
         store = Store(self._config.data_dir, self._config.database_url)
-        # A database with no tables yet has nothing to hide.
-        return peek(store.engine, partial(hidden_data, config=self._config)) or []
+        return peek(store.engine, partial(hidden_data, config=self._config))
 
     async def _assistant(self, name: str) -> str:
         deployment = Deployment(name, self._config)

@@ -40,8 +40,7 @@ def other_workspaces(tx: Transaction) -> set[str]:
 
 def rename_channel(tx: Transaction, old: str, new: str) -> None:
     _relabel_everywhere(tx, {"channel": old}, {"channel": new})
-    for kind in ("fault", "cursor"):
-        _move_fact(tx, f"{kind}:{old}", f"{kind}:{new}")
+    _move_fact(tx, f"cursor:{old}", f"cursor:{new}")
 
 
 def rename_assistant(tx: Transaction, workspaces: Collection[str], old: str, new: str) -> None:
@@ -49,6 +48,10 @@ def rename_assistant(tx: Transaction, workspaces: Collection[str], old: str, new
     for workspace in workspaces:
         _move_scope(tx, Scope(workspace, old), Scope(workspace, new))
     _move_fact(tx, f"samples:{old}", f"samples:{new}")
+    for job in tx.run(select(schema.jobs.c["id", "data"])).all():
+        if job.data.get("assistant") == old:
+            renamed = update(schema.jobs).values(data=job.data | {"assistant": new})
+            tx.run(renamed.where(schema.jobs.c.id == job.id))
     name = schema.counters.c.name
     for row in tx.run(select(schema.counters).where(name.contains(f":{old}", autoescape=True))).all():
         what, _, rest = row.name.partition(":")

@@ -56,6 +56,10 @@ class AsyncConnection(psycopg.AsyncConnection[Any]):
             await self.close()
             raise psycopg.OperationalError(_SILENT) from None
 
+    async def cancel_safe(self, *, timeout: float = 30) -> None:
+        """The driver calls it when a task is cancelled, as at a shutdown, which must not wait on a silent server."""
+        await super().cancel_safe(timeout=min(timeout, 1))
+
 
 class Connector:
     """Opens one engine's connections."""

@@ -26,6 +26,8 @@ HEARTBEAT_SECONDS = 3
 DEAD_AFTER_SECONDS = 15
 _CONCURRENCY = 500
 _POLL_SECONDS = 0.1
+_SIGN_OFF_SECONDS = 2
+"""For giving back its jobs when it stops. Otherwise they are taken over as a dead worker's are."""
 
 
 class _Connector(PsycopgConnector):
@@ -87,13 +89,21 @@ class Worker:
                 self._running.discard(context.job.id)
 
         async with self._app.open_async():
-            tasks = asyncio.create_task(self._keep_working()), asyncio.create_task(self._keep_beating())
+            working, beating = (
+                asyncio.create_task(self._keep_working()),
+                asyncio.create_task(self._keep_beating()),
+            )
             try:
                 yield
             finally:
-                for task in tasks:  # In turn, so that we are not taken for dead while we drain.
-                    task.cancel()
-                    await asyncio.wait([task])
+                working.cancel()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.idle(), DRAIN_SECONDS)
+                await asyncio.wait([working], timeout=_SIGN_OFF_SECONDS)
+                beating.cancel()  # Only now, so that we are not taken for dead while we drain.
+                # If the database is away, this ends every wait for a connection.
+                await self._connector.pool.close(timeout=0)
+                await asyncio.wait([working, beating])
 
     def nudge(self) -> None:
         """Look for a job now, and not at the next poll."""
