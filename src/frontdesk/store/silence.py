@@ -12,8 +12,11 @@ from collections.abc import Callable
 from typing import Any
 
 import psycopg
+import structlog
 from psycopg.abc import RV, PQGen
 from psycopg.errors import ConnectionTimeout
+
+log = structlog.get_logger()
 
 PATIENCE_SECONDS = 3.0
 """How long a connection waits in silence before it asks."""
@@ -108,6 +111,7 @@ def _until_silent(steps: PQGen[RV], is_working: Callable[[], bool] | None) -> PQ
                 deadline, given_up = time.monotonic() + patience, False
             elif time.monotonic() > deadline:
                 if given_up:
+                    log.warning("database_connection_silent")
                     raise _Silence
                 given_up = not (is_working and is_working())
                 # The server may have finished just before it was asked.

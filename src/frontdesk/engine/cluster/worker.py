@@ -102,7 +102,7 @@ class Worker:
                 await asyncio.wait([working], timeout=_SIGN_OFF_SECONDS)
                 beating.cancel()  # Only now, so that we are not taken for dead while we drain.
                 # If the database is away, this ends every wait for a connection.
-                await self._connector.pool.close(timeout=0)
+                await self._connector.pool.close(timeout=1)
                 await asyncio.wait([working, beating])
 
     def nudge(self) -> None:
