@@ -43,10 +43,10 @@ class Site:
         (folder / "faq").mkdir()
         (folder / "faq" / "hours.md").write_text("We open at nine.")
 
-    def configure(self, **assistants):
+    def configure(self, keys=(), **assistants):
         """Each is given as (workspace, channel)."""
         self.channels = {name: channel for name, (_, channel) in assistants.items()}
-        use = {"use": f"{__name__}:notes", "model": "guided", "knowledge_folder": "faq"}
+        use = {"use": f"{__name__}:notes", "model": "guided", "knowledge_folder": "faq", **dict(keys)}
         self.config = {
             **({"database_url": self.database_url} if self.database_url else {}),
             "data_dir": str(self.folder / "data"),
@@ -153,3 +153,28 @@ async def test_one_assistant_leaves_a_workspace_that_another_stays_in(site):
         )
         stored = await desk.store.read(everything)
     assert sorted(person[1] for person in stored["people"]) == ["north", "north", "south", "south"]
+
+
+async def test_a_move_joins_those_who_wrote_meanwhile_and_copies_shared_knowledge(site):
+    shared = {"knowledge": "shop"}
+    site.configure(shared, sara=("north", "page"), tom=("north", "other"))
+    async with site.running():
+        for assistant, who in (("sara", "ana"), ("tom", "ana"), ("sara", "ben"), ("sara", "cy")):
+            await site.say(assistant, who, "tea")
+    await site.command("knowledge", "add", "shop", "faq/hours.md", "--workspace", "north")
+    await site.command("backup", "before.zip")
+    site.configure(shared, sara=("south", "page"), tom=("north", "other"))
+    async with site.running():
+        assert [await site.say("sara", who, "tea") for who in ("ana", "ben")] == ["Noted 1"] * 2
+
+    await site.command("rename", "workspace", "north", "south")
+
+    async with site.running() as desk:
+        assert [await site.say("sara", who, "tea") for who in ("ana", "ben")] == ["Noted 3"] * 2
+        assert await site.say("tom", "ana", "tea") == "Noted 2"
+        assert [await sources(desk, space, "shop") for space in ("north", "south")] == [{"hours.md"}] * 2
+        assert len((await desk.store.read(everything))["conversations"]) == 4
+    assert "nine" in await site.command("knowledge", "search", "shop", "open", "--workspace", "south")
+
+    await site.command("forget", "cy", "--yes")
+    assert "left out: 1." in await site.command("restore", "before.zip", "--replace")

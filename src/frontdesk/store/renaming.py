@@ -48,7 +48,7 @@ def rename_assistant(tx: Transaction, workspaces: Collection[str], old: str, new
     for workspace in workspaces:
         _move_scope(tx, Scope(workspace, old), Scope(workspace, new))
     _move_fact(tx, f"samples:{old}", f"samples:{new}")
-    for job in tx.run(select(schema.jobs.c["id", "data"])).all():
+    for job in tx.run(select(schema.jobs.c.id, schema.jobs.c.data)).all():
         if job.data.get("assistant") == old:
             renamed = update(schema.jobs).values(data=job.data | {"assistant": new})
             tx.run(renamed.where(schema.jobs.c.id == job.id))
