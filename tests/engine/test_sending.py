@@ -7,6 +7,7 @@ from typing import Annotated
 import pytest
 
 from frontdesk import Ask, Assistant, Form
+from frontdesk.channels import SendError
 from frontdesk.engine import desk, staff
 from frontdesk.testing.script import Say, Script
 from frontdesk.testing.simulator import AcceptThenDrop, Drop, Fail
@@ -106,6 +107,42 @@ async def test_the_last_try_is_kept_until_the_provider_answers_again(rig, ana):
     ana.provider.outage = None
     await rig.wait(timedelta(minutes=6))
     assert texts(ana) == ["You said one"]
+
+
+async def test_a_server_that_keeps_restarting_does_not_spend_the_last_try(open_rig):
+    rig = await open_rig(rosa.assistant, model=OPENAI, channel="telegram")
+    rig.sim.model.script = Script(then=rosa.echo)
+    ana = rig.customer("5000000001")
+    ana.provider.faults.add(Drop(), times=2, to=ana.id)
+    await ana.say("one")
+    await rig.wait(2)
+    for _ in range(3):
+        await rig.restart()
+        await rig.wait(10)
+    assert texts(ana) == []
+
+    await rig.wait(21)
+    assert texts(ana) == ["You said one"]
+
+
+async def test_a_reply_under_way_through_a_takeover_is_not_sent_again_after_it(rig, ana, monkeypatch):
+    channel, gate = rig.desk.lines["page"].channel, rosa.Gate(None)
+
+    async def time_out_once(*_):
+        monkeypatch.undo()
+        await gate(None)
+        raise SendError("unknown", "No answer")
+
+    async def take_over_and_hand_back():
+        id = (await rig.conversation("ana")).id
+        await rig.desk.store.write(staff.take_over, id)
+        await rig.desk.store.write(staff.hand_back, id)
+
+    monkeypatch.setattr(channel, "send", time_out_once)
+    await ana.provider.post(ana.provider.text("ana", "one"))
+    await gate.during(take_over_and_hand_back())
+    await rig.wait(120)
+    assert (texts(ana), await statuses(rig)) == ([], ["unconfirmed"])
 
 
 @pytest.mark.parametrize("channel", ["messenger", "telegram"])

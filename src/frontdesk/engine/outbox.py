@@ -214,8 +214,10 @@ def _due_at(desk: "Desk", line: Line, conversation: Conversation, delivery: Deli
             return morning
         due_at = now if due_at == morning else due_at
     before_start = message.status == "unknown" and (message.sent_at or 0) < desk.opened_at
-    if before_start and retries.awaits_receipt(line, delivery):
-        # Receipts that came while we were down are delivered again, which takes a while.
+    last_try = delivery.doubts == retries.MOST_TRIES - 1 and not delivery.urgent
+    if before_start and (retries.awaits_receipt(line, delivery) or last_try):
+        # Receipts that came while we were down are delivered again, which takes a while. And a server that
+        # keeps crashing must not spend the last try.
         return max(due_at, desk.opened_at + retries.HOLD_AFTER_START_SECONDS)
     return due_at
 

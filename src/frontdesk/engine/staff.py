@@ -57,7 +57,7 @@ def send_template(
 def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> None:
     """Let the assistant answer the customer's next message. It will know what staff said."""
     if locked(tx, conversation_id).status == "takeover":  # What was under way then must not go out now.
-        _drop_replies(tx, conversation_id)
+        _drop_replies(tx, conversation_id, even_under_way=True)
     status = "closed" if close else "bot"
     conversations.interrupt(tx, conversation_id, status=status, handoff_reason=None, claimed_by=None)
     # Its hazards are dealt with, and may have been false alarms: the next mention raises them afresh.
@@ -153,10 +153,14 @@ def locked(tx: Transaction, conversation_id: str) -> Conversation:
     return conversation
 
 
-def _drop_replies(tx: Transaction, conversation_id: str) -> None:
+def _drop_replies(tx: Transaction, conversation_id: str, *, even_under_way: bool = False) -> None:
     """Withdraw the assistant's unsent replies, safety texts apart."""
     for delivery in outbox.unsent(tx, conversation_id):
         message = delivery.message
-        if message.role == "assistant" and message.status != "sending" and not delivery.urgent:
+        if message.status == "sending" and even_under_way:
+            delivery.doubts += 1  # It may yet arrive. If it fails, it must not be tried again.
+        elif message.status == "sending":
+            continue
+        if message.role == "assistant" and not delivery.urgent:
             retries.withdraw(tx, delivery)
             tx.wake("send", conversation_id)
