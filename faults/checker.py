@@ -209,7 +209,8 @@ def _was_consent(case, question, inputs):
     return (
         [each.text for each in inputs] == ["yes"]
         and _stamp(case, inputs[0]) >= case.channel.stamp(question.created_at)
-        and inputs[0].created_at > copies[0].arrived_at
+        # The server cannot tell at which moment of a try the question arrived.
+        and inputs[0].created_at >= min(copies[0].arrived_at, question.sent_at)
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from faults.case import AUTOMATION
 from faults.evidence import Takeover
-from faults.provider import GATEWAY_ERROR, THROTTLED, Trouble
+from faults.provider import GATEWAY_ERROR, THROTTLED, TIMED_OUT, Trouble
 from faults.sends import DOWN
 
 _PATIENCE_SECONDS = 10
@@ -101,7 +101,8 @@ class Customer:
                 await self._provider.post(self._word())
                 await asyncio.sleep(self._plan.quiet_seconds + self._draw.random() / 3)
             case 1:
-                await self._hold_up(self._new_word(), Trouble(GATEWAY_ERROR, tries=1))
+                fault = self._draw.choice([GATEWAY_ERROR, TIMED_OUT])
+                await self._hold_up(self._new_word(), Trouble(fault, tries=1))
             case 2:
                 await self._say("remind")
         await self._talk_with_staff(path)

@@ -17,6 +17,8 @@ FAULTS = {
     "model malformed": (0.005, Malformed("note")),
     "model invented a tool": (0.005, Call("no_such_tool")),
 }
+_QUOTE = re.compile(r"\[replying to: .*?\]", re.DOTALL)
+"""A tap on WhatsApp comes with the message that had the button."""
 
 
 class Model:
@@ -28,7 +30,8 @@ class Model:
 
     async def __call__(self, request):
         process, tally = re.search(r"process=(\d+) tally=(\w*)", request.messages[-2][1]).groups()
-        words, noted = request.last_user_text.split(), ("note", "noted") in request.returned
+        words = _QUOTE.sub("", request.last_user_text).split()
+        noted = ("note", "noted") in request.returned
         if trap := self.traps.get(words[0]):
             if noted and await trap(int(process)):
                 return LATE

@@ -17,7 +17,7 @@ from faults.sends import DOWN
 from frontdesk.testing.script import Fail, Hang
 from frontdesk.testing.simulator.faults import AcceptThenDrop, AcceptThenHang, Drop
 
-GATEWAY_ERROR, THROTTLED = "gateway error", "throttled"
+GATEWAY_ERROR, THROTTLED, TIMED_OUT = "gateway error", "throttled", "timed out"
 SEND_FAULTS = {
     THROTTLED: (0.02, Fail(429, retry_after=1)),
     "failed": (0.01, Fail(500)),
@@ -26,7 +26,7 @@ SEND_FAULTS = {
     "gateway error after it was accepted": (0.003, None),
     "dropped": (0.003, Drop()),
     "dropped after it was accepted": (0.005, AcceptThenDrop()),
-    "timed out": (0.002, Hang()),
+    TIMED_OUT: (0.002, Hang()),
     "timed out after it was accepted": (0.003, AcceptThenHang()),
     # So that kills land both before and after the provider has accepted one.
     "slow": (0.2, Hang(0.2)),
