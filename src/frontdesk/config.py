@@ -60,6 +60,12 @@ class Budget(Section):
     dollars: float = Field(10, ge=0)
     tokens: float = Field(20_000_000, ge=0)
     """Also holds for models whose price is not known."""
+    person_share: float = Field(0.1, gt=0, le=1)
+    """The part that one person may spend. Past a share, only those it covers go to guided mode."""
+    address_share: float = Field(0.7, gt=0, le=1)
+    """For the anonymous visitors behind one network address, who may be a whole shelter."""
+    anonymous_share: float = Field(0.8, gt=0, le=1)
+    """For all anonymous visitors. The rest is kept for messaging apps and for those who sign in."""
 
 
 class AssistantConfig(Section):
@@ -162,6 +168,10 @@ class Limits(Section):
     """Turns in a row in which a person says only what they have just said."""
     requests_per_minute: int = Field(6000, gt=0)
     """From one address, which a whole shelter may share."""
+    files_mb_per_day: float = Field(300, ge=0)
+    """From one person, in 24 hours."""
+    storage_gb: float = Field(100, ge=0)
+    """All customers' files together."""
 
 
 class GeocoderConfig(Section):

@@ -1,5 +1,6 @@
 """Small files that stand for a great deal. Run as a script, it reads each under a memory cap."""
 
+import asyncio
 import io
 import json
 import resource
@@ -131,7 +132,7 @@ def refusal(name):
     data, suffix = FILES[name][0](), name[name.index(".") :]
     try:
         if suffix == ".png":
-            identify(data)
+            asyncio.run(identify(data))
         elif suffix in (".json", ".ods") or name == "padded.xlsx":
             read_cases(data)
         else:

@@ -74,7 +74,9 @@ async def _work(config: "Config", host: str, port: int | None) -> None:
 
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.serving import serving
+    from frontdesk.web import open_files
 
+    open_files.raise_limit()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -108,8 +110,10 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.renaming import hidden_data
     from frontdesk.engine.serving import serving
+    from frontdesk.web import open_files
     from frontdesk.web.server import Server, address_of
 
+    open_files.raise_limit()
     address = address_of(listener)
     desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
     if demo:

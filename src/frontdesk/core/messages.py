@@ -63,6 +63,8 @@ class Attachment:
     longitude: float | None = None
     transcribed: bool = False
     """It is a voice note, and the message's text is what it says."""
+    no_room: bool = False
+    """It was not kept, because of the quota on storage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +163,8 @@ def _describe(attachment: Attachment) -> str:
         return f"location {attachment.latitude}, {attachment.longitude} {attachment.name or ''}".strip()
     if attachment.transcribed:
         return "voice note, transcribed"
+    if attachment.no_room:
+        return f"{attachment.kind} that was not saved: there is no room for more files for now"
     if attachment.kind in ("image", "audio") and not attachment.media_id:
         return f"{attachment.kind} that could not be opened"
     return f"{attachment.kind} {attachment.name or ''}".strip()

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from frontdesk.channels.local import Terminal
 from frontdesk.core.clock import DAY, HOUR, MINUTE
 from frontdesk.engine.run import Run
 
@@ -49,7 +48,7 @@ def is_on(run: Run) -> bool:
 
 def trips(run: Run) -> bool:
     """Count this turn. At a limit, tell the customer, ask for a person, and pause."""
-    if not run.desk.config.limits.enabled or isinstance(run.line.channel, Terminal):
+    if not run.line.is_limited:
         return False
     pace, now = _Pace(**run.state.get("pace", {})), run.trace.started_at
     if limit := _limit_passed(run, pace, now):

@@ -50,7 +50,7 @@ def commit(tx: Transaction, run: Run) -> None:
     if snapshot.summary_due and run.trace.mode == "model":
         jobs.cancel(tx, id, "summary")
         jobs.add(tx, id, "summary", {"through": snapshot.summary_due})
-    budget.charge(tx, run.deployment, run.trace)
+    budget.charge(tx, run.deployment, run.conversation, run.trace)
     tx.changed.add(id)
 
 
@@ -64,7 +64,7 @@ def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
         conversations.note(tx, conversation.id, restarts=conversation.restarts + 1, tries=tries)
     merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
     trace = replace(trace, conversation_id=(merged_into or conversation).id)
-    budget.charge(tx, snapshot.line.deployment, trace)
+    budget.charge(tx, snapshot.line.deployment, conversation, trace)
     tx.wake("turn", conversation.id)
 
 

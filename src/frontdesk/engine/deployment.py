@@ -47,6 +47,7 @@ class Deployment:
         """What `settings` has from the console."""
         self.former_workspaces: list[str] = []
         """Its workspace's earlier names. Set when the desk opens."""
+        self.limits = site.limits
         self.geocoder = site.maps.geocoder
         self.languages = LanguageChooser(self.texts)
         self.alert_urls = site.alerts if self.config.alerts is None else self.config.alerts
@@ -145,6 +146,11 @@ class Line:
     @cached_property
     def route(self) -> Route:
         return Route(self.deployment.config.workspace, self.deployment.name, self.channel.name)
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether the limits on a person hold here. The terminal is the operator's own."""
+        return self.deployment.limits.enabled and not isinstance(self.channel, Terminal)
 
     def window_closes(self, conversation: Conversation) -> float | None:
         window = self.channel.window_seconds

@@ -250,6 +250,7 @@ class _Delivery:
                     "source": each.source,
                     "media": each.media_id,
                     "kind": each.kind,
+                    "named": bool(each.name),
                     "message": message_id,
                 }
                 jobs.add(tx, conversation.id, "download", download)

@@ -2,21 +2,18 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import structlog
 
-from frontdesk.channels import DownloadError, SendError
 from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Alert
-from frontdesk.core.messages import Content
 from frontdesk.engine import alerts, geocoding, problems, staff
 from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.engine.downloads import download
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
-from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.summary import summarize
-from frontdesk.store import conversations, images, jobs, media, messages
+from frontdesk.store import conversations, jobs
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.jobs import Job
 from frontdesk.store.transaction import Transaction
@@ -65,7 +62,7 @@ async def _run(desk: "Desk", line: Line, conversation: Conversation, job: Job) -
         case "effect":
             await _effect(line, job)
         case "download":
-            await _download(desk, line, conversation, job)
+            await download(desk, line, conversation, job)
         case "geocode":
             await geocoding.look_up(desk, line.deployment, conversation.id, job)
         case "summary":
@@ -105,53 +102,3 @@ async def _effect(line: Line, job: Job) -> None:
     effect = line.deployment.assistant.effects[job.data["name"]]
     async with asyncio.timeout(MINUTE):
         await effect.function(job.id, **dict(effect.parameters.model_validate(job.data["arguments"])))
-
-
-async def _download(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
-    content_type: str | None
-    try:
-        file = await line.channel.download(job.data["source"])
-        await asyncio.to_thread(media.write, desk.store.data_dir, job.data["media"], file.content)
-        is_image = job.data["kind"] == "image"
-        content_type = (
-            await asyncio.to_thread(images.identify, file.content) if is_image else file.content_type
-        )
-    except (DownloadError, SendError, images.UnreadableImage) as error:
-        passing = isinstance(error, DownloadError | SendError) and error.passing
-        if passing and desk.clock.now() - job.created_at < line.channel.keeps_files_seconds:
-            raise
-        log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
-        content_type = None
-    if not await desk.store.write(_settle_download, line, conversation.id, job, content_type):
-        await asyncio.to_thread(media.remove, desk.store.data_dir, [job.data["media"]])
-
-
-def _settle_download(tx: Transaction, line: Line, id: str, job: Job, content_type: str | None) -> bool:
-    """False if its sender was forgotten meanwhile."""
-    media_id = job.data["media"]
-    conversation = conversations.holding(tx, job.data["message"])
-    id = conversation.id if conversation else id
-    media.settle(tx, media_id, content_type)
-    if content_type is None and (message := messages.get(tx, id, job.data["message"])):
-        left = (
-            replace(each, media_id=None) if each.media_id == media_id else each
-            for each in message.attachments
-        )
-        messages.rewrite(tx, message, attachments=tuple(left))
-        if conversation and message.status == "answered":  # Otherwise its turn will say so.
-            _tell_of_lost_file(tx, line, conversation, job.data["kind"])
-    tx.changed.add(id)
-    tx.wake("turn", id)
-    return bool(media.get_all(tx, [media_id]))
-
-
-def _tell_of_lost_file(tx: Transaction, line: Line, conversation: Conversation, kind: str) -> None:
-    """Its turn stopped waiting, and answered as if the file would come."""
-    texts, may_ask = line.deployment.texts, conversation.status != "takeover"
-    if may_ask:
-        language = conversation.language or texts.languages[0]
-        text = texts.render("guided.photo_failed" if kind == "image" else "guided.file_failed", language)
-        enqueue(tx, line, conversation.id, "assistant", Content(text=text, language=language))
-    asked = "They have been asked to send it again." if may_ask else "Ask them to send it again."
-    alert = Alert("A customer's file was lost", f"The provider did not give us their {kind}. {asked}")
-    alerts.queue(tx, line.deployment, conversation, alert)

@@ -60,7 +60,7 @@ async def build_prompt(run: Run) -> Prompt:
         earlier.insert(0, ("user", f"[summary of the conversation before this point] {summary}"))
     earlier.append(("user", f"<context>\n{context}\n</context>"))
     text = "\n".join(map(history.from_customer, run.snapshot.inputs))
-    files = await asyncio.to_thread(_files, run) if run.snapshot.files else ()
+    files = await _files(run) if run.snapshot.files else ()
     return Prompt(text, earlier, files, needs_files=run.only_voice)
 
 
@@ -90,18 +90,18 @@ async def _context(turn: Turn) -> str:
     return "\n".join(lines)
 
 
-def _files(run: Run) -> list[File]:
+async def _files(run: Run) -> list[File]:
     """This turn's photos and voice notes. Earlier ones are not sent again."""
-    files = []
+    files, data_dir = [], run.desk.store.data_dir
     for attachment in [*run.turn.attachments("image"), *run.turn.attachments("audio")][:_MOST_FILES]:
         file = run.snapshot.files.get(attachment.media_id or "")
         if file is None or file.content_type is None:
             continue
-        path = media.path(run.desk.store.data_dir, file.id)
+        path = media.path(data_dir, file.id)
         if attachment.kind == "image":
-            files.append(File(images.as_plain_jpeg(path, _PHOTO_SIDE), "image/jpeg"))
+            files.append(File(await images.as_plain_jpeg(data_dir, file.id, _PHOTO_SIDE), "image/jpeg"))
         elif file.content_type.startswith("audio/") and path.stat().st_size <= _LARGEST_AUDIO:
-            files.append(File(path.read_bytes(), file.content_type))
+            files.append(File(await asyncio.to_thread(path.read_bytes), file.content_type))
     return files
 
 

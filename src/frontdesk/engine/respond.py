@@ -5,7 +5,7 @@ from dataclasses import replace
 import structlog
 
 from frontdesk.core.messages import Choice
-from frontdesk.engine import brake, consent
+from frontdesk.engine import brake, budget, consent
 from frontdesk.engine.guided.buttons import CARRY_ON, PERSON, button
 from frontdesk.engine.guided.flow import guide, offer_menu
 from frontdesk.engine.model_mode import converse
@@ -95,7 +95,8 @@ async def _model_answers(run: Run) -> bool:
     try:
         # Half a tool loop is undone: the customer would never be told what it had changed.
         with run.turn.undone_on_error():
-            await converse(run)
+            async with budget.place_at_the_model(run):
+                await converse(run)
     except NoAnswer:
         failures = [step["failure"] for step in run.trace.steps if step.get("failure")]
         if failures or not run.only_voice:

@@ -59,7 +59,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     deployment = line.deployment
     overrides.refresh(tx, deployment)
     earlier, summary_due = history.load(tx, deployment, conversation)
-    may_use_model = bool(inputs and deployment.chain) and budget.allows_a_model(tx, deployment)
+    may_use_model = bool(inputs and deployment.chain) and budget.allows_a_model(tx, line, conversation)
     person = people.get(tx, conversation.person_id)
     known = _has_knowledge(tx, deployment)
     return Snapshot(

@@ -48,6 +48,6 @@ async def summarize(desk: "Desk", deployment: Deployment, conversation: Conversa
         current = conversations.get(tx, conversation.id, lock=True)
         if summary and current and current.summary_through < through:
             conversations.note(tx, conversation.id, summary=summary, summary_through=through)
-        budget.charge(tx, deployment, trace)
+        budget.charge(tx, deployment, conversation, trace)
 
     await store.write(save)

@@ -54,6 +54,8 @@ class Conversation(NamedTuple):
     """How often the current turn has been started, restarts for new messages apart."""
     staff_at: float | None
     """When staff last acted here, or were asked for."""
+    network: str | None
+    """Set only for an anonymous visitor: a short hash of their network address, or "" if that is not known."""
     restored: bool
     """It came from a backup, which may have missed a STOP, and the person has not written since."""
 

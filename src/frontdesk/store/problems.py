@@ -10,7 +10,7 @@ from frontdesk.store import inbox
 from frontdesk.store.schema import problems
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["model", "budget", "sending", "receiving", "alerts", "undelivered"]
+Kind = Literal["model", "budget", "storage", "sending", "receiving", "alerts", "undelivered"]
 State = Literal["suspected", "open", "reopened", "over"]
 """Staff know nothing of a `suspected` one. One that is `over` is kept a while, to tell if it comes back."""
 

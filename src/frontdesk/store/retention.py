@@ -44,6 +44,11 @@ async def prune(store: Store, keep: Retention) -> dict[str, int]:
             if table is schema.media:
                 await asyncio.to_thread(media.remove, store.data_dir, [id for (id,) in gone])
             removed[table.name] += len(gone)
+    # Files from before there was a quota have no size yet.
+    async for batch in _batches(
+        store, schema.media, schema.media.c.size.is_(None) & (schema.media.c.status == "ready")
+    ):
+        await store.write(media.measure, store.data_dir, [id for (id,) in batch])
     if removed[messages.name]:
         await erasure.scrub(store)
     return dict(+removed)

@@ -100,6 +100,7 @@ conversations = Table(
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("staff_at", Double),
     Column("restored", Boolean, nullable=False, server_default=false()),
+    Column("network", Text),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(
@@ -213,7 +214,9 @@ media = Table(
     required("status"),
     Column("content_type", Text),
     required("created_at", Double),
+    Column("size", BigInteger),
     Index("media_conversation", "conversation_id"),
+    Index("media_sizes", "created_at", "size"),
 )
 
 records = Table(

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from sqlalchemy import insert, select, text
+from sqlalchemy import bindparam, func, insert, select, text
 
+from frontdesk.core.clock import DAY
 from frontdesk.core.ids import digest, rising_id
+from frontdesk.store.conversations import Conversation
 from frontdesk.store.prepared import Prepared
-from frontdesk.store.schema import messages, turns, webhooks
+from frontdesk.store.schema import conversations, messages, turns, webhooks
 from frontdesk.store.transaction import Transaction
 
 Mode = Literal["model", "guided", "fixed", "timer", "summary"]
@@ -38,6 +40,14 @@ _FIELDS = [each.name for each in fields(Trace)]
 _ALL = select(*(turns.c[name] for name in _FIELDS))
 _ADD_TURN = Prepared(insert(turns))
 _ADD_WEBHOOK = Prepared(insert(webhooks))
+_THEIRS = select(conversations.c.id).where(
+    conversations.c.person_id == bindparam("person"), conversations.c.assistant == bindparam("assistant")
+)
+_SPENT = Prepared(
+    select(func.sum(turns.c.cost), func.sum(turns.c.tokens)).where(
+        turns.c.conversation_id.in_(_THEIRS), turns.c.started_at >= bindparam("since")
+    )
+)
 _SEE = Prepared(
     text("INSERT INTO seen (channel, key, created_at) VALUES (:channel, :key, :now) ON CONFLICT DO NOTHING")
 )
@@ -59,6 +69,14 @@ def add(tx: Transaction, trace: Trace) -> None:
 def get(tx: Transaction, id: str) -> Trace | None:
     row = tx.run(_ALL.where(turns.c.id == id)).first()
     return Trace(*row) if row else None
+
+
+def spent_today(tx: Transaction, conversation: Conversation) -> tuple[float, float]:
+    """The dollars and tokens that its person has cost its assistant since midnight UTC, on all channels."""
+    [(dollars, tokens)] = _SPENT.rows(
+        tx, person=conversation.person_id, assistant=conversation.assistant, since=tx.now // DAY * DAY
+    )
+    return dollars or 0, tokens or 0
 
 
 def of_conversation(tx: Transaction, conversation_id: str) -> list[Trace]:

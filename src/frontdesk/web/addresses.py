@@ -25,7 +25,8 @@ MOST_OPEN = 2000
 """Requests from one address at once, in one process. Each open chat is one."""
 BYTES_A_REQUEST = 100_000
 _WRITES_TO_THE_LIMIT = 100
-_CHAT_MESSAGE = re.compile(r"/chat/[^/]+/messages")
+_FOR_AN_EMERGENCY = re.compile(r"/chat/[^/]+/(visitors|messages|events)")
+"""What it takes to tell of a danger and read the advice."""
 
 
 @dataclass(slots=True)
@@ -51,6 +52,10 @@ class Addresses:
         client = scope.get("client")
         return _network(client[0]) if client and self._desk.config.limits.enabled else None
 
+    def hash_of(self, address: str) -> str:
+        """What is stored in its place. It is so short that even with the key, it fits hundreds of addresses."""
+        return hmac.new(self._desk.secret.encode(), address.encode(), "sha256").hexdigest()[:6]
+
     def add_bytes(self, address: str, size: int) -> None:
         self._use(address).unshared += size / BYTES_A_REQUEST
 
@@ -72,7 +77,7 @@ class Addresses:
 
     async def _share(self, address: str, use: _Use) -> None:
         amount, use.shared, use.unshared = use.unshared, use.shared + use.unshared, 0
-        name = hmac.new(self._desk.secret.encode(), address.encode(), "sha256").hexdigest()[:20]
+        name = self.hash_of(address)
         period = time.strftime("%Y-%m-%dT%H:%M", time.gmtime(self._minute * MINUTE))
         with suppress(StoreError):  # This process's own count still holds.
             total = await self._desk.store.write(counters.add_and_get, f"requests:{name}", period, amount)
@@ -115,9 +120,9 @@ class LimitAddresses:
         if not (address := addresses.of(scope)):
             return await self._app(scope, receive, send)
         if refusal := await addresses.refusal(address):
-            if not _CHAT_MESSAGE.fullmatch(scope["path"]):
+            if not _FOR_AN_EMERGENCY.fullmatch(scope["path"]):
                 return await refused(refusal)(scope, receive, send)
-            scope["refusal"] = refusal  # The chat raises it, unless the message tells of a danger.
+            scope["refusal"] = refusal  # The chat raises it, unless the visitor is in danger.
 
         async def counted() -> Message:
             message = await receive()

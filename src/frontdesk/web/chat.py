@@ -14,8 +14,9 @@ from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
 from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
+from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped
-from frontdesk.web.chat_feed import feed
+from frontdesk.web.chat_feed import catch_up, feed
 from frontdesk.web.pages import DeskOf, photo, render
 from frontdesk.web.streams import streamed
 
@@ -54,7 +55,12 @@ LineOf = Annotated[Line, Depends(_line)]
 
 
 async def _chat(desk: DeskOf, line: LineOf, request: Request, session: MaybeSession) -> LocalChat:
-    return LocalChat(desk, line, visitors.identify(desk, request, session, line.route.workspace))
+    sender = visitors.identify(desk, request, session, line.route.workspace)
+    if session and sender == session.account.sender:
+        return LocalChat(desk, line, sender)
+    addresses: Addresses = request.app.state.addresses
+    address = addresses.of(request.scope)
+    return LocalChat(desk, line, sender, network=addresses.hash_of(address) if address else "")
 
 
 ChatOf = Annotated[LocalChat, Depends(_chat)]
@@ -84,15 +90,18 @@ async def new_visitor(desk: DeskOf, line: LineOf) -> dict[str, str]:
 
 @router.post("/messages", status_code=204)
 async def post_message(chat: ChatOf, request: Request) -> None:
-    """A form with `text`, and optionally `picked`, several `photo` files, and an `id` that makes retries safe."""
+    """A form with `text`, and optionally `picked`, several `photo` files, and an `id` that makes retries safe.
+
+    The page sends the words again with `only_if_urgent` when it was too much to send them with their photos.
+    """
     refusal = request.scope.get("refusal")
     if refusal and int(request.headers.get("content-length", MAX_UPLOAD_BYTES)) > _TEXT_ONLY_BYTES:
         raise refusal
     async with capped(request, MAX_UPLOAD_BYTES).form(max_files=MAX_PHOTOS, max_fields=10) as form:
         fields = {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
         content = Content(text=fields.get("text", "").strip(), picked=fields.get("picked", "")[:200] or None)
-        if refusal and not await chat.is_urgent(content):
-            raise refusal
+        if (refusal or "only_if_urgent" in fields) and not await chat.is_urgent(content):
+            raise refusal or HTTPException(422, "The message tells of no danger.")
         files = [each for each in form.getlist("photo") if isinstance(each, UploadFile)]
         async with request.app.state.uploads if files else nullcontext():
             photos = [await each.read() for each in files]
@@ -104,10 +113,14 @@ async def post_message(chat: ChatOf, request: Request) -> None:
 
 @router.get("/events")
 async def events(
-    chat: ChatOf, session: MaybeSession, after: Annotated[int, Query(ge=0, lt=2**62)] = 0
+    chat: ChatOf, request: Request, session: MaybeSession, after: Annotated[int, Query(ge=0, lt=2**62)] = 0
 ) -> Response:
     """Every message after the one with that id, and then each as it comes."""
-    stream = feed(chat, await chat.conversation_id(), after)
+    refusal = request.scope.get("refusal")
+    if refusal and not await chat.is_in_danger():
+        raise refusal
+    follow = catch_up if refusal or request.scope.get("crowded") else feed
+    stream = follow(chat, await chat.conversation_id(), after)
     if session and chat.sender == session.account.sender:
         stream = while_signed_in(chat.desk, session, stream)
     return streamed(stream)

@@ -14,6 +14,7 @@ from frontdesk.store import conversations
 from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event
 
 _FRAME_SECONDS = 0.04
+_POLL_SECONDS = 3
 
 
 async def feed(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenerator[bytes]:
@@ -32,6 +33,14 @@ async def feed(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenera
             yield event("activity", _activity(listener.activity))
             await asyncio.sleep(_FRAME_SECONDS)
             stirred = await listener.wait(KEEP_ALIVE_SECONDS)
+
+
+async def catch_up(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenerator[bytes]:
+    """For a chat that may not stay connected: what is new, and when to ask again."""
+    for message in await chat.since(conversation_id, after):
+        yield event("message", await _as_json(chat, conversation_id, message))
+    yield event("activity", None)
+    yield event("later", _POLL_SECONDS)
 
 
 def _activity(activity: Activity | None) -> object:

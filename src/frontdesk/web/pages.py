@@ -1,6 +1,5 @@
 """What every page shares."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
@@ -10,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from frontdesk.engine.desk import Desk
-from frontdesk.store import images, media
+from frontdesk.store import images
 from frontdesk.store.media import Media
 
 PRIVATE = {
@@ -21,7 +20,6 @@ PRIVATE = {
     "X-Robots-Tag": "noindex, nofollow",
 }
 _POLICY = "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'"
-PHOTO_SIDE = 1600
 
 templates = Environment(
     loader=PackageLoader("frontdesk.web"),
@@ -51,11 +49,10 @@ def render(
     )
 
 
-async def photo(desk: Desk, file: Media | None, side: int = PHOTO_SIDE) -> Response:
+async def photo(desk: Desk, file: Media | None, side: int = images.LARGEST_SIDE) -> Response:
     """A stored photo, without its metadata. The caller has checked who may see it."""
     if file:
         with suppress(OSError):  # It is not a picture, or its copy was never made or has been removed.
-            path = media.path(desk.store.data_dir, file.id)
-            content = await asyncio.to_thread(images.as_plain_jpeg, path, side)
+            content = await images.as_plain_jpeg(desk.store.data_dir, file.id, side)
             return Response(content, media_type="image/jpeg", headers=PRIVATE)
     raise HTTPException(404, "There is no such photo.")

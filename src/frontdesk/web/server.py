@@ -13,6 +13,7 @@ from yarl import URL
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.engine.desk import Desk
 from frontdesk.web.app import create_app
+from frontdesk.web.open_files import keeping_room
 from frontdesk.web.refusals import unavailable
 
 _GRACE_SECONDS = 5
@@ -20,9 +21,10 @@ _GRACE_SECONDS = 5
 
 class Server(uvicorn.Server):
     def __init__(self, desk: Desk, app: ASGIApp | None = None, *, demo: bool = False) -> None:
+        app = keeping_room(app or create_app(desk, demo=demo), lambda: len(self.server_state.connections))
         # No access log: paths hold link tokens, and queries hold Meta's verify token.
         config = uvicorn.Config(
-            _unavailable_if_cut_short(app or create_app(desk, demo=demo)),
+            _unavailable_if_cut_short(app),
             access_log=False,
             log_config=None,
             server_header=False,

@@ -48,7 +48,8 @@ def acknowledge_attachments(turn: Turn) -> None:
     wordless = {each.kind for message in turn.inputs if not message.text for each in message.attachments}
     for text, applies in (
         ("guided.photo_received" if photos == 1 else "guided.photos_received", photos),
-        ("guided.photo_failed", len(turn.attachments("image")) > photos),
+        ("guided.photo_failed", sum(not each.no_room for each in turn.attachments("image")) > photos),
+        ("no_room", any(each.no_room for message in turn.inputs for each in message.attachments)),
         ("guided.location_received", turn.attachments("location")),
         ("guided.cannot_listen", "audio" in wordless),
         ("guided.cannot_open", wordless & {"video", "document", "contact", "order", "unsupported"}),

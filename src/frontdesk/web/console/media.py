@@ -6,13 +6,13 @@ import mimetypes
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from frontdesk.store import conversations, media
+from frontdesk.store import conversations, images, media
 from frontdesk.store.media import Media
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.visit import Staff, Visit, found
-from frontdesk.web.pages import PHOTO_SIDE, PRIVATE, photo
+from frontdesk.web.pages import PRIVATE, photo
 
-_SIDES = {"small": 480, "": PHOTO_SIDE}
+_SIDES = {"small": 480, "": images.LARGEST_SIDE}
 # A customer chose the type. Only these are played, and anything else is a download that no browser runs.
 _PLAYABLE = {
     *(f"audio/{each}" for each in ("ogg", "mpeg", "mp4", "aac", "amr", "wav", "webm")),

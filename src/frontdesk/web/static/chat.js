@@ -119,6 +119,7 @@ function enqueue(form, bubble) {
     await listen(); // A reply is streamed only to a page that was listening when its turn began.
     const response = await request("/messages", { method: "POST", body: form }).catch(() => null);
     if (response?.ok) return;
+    if (form.has("photo") && [413, 429, undefined].includes(response?.status)) await sendIfUrgent(form);
     if (response && response.status < 500 && response.status !== 429) return refused(form, bubble, response);
     const retry = element("button", { className: "retry" }, say.not_sent);
     retry.onclick = () => {
@@ -129,6 +130,12 @@ function enqueue(form, bubble) {
     bubble.classList.add("failed");
     keepInView(() => bubble.append(retry));
   });
+}
+
+/** Safety advice must not wait for photos that the server would not take. */
+function sendIfUrgent(form) {
+  const body = new URLSearchParams({ id: `${form.get("id")}-words`, text: form.get("text"), only_if_urgent: 1 });
+  return request("/messages", { method: "POST", body }).catch(() => null);
 }
 
 async function refused(form, bubble, response) {

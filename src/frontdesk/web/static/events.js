@@ -7,6 +7,7 @@ export async function follow(open, handlers) {
   for (let pause = 500; ; pause = Math.min(pause * 2, 8000)) {
     const connection = new AbortController();
     let watchdog;
+    let later; // A crowded server ends the stream, and says in how many seconds to ask again.
     try {
       const response = await open(connection.signal);
       if (!response.ok) throw new Error(response.statusText);
@@ -21,6 +22,7 @@ export async function follow(open, handlers) {
         buffer = events.pop();
         for (const event of events) {
           const [, name, data] = event.match(/^event: (\w+)\ndata: ([^]*)$/);
+          if (name === "later") later = JSON.parse(data);
           handlers[name]?.(JSON.parse(data));
         }
       }
@@ -28,7 +30,7 @@ export async function follow(open, handlers) {
       // Reconnect below, and catch up from where we were.
     }
     clearTimeout(watchdog);
-    handlers.connected?.(false);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (!later) handlers.connected?.(false);
+    await new Promise((resolve) => setTimeout(resolve, later ? later * 1000 : pause));
   }
 }

@@ -1,0 +1,13 @@
+"""Which network a visitor writes from, and how large each file is."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0012"
+down_revision = "0011"
+
+
+def upgrade() -> None:
+    op.add_column("conversations", sa.Column("network", sa.Text()))
+    op.add_column("media", sa.Column("size", sa.BigInteger()))
+    op.create_index("media_sizes", "media", ["created_at", "size"])
