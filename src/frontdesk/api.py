@@ -12,6 +12,7 @@ from frontdesk.core.messages import Attachment, Choice, Message, Person
 from frontdesk.core.pages import Page
 from frontdesk.core.phrases import Phrases, words
 from frontdesk.core.records import Between, Containing, Record
+from frontdesk.core.redaction import without_secrets
 from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
 from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, read_sheets
@@ -60,5 +61,6 @@ __all__ = [
     "read_sheets",
     "readable_id",
     "views",
+    "without_secrets",
     "words",
 ]

@@ -4,16 +4,8 @@ import re
 
 import phonenumbers
 
-from frontdesk import Turn
+from frontdesk import Turn, without_secrets
 
-_PRIVATE = re.compile(
-    r"""
-      \b\d{3}[-. ]\d{2}[-. ]\d{4}\b | \b[Aa]?\d{9}\b | \b[Aa]\d{8}\b     # Social Security, routing and alien numbers
-    | \b\d{12,}\b | \b\d{4}(?:[- ]\d{4,6}){2,3}\b                        # cards
-    | \b(?:ssn|account|acct|routing|cuenta)\b[^\d.]{0,25}\d[\d -]{4,}\d
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 _IMMIGRATION = re.compile(
     r"undocumented|indocumentad|i[mn]migra[ntc]|migratori|green card|\bdaca\b|asylum|(?:not? an? (?:us )?|non-?)citizen"
     r"|(?:sin|no t\w+) (?:papeles|documentos)|(?:no|n'?t have|without) papers|here illegally|(?:soy|somos) ilegal",
@@ -33,7 +25,7 @@ _INCHES_IN = {
 
 def without_private_details(text: str) -> str:
     """We never ask for these. If someone gives them anyway, they stay out of the report."""
-    clauses = re.split(r"((?<=[.,;!?])\s+|\n| and | y )", _PRIVATE.sub(_REMOVED, text.strip()))
+    clauses = re.split(r"((?<=[.,;!?])\s+|\n| and | y )", without_secrets(text.strip()))
     return "".join(_REMOVED if _IMMIGRATION.search(clause) else clause for clause in clauses)
 
 
