@@ -168,6 +168,8 @@ class Limits(Section):
     """Turns in a row in which a person says only what they have just said."""
     requests_per_minute: int = Field(6000, gt=0)
     """From one address, which a whole shelter may share."""
+    alerts_per_minute: int = Field(20, gt=0)
+    """From one source. The rest are folded into digests."""
     files_mb_per_day: float = Field(300, ge=0)
     """From one person, in 24 hours."""
     storage_gb: float = Field(100, ge=0)

@@ -16,6 +16,7 @@ class Alert:
 
     title: str
     body: str = ""
+    urgent: bool = False
 
 
 @dataclass(frozen=True)

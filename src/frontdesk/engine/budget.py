@@ -129,11 +129,11 @@ def _spent(tx: Transaction, deployment: Deployment, group: str | None = None) ->
 
 
 def _counters(tx: Transaction, deployment: Deployment, group: str | None) -> Iterator[tuple[str, str]]:
-    """Names and periods. A group's period has a time in it, so that its counter is pruned once the day is over."""
+    """Names and periods. A group's goes under the day's first minute, so that it is pruned once the day is over."""
     day = activity.day(tx.now)
     for unit in ("dollars", "tokens"):
         name = f"{unit}:{deployment.name}"
-        yield (f"{name}:{group}", f"{day}T00:00") if group else (name, day)
+        yield (f"{name}:{group}", counters.minute(tx.now // DAY * DAY)) if group else (name, day)
 
 
 def _report_models(tx: Transaction, deployment: Deployment, trace: Trace) -> None:

@@ -67,7 +67,9 @@ def alert_only(tx: Transaction, line: Line, conversation: Conversation, said: st
 
 
 def _alert(name: str, said: str) -> Alert:
-    return Alert(f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}")
+    return Alert(
+        f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}", urgent=True
+    )
 
 
 def raise_by_name(

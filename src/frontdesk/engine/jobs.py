@@ -8,7 +8,7 @@ import structlog
 
 from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Alert
-from frontdesk.engine import alerts, geocoding, problems, staff
+from frontdesk.engine import alerts, digests, geocoding, problems, staff
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.engine.downloads import download
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
@@ -39,9 +39,10 @@ async def run_job(desk: "Desk", job_id: str) -> None:
     deployment = line.deployment if line else desk.deployments.get(job.data.get("assistant", ""))
     if deployment is None:
         return
+    folded: list[Job] = []
     try:
-        if job.kind in ("alert", "reminder"):
-            await _alert(desk, deployment, job)
+        if job.kind in ("alert", "reminder", "digest"):
+            folded = await _alert(desk, deployment, job)
         elif line and conversation:
             await _run(desk, line, conversation, job)
     except Exception as error:
@@ -49,7 +50,10 @@ async def run_job(desk: "Desk", job_id: str) -> None:
         lifetime = line.channel.keeps_files_seconds if line and job.kind == "download" else 0
         await desk.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
     else:
-        await desk.store.quick_write(jobs.remove, job)
+        if job.kind == "digest":
+            await desk.store.write(digests.finish, job, folded)
+        else:
+            await desk.store.quick_write(jobs.remove, job)
 
 
 def _load(tx: Transaction, job_id: str) -> tuple[Job | None, Conversation | None]:
@@ -84,18 +88,24 @@ def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception,
         problems.report(tx, deployment, "undelivered", job.conversation_id, alert)
 
 
-async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> None:
-    urls = deployment.alert_urls
-    if not urls:  # They have been taken out of the configuration since.
-        return
+async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> list[Job]:
+    """Send an alert or a digest. Returns the folded alerts that it has dealt with."""
+    is_digest, urls = job.kind == "digest", deployment.alert_urls
+    folded = await desk.store.read(jobs.folded_into, job.id, digests.MOST_ALERTS) if is_digest else []
+    if not urls or (is_digest and not folded):  # The URLs or the alerts have been removed since.
+        return folded
     number = min(job.data["target"] + 1, len(urls))
-    url = urls[number - 1].get_secret_value()
-    body = f"{job.data['body']}\n{desk.site_url}/console/conversations/{job.conversation_id or ''}".rstrip(
-        "/"
-    )
-    if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, job.data["title"], body)):
+    url, pages = urls[number - 1].get_secret_value(), f"{desk.site_url}/console/conversations"
+    if is_digest:
+        alert, folded = digests.compose(folded, pages, alerts.longest_body(url))
+    else:
+        alert = Alert(
+            job.data["title"], f"{job.data['body']}\n{pages}/{job.conversation_id or ''}".rstrip("/")
+        )
+    if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, alert.title, alert.body)):
         raise _Undelivered(number)
     problems.worked(deployment, "alerts", str(number), desk.clock.now())
+    return folded
 
 
 async def _effect(line: Line, job: Job) -> None:

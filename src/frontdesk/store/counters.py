@@ -1,5 +1,7 @@
 """Totals per period, such as a day's spending. Safe to raise from several processes."""
 
+import time
+
 from sqlalchemy import bindparam, select, text
 
 from frontdesk.store.prepared import Prepared
@@ -17,6 +19,11 @@ _GET = Prepared(
         counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
     )
 )
+
+
+def minute(at: float) -> str:
+    """As a period. Counters by the minute are pruned once their day is over."""
+    return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(at))
 
 
 def add(tx: Transaction, name: str, period: str, amount: float) -> None:

@@ -9,9 +9,9 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode", "timer", "resume"]
+Kind = Literal["alert", "reminder", "digest", "effect", "download", "summary", "geocode", "timer", "resume"]
 """A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
-end. A `timer` is one whose turn was parked."""
+end. A `timer` is one whose turn was parked. A `digest` sends the alerts that were folded into it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +35,18 @@ _GET = _ALL.where(_THIS)
 
 
 def add(
-    tx: Transaction, conversation_id: str | None, kind: Kind, data: dict[str, Any], *, at: float | None = None
+    tx: Transaction,
+    conversation_id: str | None,
+    kind: Kind,
+    data: dict[str, Any],
+    *,
+    at: float | None = None,
+    id: str | None = None,
+    digest: str | None = None,
 ) -> None:
-    id = new_id()
+    id = id or new_id()
     row = {"id": id, "conversation_id": conversation_id, "kind": kind, "data": data, "attempts": 0}
-    tx.run(insert(jobs), **row, created_at=tx.now, due_at=at or tx.now)
+    tx.run(insert(jobs), **row, digest=digest, created_at=tx.now, due_at=at or tx.now)
     tx.wake("job", id, at)
 
 
@@ -48,9 +55,15 @@ def add_given_up(tx: Transaction, conversation_id: str, kind: Kind, data: dict[s
     tx.run(insert(jobs), **row, created_at=tx.now, error=error)
 
 
-def get(tx: Transaction, id: str) -> Job | None:
-    row = tx.run(_GET, job=id).first()
+def get(tx: Transaction, id: str, *, lock: bool = False) -> Job | None:
+    row = tx.run(_GET.with_for_update() if lock else _GET, job=id).first()
     return Job(*row) if row else None
+
+
+def folded_into(tx: Transaction, digest: str, limit: int) -> list[Job]:
+    """Each conversation's together, and in order."""
+    chosen = _ALL.where(_j.digest == digest).order_by(_j.conversation_id, _j.created_at)
+    return [Job(*row) for row in tx.run(chosen.limit(limit))]
 
 
 def given_up(tx: Transaction, conversation_id: str) -> list[Job]:

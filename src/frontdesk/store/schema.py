@@ -190,6 +190,7 @@ jobs = Table(
     required("created_at", Double),
     Column("due_at", Double),
     Column("error", Words),
+    Column("digest", Text),
     Index("jobs_conversation", "conversation_id"),
     Index("jobs_due", "due_at"),
 )

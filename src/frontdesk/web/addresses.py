@@ -3,7 +3,6 @@
 import hmac
 import ipaddress
 import re
-import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -78,7 +77,7 @@ class Addresses:
     async def _share(self, address: str, use: _Use) -> None:
         amount, use.shared, use.unshared = use.unshared, use.shared + use.unshared, 0
         name = self.hash_of(address)
-        period = time.strftime("%Y-%m-%dT%H:%M", time.gmtime(self._minute * MINUTE))
+        period = counters.minute(self._minute * MINUTE)
         with suppress(StoreError):  # This process's own count still holds.
             total = await self._desk.store.write(counters.add_and_get, f"requests:{name}", period, amount)
             use.shared = max(use.shared, total)
