@@ -168,3 +168,25 @@ async def test_a_refused_upload_keeps_what_was_typed(open_rig, open_page, consol
     await page.get_by_role("button", name="Send").click()
     await expect(bubbles(page)).to_have_text(["Here is the roof", "Thanks."])
     assert rig.sim.model.requests[-1].images == 1
+
+
+async def test_on_a_crowded_server_the_chat_works_by_polling(open_rig, open_page, monkeypatch):
+    monkeypatch.setattr("frontdesk.web.open_files.limit", lambda: 0)
+    rig = await open_rig("damage")
+    page = await open_page(f"{rig.url}/chat/web")
+    await write(page, "I smell gas")
+    await expect(page.locator("#log .urgent")).to_contain_text("911", timeout=15_000)
+    await expect(page.locator("#status")).to_have_text("Automated assistant")
+
+
+async def test_advice_comes_though_the_photo_beside_the_danger_is_too_large(
+    open_rig, open_page, console, monkeypatch
+):
+    console.allowed = ["413"]
+    monkeypatch.setattr("frontdesk.web.chat.MAX_UPLOAD_BYTES", 1000)
+    rig = await open_rig("damage")
+    page = await open_page(f"{rig.url}/chat/web")
+    await attach(page, photo())
+    await write(page, "I smell gas")
+    await expect(page.locator("#log .urgent")).to_contain_text("911")
+    await expect(page.locator("#problem")).to_be_visible()
