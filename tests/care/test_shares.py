@@ -116,6 +116,11 @@ async def test_an_address_and_visitors_as_a_whole_leave_storage_for_the_rest(ope
     assert NO_ROOM in said and "send it again" not in said and len(files(rig)) == 6
     assert titles(rig) == ["Storage is nearly full", "Storage is full"]
 
+    await erasure.forget(rig.desk.store, (await rig.conversation("200")).person_id, "a test")
+    assert NO_ROOM not in await rig.customer("ben").show(heavy(3))
+    await rig.wait(60)
+    assert titles(rig)[2:] == ["Resolved: Storage is full"]
+
 
 async def test_a_burst_of_downloads_cannot_pass_a_persons_share(open_rig, database_url):
     rig = await open_rig(rosa.assistant, database_url=database_url, site={"limits": {"files_mb_per_day": 5}})

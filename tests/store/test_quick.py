@@ -114,7 +114,16 @@ async def test_what_a_trigger_indexed_is_found_after_the_upgrade(tmp_path):
     store = Store(tmp_path)
     migrate(store.engine, "0008")
     with store.engine.begin() as connection:
-        say(store.transaction(connection), "earlier")
+        tx = store.transaction(connection)
+        tx.run(
+            text(  # Today's code would read columns that are not there yet.
+                "INSERT INTO conversations (id, workspace, assistant, channel, person_id, address, status, state, "
+                "hazards, version, arrivals, restarts, summary_through, opted_out, unread, created_at, updated_at) "
+                "VALUES ('c', 'default', 'shop', 'web', :person, '1', 'bot', '{}', '{}', 0, 0, 0, 0, 0, 0, 0, 0)"
+            ),
+            person=people.identify(tx, "default", Sender(("web:1",), "1")),
+        )
+        messages.add(tx, "c", "customer", "answered", Content(text="earlier"))
     async with store:
         await store.write(say, "later")
         assert (await find(store, "earlier"), await find(store, "later")) == ([1], [2])

@@ -42,6 +42,8 @@ def reserve(tx: Transaction, desk: "Desk", conversation: Conversation, sizes: Ma
 def _limit_passed(tx: Transaction, desk: "Desk", conversation: Conversation, size: int) -> str | None:
     limits, network, since = desk.config.limits, conversation.network, tx.now - DAY
     used = media.total_size(tx)
+    if used + size > _quota(desk, used) * _ANONYMOUS_SHARE:  # Some may have been deleted since.
+        used = media.recount(tx)
     quota = _quota(desk, used)
     if limits.enabled:
         theirs = media.size_since(tx, since, person_id=conversation.person_id)

@@ -11,11 +11,13 @@ from typing import Literal
 from sqlalchemy import case, func, insert, select, update
 
 from frontdesk.core.ids import new_id
+from frontdesk.store import counters
 from frontdesk.store.schema import conversations, media
 from frontdesk.store.transaction import Transaction
 
 Status = Literal["pending", "ready", "failed"]
 _LEAST_COUNTED = 2**20
+_TOTAL = ("media_bytes", "all")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +43,20 @@ def settle(tx: Transaction, id: str, content_type: str | None) -> None:
 
 def set_size(tx: Transaction, id: str, size: int) -> None:
     tx.run(update(media).where(media.c.id == id).values(size=size))
+    counters.add(tx, *_TOTAL, size)
 
 
 def total_size(tx: Transaction) -> int:
-    return int(tx.run(select(func.sum(media.c.size))).scalar() or 0)
+    """A running total, which includes deleted files until `recount` is called."""
+    return int(counters.get(tx, *_TOTAL))
+
+
+def recount(tx: Transaction) -> int:
+    """Reads the size of every file, and returns the corrected total."""
+    counted = counters.add_and_get(tx, *_TOTAL, 0)  # That locks it.
+    total = int(tx.run(select(func.sum(media.c.size))).scalar() or 0)
+    counters.add(tx, *_TOTAL, total - counted)
+    return total
 
 
 def size_since(tx: Transaction, since: float, **whose: str) -> int:

@@ -49,6 +49,8 @@ async def prune(store: Store, keep: Retention) -> dict[str, int]:
         store, schema.media, schema.media.c.size.is_(None) & (schema.media.c.status == "ready")
     ):
         await store.write(media.measure, store.data_dir, [id for (id,) in batch])
+    if removed[schema.media.name]:
+        await store.write(media.recount)
     if removed[messages.name]:
         await erasure.scrub(store)
     return dict(+removed)
