@@ -117,7 +117,7 @@ async def test_signed_webhooks_and_emergencies_pass_the_limit_of_their_address(l
     headers = {**page.sign(body), "X-Forwarded-For": shelter}
     async with aiohttp.request("POST", page.webhook_url, data=body, headers=headers) as response:
         assert response.status == 200
-    for said, status in (("hello", 429), ("we are on fire", 204), ("still on fire", 429)):
+    for said, status in (("hello", 429), ("we are on fire", 204), ("still on fire", 204), ("hello", 429)):
         response = await ask(rig, shelter, "/chat/web/messages", "POST", secret, data={"text": said})
         assert response.status == status
 

@@ -20,7 +20,10 @@ async def test_by_default_only_what_the_business_does_not_need_is_pruned(open_ri
     after = await store.read(everything)
     assert {name: after[name] for name in after if after[name] != before[name]} == {
         **{name: [] for name in ("links", "seen", "turns", "webhooks")},
-        "counters": [("kept", "ever", 1)],
+        "counters": [
+            ("kept", "ever", 1),
+            ("media_bytes", "all", sum(map(len, files_in(store.data_dir).values()))),
+        ],
     }
 
 

@@ -164,6 +164,7 @@ async def test_files_from_before_the_quota_are_counted(open_rig):
     rig = await open_rig(rosa.assistant)
     await rig.customer().show(photo())
     await rig.desk.store.write(lambda tx: tx.run(update(schema.media).values(size=None)))
+    assert await rig.desk.store.write(media.recount) == 0
     await retention.prune(rig.desk.store, Retention())
     assert await rig.desk.store.read(media.total_size) == len(photo())
 
