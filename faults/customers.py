@@ -95,7 +95,7 @@ class Customer:
 
     async def _be_taken_over_in_the_console(self):
         """While a turn is under way, a reply is leaving or in doubt, or a timer is about to ring."""
-        path = await self._staff.find(self._seen.written[0].text)
+        path = await self._staff.open(f"w{self.id}")
         match self._draw.randrange(3):
             case 0:
                 await self._provider.post(self._word())
@@ -112,7 +112,7 @@ class Customer:
         self._with_staff = True
         await self._burst(1)
         if self._draw.random() < 0.5:
-            await self._talk_with_staff(await self._staff.find(self._seen.written[0].text))
+            await self._talk_with_staff(await self._staff.open(f"w{self.id}"))
         else:
             await self._perhaps_a_fire()
 

@@ -55,6 +55,7 @@ SHORT = {"messages": 400, "kills": 5, "at_once": 24, "rounds": 2, "scale": 0.2}
 
 _NAMING_A_CONVERSATION = re.compile(r"(.*?)/console/conversations/(\w+)", re.DOTALL)
 """An alert ends with its link. A notification may hold several alerts."""
+_OVER_THE_RATE = "telegram: Too Many Requests"
 _FEWEST_CUSTOMERS = 40
 _SLOW_SECONDS = 1
 """How long the usual reply may take after the quiet, before new customers stay away."""
@@ -126,7 +127,10 @@ async def run(plan, folder, report=lambda progress: None):
         "PostgreSQL": postgres.cpu_seconds if postgres else 0,
         "customers, provider and model": time.process_time() - cpu_before,
     }
-    return Result(plan, evidence, everyone, havoc.problems + sim.rejections, +dice.thrown, cpu_seconds)
+    # A process that has just started knows nothing of the last one's pace. Such a send is tried again.
+    rejections = [each for each in sim.rejections if each != _OVER_THE_RATE]
+    dice.thrown["send over Telegram's rate"] = len(sim.rejections) - len(rejections)
+    return Result(plan, evidence, everyone, havoc.problems + rejections, +dice.thrown, cpu_seconds)
 
 
 class _Unkept(list):

@@ -92,8 +92,10 @@ def _needless_repeats(case, send):
         was_answered = first.fault is None or first.fault.startswith("slow")
         if was_answered and not case.had_havoc(first.at, second.at):
             yield f"{send.text!r} arrived again, though nothing had put it in doubt"
-        # The hold starts when the server begins to doubt, which may be a little before the first copy lands.
-        if case.channel.has_receipts and not send.urgent and second.at < first.arrived_at + case.hold / 2:
-            yield f"{send.text!r} arrived again with no wait for a receipt"
+    if case.channel.has_receipts and not send.urgent:
+        for first, second in pairwise(case.tries[send.id]):
+            # The wait starts when the server begins to doubt, which may be a little before the try lands.
+            if (first.arrived_at or first.fault in _FAILURES) and second.at < first.at + case.hold / 2:
+                yield f"{send.text!r} was tried again with no wait for a receipt"
     if any(each.receipt_acknowledged_at and each.receipt_acknowledged_at < send.sent_at for each in copies):
         yield f"{send.text!r} was tried again after its receipt"
