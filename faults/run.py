@@ -54,7 +54,7 @@ SHORT = {"messages": 400, "kills": 5, "at_once": 24, "rounds": 2, "scale": 0.2}
 
 
 _NAMING_A_CONVERSATION = re.compile(r"(.*?)/console/conversations/(\w+)", re.DOTALL)
-"""An alert ends with its link. A notification may hold several alerts."""
+"""An alert ends with its link. A digest holds several, each with its own title."""
 _OVER_THE_RATE = "telegram: Too Many Requests"
 _FEWEST_CUSTOMERS = 40
 _SLOW_SECONDS = 1
@@ -119,8 +119,8 @@ async def run(plan, folder, report=lambda progress: None):
 
         evidence.havoc = havoc.times
         for alert in sim.alerts.received:
-            for text, conversation_id in _NAMING_A_CONVERSATION.findall(alert.body):
-                evidence.alerts[conversation_id].append(f"{alert.title}\n{text}")
+            for text, conversation_id in _NAMING_A_CONVERSATION.findall(f"{alert.title}\n{alert.body}"):
+                evidence.alerts[conversation_id].append(text)
         everyone = stored.read(url)
     cpu_seconds = {
         "servers and workers": sum(process.cpu_seconds for process in processes),
