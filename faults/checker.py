@@ -225,9 +225,14 @@ def never_silence(case):
         if message.status != "answered" or message.turn_id not in heard:
             yield f"{message.text!r} got no answer"
     fires = [each.created_at for each in store.by("customer") if "on fire" in each.text]
-    advice = [each.created_at for each in store.by("assistant") if each.urgent and each.text == ADVICE]
-    if advice != fires:
-        yield f"{len(fires)} messages named a fire, and {len(advice)} safety texts were queued, or not on arrival"
+    advice = [each for each in store.by("assistant") if each.urgent and each.text == ADVICE]
+    if not {each.created_at for each in advice} <= set(fires) or len(advice) > len(fires):
+        yield "a safety text was not queued on the arrival of a message that named a fire"
+    for at in fires:
+        # One that is queued and has yet to be tried does for this message too.
+        queued = [each for each in advice if each.created_at <= at]
+        if not any(all(each.at > at for each in case.tries[text.id]) for text in queued):
+            yield "a message named a fire, and no safety text followed"
     if fires and not case.staff_were_told("URGENT"):
         yield "staff were not told of the fire"
 

@@ -107,7 +107,7 @@ def never_send_again():
 
 @breaks(6)
 def ignore_a_takeover():
-    staff.take_over = staff.locked
+    staff.take_over = lambda tx, conversation_id, by=None: staff.locked(tx, conversation_id)
 
 
 @breaks(7)
