@@ -26,7 +26,7 @@ def a_reply_arrives_or_staff_are_told(case):
         end, faults = fate(case, send), [each.fault for each in case.tries[send.id]]
         if end == LOST:
             yield f"{send.text!r} never arrived. It is {send.status}, and the provider's faults were {faults}"
-        elif not _status_is_honest(send, end):
+        elif not _status_is_honest(case, send, end):
             yield f"{send.text!r} is {send.status}, and is among the sends that {end}"
         if end in (FAILED, REFUSED) and not case.staff_were_told(GIVEN_UP):
             yield f"{send.text!r} was given up on, and staff were not told"
@@ -76,9 +76,11 @@ def _was_waiting(case, send, earliest, latest):
     return not send.urgent and send.created_at < latest and send.doubts < MOST_TRIES and not passed_over
 
 
-def _status_is_honest(send, end):
+def _status_is_honest(case, send, end):
     if send.status == "unconfirmed":
-        return send.doubts > 0
+        # A hand-back withdraws a reply whose try is still under way, without learning how that ends.
+        tried_before_a_takeover = case.takeover and send.sent_at and send.sent_at < case.takeover.done_at
+        return send.doubts > 0 or bool(tried_before_a_takeover)
     if end == ARRIVED:
         return send.status in ("sent", "delivered", "read")
     return send.status == ("failed" if end == REFUSED else "cancelled")

@@ -39,7 +39,14 @@ def judge(faults, status, doubts, *, alerts=(), havoc=(), takeover=None):
     tries = [Try(1, at, fault, text="Hello") for at, fault in enumerate(faults, 1)]
     for each in tries:
         each.arrived_at = each.at if each.fault is None or "accepted" in each.fault else None
-    row = {"id": 1, "conversation_id": "c", "role": "assistant", "text": "Hello", "urgent": False}
+    row = {
+        "id": 1,
+        "conversation_id": "c",
+        "role": "assistant",
+        "text": "Hello",
+        "urgent": False,
+        "sent_at": 1,
+    }
     reply = SimpleNamespace(**row, status=status, doubts=doubts, created_at=0, external_id=None, turn_id="t")
     seen = Seen(Channel("telegram", has_receipts=False, ticks=1), tries=tries, takeover=takeover)
     case = Case(seen, Stored([reply]), Evidence(0, 0, alerts={"c": alerts}, havoc=havoc))
