@@ -15,7 +15,7 @@ from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.testing.script import Fail, Hang, Output, Script
 from frontdesk.testing.simulator import Simulator
 from frontdesk.testing.simulator.search import Brave, Jina, Tavily, WebPage

@@ -15,7 +15,7 @@ from frontdesk.config import AssistantConfig, ChannelConfig, Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.inbound.local_chat import LocalChat
 
 TARGET = 0.97
 ASSISTANTS = {"leads": ("id", "en"), "damage": ("en", "es")}

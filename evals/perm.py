@@ -11,7 +11,7 @@ from evals import REFERENCE, read_lines
 from frontdesk.core.events import Sender
 from frontdesk.core.ids import new_id
 from frontdesk.core.messages import Content
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.testing import Rig
 from frontdesk.testing.script import Output
 

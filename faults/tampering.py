@@ -12,8 +12,17 @@ from aiohttp import ClientTimeout
 from frontdesk.channels import http
 from frontdesk.channels.telegram import Telegram
 from frontdesk.channels.whatsapp.number import Number
-from frontdesk.engine import consent, desk, hazards, inbox, outbox, respond, retries, run, staff
-from frontdesk.engine.cluster import dispatch, worker
+from frontdesk.engine.turn import consent
+from frontdesk.engine import desk
+from frontdesk.engine import hazards
+from frontdesk.engine.inbound import arrivals
+from frontdesk.engine.outbox import lane
+from frontdesk.engine.turn import respond
+from frontdesk.engine.outbox import retries
+from frontdesk.engine.turn import attempt
+from frontdesk.engine import staff
+from frontdesk.engine.dispatch import cluster
+from frontdesk.engine.dispatch import worker
 from frontdesk.store import connections, conversations, records, traces
 from frontdesk.store import outbox as stored_outbox
 from frontdesk.store.database import StoreError
@@ -33,11 +42,11 @@ def shorten_waits(scale):
         retries.HOLD_SECONDS *= scale
         retries.HOLD_AFTER_START_SECONDS *= scale
         retries.PAUSE_SECONDS *= scale
-        inbox.AUTOMATION_SECONDS *= scale
-        outbox._STALE_CLAIM_SECONDS *= scale
+        arrivals.AUTOMATION_SECONDS *= scale
+        lane._STALE_CLAIM_SECONDS *= scale
         worker.HEARTBEAT_SECONDS *= scale
         worker.DEAD_AFTER_SECONDS *= scale
-        dispatch.DEAD_AFTER_SECONDS *= scale
+        cluster.DEAD_AFTER_SECONDS *= scale
         connections._FROZEN_SECONDS *= scale
         desk._SWEEP_SECONDS *= scale
         Number.overtaking_seconds *= scale
@@ -92,7 +101,7 @@ def send_the_newest_first():
 
 @breaks(4)
 def never_restart_a_turn():
-    run.MOST_RESTARTS = 0
+    attempt.MOST_RESTARTS = 0
 
 
 @breaks(5)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pydantic_core import to_json
 
 from frontdesk.core.messages import Role, Status
-from frontdesk.engine import history
+from frontdesk.engine.turn import history
 from frontdesk.llm import chain, openai_models
 from frontdesk.llm.prompts import Brief, File, NoAnswer, Prompt
 from frontdesk.llm.turnstile import Turnstile

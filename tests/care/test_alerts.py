@@ -2,7 +2,7 @@
 
 from frontdesk import Assistant, Turn
 from frontdesk.engine import staff
-from frontdesk.engine.digests import EVERY_SECONDS
+from frontdesk.engine.services.digests import EVERY_SECONDS
 from frontdesk.store import erasure
 from frontdesk.testing.script import Fail, Script
 from frontdesk.testing.simulator.faults import Drop

@@ -214,7 +214,7 @@ def budgeted(open_rig):
         trace.tokens += 500
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("frontdesk.engine.budget.count_usage", count_usage)
+        patch.setattr("frontdesk.engine.services.budget.count_usage", count_usage)
         yield start
 
 
@@ -268,7 +268,7 @@ async def test_new_identities_spend_only_their_addresss_share_and_visitors_only_
 
 
 async def test_a_crowd_cannot_outrun_its_share_by_writing_all_at_once(budgeted, monkeypatch):
-    monkeypatch.setattr("frontdesk.engine.budget.AT_ONCE_FROM_AN_ADDRESS", 1)
+    monkeypatch.setattr("frontdesk.engine.services.budget.AT_ONCE_FROM_AN_ADDRESS", 1)
     rig, all_written = await budgeted(tokens=5000), asyncio.Event()
 
     async def slowly(request):

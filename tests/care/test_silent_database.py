@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import make_url, text
 
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.serving import serving
+from frontdesk.engine.desk import serving
 from frontdesk.store import connections, counters, silence
 from frontdesk.store.database import Store, StoreError
 from frontdesk.testing.process import ServerProcess

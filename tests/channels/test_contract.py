@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from aiohttp import FormData
 
-from frontdesk.engine import deployment
+from frontdesk.engine.setup import deployment
 from frontdesk.testing import ChannelContract, ChatContract
 from frontdesk.testing.simulator import Sent
 

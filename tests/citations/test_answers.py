@@ -1,6 +1,6 @@
 import pytest
 
-from frontdesk.engine.cited.labels import footnotes
+from frontdesk.engine.outbox.rendering import footnotes
 from frontdesk.testing.script import Call, Fail, Output
 from frontdesk.testing.simulator.search import Jina, Tavily, WebPage
 

@@ -16,12 +16,12 @@ from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.work import Wake, Work
-from frontdesk.engine import inbox
-from frontdesk.engine.cluster import worker
-from frontdesk.engine.cluster.dispatch import ClusterDispatcher
+from frontdesk.engine.inbound import arrivals
+from frontdesk.engine.dispatch import worker
+from frontdesk.engine.dispatch.cluster import ClusterDispatcher
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.local_chat import LocalChat
-from frontdesk.engine.serving import serving
+from frontdesk.engine.inbound.local_chat import LocalChat
+from frontdesk.engine.desk import serving
 from frontdesk.store import backlog, cluster, connections, counters, facts
 from frontdesk.store.backup import back_up, restore
 from frontdesk.store.database import Store, StoreError
@@ -108,7 +108,7 @@ async def test_both_take_messages_and_each_is_answered_once_and_in_order(two):
 
 async def test_a_job_is_committed_or_undone_with_its_message(two):
     def accept_and_fail(tx, events):
-        inbox.accept(tx, two.desks[0].lines["page"], events, None)
+        arrivals.accept(tx, two.desks[0].lines["page"], events, None)
         two.desks[0].dispatcher.committing(tx)
         assert [lock.partition(":")[0] for lock in cluster.queued_locks(tx)] == ["turn"]
         raise KeyError

@@ -5,7 +5,7 @@ import threading
 
 from frontdesk.core.events import Edit, Incoming, Sender
 from frontdesk.core.messages import Content
-from frontdesk.engine import alerts
+from frontdesk.engine.services import alerts
 from frontdesk.testing.script import Call, Say, Script
 from tests.engine.rosa import Gate
 from tests.fixtures import photo

@@ -6,7 +6,9 @@ import pytest
 
 from frontdesk import Assistant
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.engine import dispatch, parking, staff
+from frontdesk.engine.dispatch import local
+from frontdesk.engine.turn import lane
+from frontdesk.engine import staff
 from frontdesk.store import conversations, records
 from frontdesk.store.database import StoreError
 from frontdesk.store.transaction import Conflict
@@ -16,7 +18,7 @@ from tests.engine.rosa import BOOK, Booking, Gate, echo
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(parking, "_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(lane, "_PAUSE_SECONDS", 0)
 
 
 async def retry(rig):
@@ -40,7 +42,7 @@ async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(r
     [apology] = ana.provider.sent_to("ana")
     assert "something went wrong" in apology.text
     assert "A person is needed" in rig.sim.alerts.received[0].title
-    assert rig.sim.model.count == 2 * parking.MOST_TRIES
+    assert rig.sim.model.count == 2 * lane.MOST_TRIES
 
     await retry(rig)
     assert ana.provider.sent_to("ana")[-1].text == "Booked."
@@ -50,7 +52,7 @@ async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(r
 
 
 async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkeypatch):
-    monkeypatch.setattr(dispatch, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr(local, "DRAIN_SECONDS", 0)
     doomed, started = Assistant(instructions=""), asyncio.Queue()
 
     @doomed.before_turn
@@ -61,7 +63,7 @@ async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkey
     rig = await open_rig(doomed)
     page = rig.sim.messenger
     await page.post(page.text("ana", "Hello"))
-    for _ in range(parking.MOST_TRIES):
+    for _ in range(lane.MOST_TRIES):
         await asyncio.wait_for(started.get(), 30)
         await rig.restart()
 
@@ -71,7 +73,7 @@ async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkey
 
 
 async def test_crashes_do_not_park_the_turns_that_were_only_near_them(open_rig, monkeypatch):
-    monkeypatch.setattr(dispatch, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr(local, "DRAIN_SECONDS", 0)
     slow, started, calm = Assistant(instructions=""), asyncio.Queue(), asyncio.Event()
 
     @slow.before_turn
@@ -93,7 +95,7 @@ async def test_crashes_do_not_park_the_turns_that_were_only_near_them(open_rig, 
 
 
 async def test_restarts_for_new_messages_are_not_failures(rig, ana, monkeypatch):
-    monkeypatch.setattr(parking, "MOST_TRIES", 1)
+    monkeypatch.setattr(lane, "MOST_TRIES", 1)
     rig.sim.model.script = Script(gate := Gate(echo), then=echo)
 
     await ana.provider.post(ana.provider.text("ana", "one"))

@@ -8,7 +8,8 @@ import pytest
 
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.samples import samples
-from frontdesk.engine import export, staff
+from frontdesk.admin import export
+from frontdesk.engine import staff
 from tests.fixtures import photo
 from tests.leads.common import HOT, PHONE, WARM, in_jakarta, latest_lead, talk
 

@@ -15,7 +15,7 @@ from frontdesk.assistants.leads.prices import has_price, without_prices
 from frontdesk.assistants.leads.settings import LeadSettings
 from frontdesk.assistants.leads.stages import Signals, advance
 from frontdesk.core.texts import Texts
-from frontdesk.engine.language import LanguageChooser
+from frontdesk.engine.setup.language import LanguageChooser
 
 TURN = SimpleNamespace(texts=Texts(assistant.languages, assistant.texts))
 SETTINGS = LeadSettings()

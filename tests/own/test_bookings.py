@@ -10,7 +10,7 @@ from examples.bookings import bookings
 from examples.bookings.bookings import Booking, assistant
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.testing.script import Call, Script
 
 MAY_FIRST = 1_903_867_200  # 2030, at noon

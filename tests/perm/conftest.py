@@ -10,7 +10,7 @@ from frontdesk.assistants.perm.samples import sample_cases
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.staging import Records
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.knowledge import embed
 from frontdesk.store import accounts, people, records
 from frontdesk.store.database import Store

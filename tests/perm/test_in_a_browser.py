@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from frontdesk.engine import passwords
+from frontdesk.admin import passwords
 from frontdesk.testing.script import Call, Script
 from tests.browser.chatting import say
 from tests.browser.conftest import console, open_page  # noqa: F401

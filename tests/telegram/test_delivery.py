@@ -8,9 +8,10 @@ import pytest
 from structlog.testing import capture_logs
 
 from frontdesk import ConfigError
-from frontdesk.engine import inbox, polling
+from frontdesk.engine.inbound import arrivals
+from frontdesk.engine.inbound import polling
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.serving import serving
+from frontdesk.engine.desk import serving
 from frontdesk.store.database import StoreError
 from frontdesk.testing.simulator import Fail
 from tests.whatsapp.shop import shop
@@ -63,7 +64,7 @@ async def test_polling_answers_taps_passes_a_broken_update_and_takes_no_webhook(
 
 async def test_an_update_is_confirmed_only_once_it_is_stored(open_polling, monkeypatch):
     rig = await open_polling()
-    bot, accept, kept = rig.sim.telegram, inbox.accept, []
+    bot, accept, kept = rig.sim.telegram, arrivals.accept, []
 
     def full_twice(*arguments):
         kept.append(len(bot.pending))
@@ -71,7 +72,7 @@ async def test_an_update_is_confirmed_only_once_it_is_stored(open_polling, monke
             raise StoreError("The disk is full")
         accept(*arguments)
 
-    monkeypatch.setattr(inbox, "accept", full_twice)
+    monkeypatch.setattr(arrivals, "accept", full_twice)
 
     assert await rig.customer().say("hi") == "Heard: hi"
     assert kept == [1, 1, 1]

@@ -1,7 +1,7 @@
 from frontdesk.assistants.damage.report import Report
 from frontdesk.core.events import Sender
 from frontdesk.core.staging import Records
-from frontdesk.engine import inbox
+from frontdesk.engine.inbound import arrivals
 from frontdesk.store import records
 
 REPORTS = "/console/records/assistant/Report"
@@ -14,7 +14,7 @@ async def give(rig, record, address=None):
     desk, address = rig.desk, address or record.id
     line = desk.lines["page"]
     conversation = await desk.store.write(
-        inbox.conversation_with, line, Sender((f"test:{address}",), address)
+        arrivals.conversation_with, line, Sender((f"test:{address}",), address)
     )
     scope = line.deployment.scope(conversation.person_id)
     staged = Records(

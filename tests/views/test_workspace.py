@@ -8,7 +8,7 @@ import aiohttp
 
 from frontdesk import Assistant, Knowledge, Record
 from frontdesk.assistants.leads.lead import Lead
-from frontdesk.engine import overrides
+from frontdesk.engine.setup import overrides
 from frontdesk.store import facts
 from frontdesk.testing.script import Script
 from tests.fixtures import OPENAI

@@ -37,7 +37,7 @@ def add(
     config: ConfigFile = None,
 ) -> None:
     """Add an account. It asks for the password, or reads it from standard input."""
-    from frontdesk.engine import accounts
+    from frontdesk.admin import accounts
     from frontdesk.store.audit import COMMAND_LINE
 
     accounts.check_email(email)
@@ -74,7 +74,7 @@ def list_accounts(
 @app.command()
 def password(email: Email, config: ConfigFile = None) -> None:
     """Give an account a new password, and sign it out everywhere."""
-    from frontdesk.engine import accounts
+    from frontdesk.admin import accounts
     from frontdesk.store.accounts import named
     from frontdesk.store.audit import COMMAND_LINE
 
@@ -87,7 +87,7 @@ def password(email: Email, config: ConfigFile = None) -> None:
 @app.command()
 def remove(email: Email, config: ConfigFile = None) -> None:
     """Remove an account, and sign it out everywhere. Its conversations and records are kept."""
-    from frontdesk.engine import accounts
+    from frontdesk.admin import accounts
     from frontdesk.store.accounts import named
     from frontdesk.store.audit import COMMAND_LINE
 
@@ -109,7 +109,7 @@ def _workspace(path: Path | None, given: str | None) -> str:
 
 def _ask_for_password() -> str:
     """Returns its hash."""
-    from frontdesk.engine import passwords
+    from frontdesk.admin import passwords
 
     if sys.stdin.isatty():
         typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True)

@@ -37,7 +37,7 @@ def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
 def only_assistant(path: Path | None, name: str) -> tuple["Config", str]:
     """The configuration cut down to one assistant and no channels, and that assistant's name in it."""
     from frontdesk.config import load_config
-    from frontdesk.engine.deployment import narrowed
+    from frontdesk.engine.setup.deployment import narrowed
 
     config = narrowed(load_config(path), name)
     return config, next(iter(config.assistants))

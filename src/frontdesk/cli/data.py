@@ -129,8 +129,8 @@ def rename(
 ) -> None:
     """Move stored data to a name that you changed in the configuration. Stop the servers first."""
     from frontdesk.config import load_config
-    from frontdesk.engine import renaming
-    from frontdesk.engine.deployment import Deployment
+    from frontdesk.admin import renaming
+    from frontdesk.engine.setup.deployment import Deployment
     from frontdesk.store.connections import no_servers
     from frontdesk.store.database import Store
 

@@ -23,7 +23,7 @@ def doctor(config: ConfigFile = None) -> None:
 
 async def _examine(path: Path | None) -> int:
     from frontdesk.config import load_config
-    from frontdesk.engine.doctor import Doctor
+    from frontdesk.admin.doctor import Doctor
 
     problems = 0
     async for finding in Doctor(load_config(path)).examine():

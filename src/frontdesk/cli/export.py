@@ -14,8 +14,8 @@ def export(
     config: ConfigFile = None,
 ) -> None:
     """Write an assistant's records to standard output."""
-    from frontdesk.engine.deployment import Deployment
-    from frontdesk.engine.export import Row, render, rows
+    from frontdesk.engine.setup.deployment import Deployment
+    from frontdesk.admin.export import Row, render, rows
     from frontdesk.store.database import Store
 
     site, name = only_assistant(config, name)

@@ -182,7 +182,7 @@ def _guide(namespace: str, workspace: str, file: Path | None) -> Path | None:
     from importlib.metadata import entry_points
 
     from frontdesk.config import load_config
-    from frontdesk.engine.deployment import Deployment
+    from frontdesk.engine.setup.deployment import Deployment
 
     site = load_config(file)
     for name in (name for name, each in site.assistants.items() if each.workspace == workspace):

@@ -59,7 +59,7 @@ class _Stderr:
 
 class _Relay(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from frontdesk.engine.failures import whereabouts
+        from frontdesk.engine.services.failures import whereabouts
 
         error = record.exc_info[1] if record.exc_info else None
         details = whereabouts(error) if error else {"place": f"{record.pathname}:{record.lineno}"}

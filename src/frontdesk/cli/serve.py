@@ -64,7 +64,7 @@ def with_channels(config: Path | None) -> "Config":
 def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Try the built-in assistants in a browser. They have made-up sample data, and need no API key."""
     from frontdesk.config import load_config
-    from frontdesk.engine.demo import demo_config
+    from frontdesk.admin.demo import demo_config
 
     run(_serve(demo_config(load_config(config)), host, port, demo=True))
 
@@ -73,7 +73,7 @@ async def _work(config: "Config", host: str, port: int | None) -> None:
     import asyncio
 
     from frontdesk.engine.desk import Desk
-    from frontdesk.engine.serving import serving
+    from frontdesk.engine.desk import serving
     from frontdesk.web import open_files
 
     open_files.raise_limit()
@@ -106,10 +106,10 @@ async def _serve(config: "Config", host: str, port: int, *, demo: bool) -> None:
 async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) -> None:
     import asyncio
 
-    from frontdesk.engine.demo import add_samples, sign_in_path
+    from frontdesk.admin.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
-    from frontdesk.engine.renaming import hidden_data
-    from frontdesk.engine.serving import serving
+    from frontdesk.admin.renaming import hidden_data
+    from frontdesk.engine.desk import serving
     from frontdesk.web import open_files
     from frontdesk.web.server import Server, address_of
 

@@ -18,10 +18,10 @@ from frontdesk.config import ChannelConfig, Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Attachment, Choice, Content, Message
 from frontdesk.core.phrases import words
-from frontdesk.engine import links
-from frontdesk.engine.cited.labels import footnotes
+from frontdesk.engine.outbox import rendering
+from frontdesk.engine.outbox.rendering import footnotes
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.local_chat import LocalChat, Refused
+from frontdesk.engine.inbound.local_chat import LocalChat, Refused
 from frontdesk.store import accounts
 from frontdesk.store.transaction import Transaction
 
@@ -108,7 +108,7 @@ class _Terminal:
     async def _show(self, message: Message) -> None:
         desk = self.chat.desk
         text = render_markdown(
-            await desk.store.write(links.as_markdown, self.conversation_id, message, desk.site_url)
+            await desk.store.write(rendering.as_markdown, self.conversation_id, message, desk.site_url)
         )
         labels = [choice.label for choice in message.choices]
         if self.as_json:

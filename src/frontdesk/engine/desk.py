@@ -13,16 +13,19 @@ from frontdesk.config import Config
 from frontdesk.core.clock import Clock
 from frontdesk.core.events import Event
 from frontdesk.core.work import Lane, Work
-from frontdesk.engine import alerts, geocoding, inbox, problems
-from frontdesk.engine.cited.shelf import Shelf
-from frontdesk.engine.deployment import Deployment, Line, build_line
-from frontdesk.engine.dispatch import DRAIN_SECONDS, Dispatcher, LocalDispatcher
-from frontdesk.engine.failures import whereabouts
-from frontdesk.engine.jobs import run_job
-from frontdesk.engine.live import Live
-from frontdesk.engine.outbox import Sends, run_sends
-from frontdesk.engine.polling import Poller, register
-from frontdesk.engine.turns import run_turn
+from frontdesk.engine.services import alerts
+from frontdesk.engine.jobs import geocoding
+from frontdesk.engine.inbound import arrivals
+from frontdesk.engine.services import problems
+from frontdesk.engine.services.libraries import Shelf
+from frontdesk.engine.setup.deployment import Deployment, Line, build_line
+from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Dispatcher, LocalDispatcher
+from frontdesk.engine.services.failures import whereabouts
+from frontdesk.engine.jobs.lane import run_job
+from frontdesk.engine.services.live import Live
+from frontdesk.engine.outbox.lane import Sends, run_sends
+from frontdesk.engine.inbound.polling import Poller, register
+from frontdesk.engine.turn.lane import run_turn
 from frontdesk.engine.upkeep import keep_pruning
 from frontdesk.store import backlog, facts, forgotten, records
 from frontdesk.store.conversations import Route
@@ -30,7 +33,7 @@ from frontdesk.store.database import Store
 from frontdesk.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from frontdesk.engine.metrics import Metrics
+    from frontdesk.engine.services.metrics import Metrics
 
 log = structlog.get_logger()
 
@@ -114,7 +117,7 @@ class Desk:
             problems.worked(line.deployment, "receiving", line.channel.name, self.clock.now())
         if listed := list(events):
             write = self.store.quick_write if len(listed) <= _FEW_EVENTS else self.store.write
-            await write(inbox.accept, line, listed, body)
+            await write(arrivals.accept, line, listed, body)
 
     async def sweep(self) -> None:
         """End the problems that are over, and offer the dispatcher everything that is due or soon will be."""
@@ -162,7 +165,7 @@ class Desk:
 
 
 def _metrics(store: Store, assistants: list[str]) -> "Metrics":
-    from frontdesk.engine.metrics import Metrics
+    from frontdesk.engine.services.metrics import Metrics
 
     return Metrics(store, assistants)
 

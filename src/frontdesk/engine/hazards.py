@@ -6,9 +6,9 @@ from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert
 from frontdesk.core.ids import without_link_tokens
 from frontdesk.core.messages import Content, Message
-from frontdesk.engine import alerts
-from frontdesk.engine.deployment import Deployment, Line
-from frontdesk.engine.outbox import enqueue
+from frontdesk.engine.services import alerts
+from frontdesk.engine.setup.deployment import Deployment, Line
+from frontdesk.engine.outbox.lane import enqueue
 from frontdesk.store import conversations, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction

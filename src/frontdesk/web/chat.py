@@ -9,8 +9,8 @@ from starlette.datastructures import UploadFile
 
 from frontdesk.channels.local import Web
 from frontdesk.core.messages import Content
-from frontdesk.engine.deployment import Line
-from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
+from frontdesk.engine.setup.deployment import Line
+from frontdesk.engine.inbound.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
 from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in

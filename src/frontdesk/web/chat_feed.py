@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 from frontdesk.channels.markup import render_html
 from frontdesk.core.messages import Message
-from frontdesk.engine import links
-from frontdesk.engine.cited.labels import address, caption
-from frontdesk.engine.live import Activity
-from frontdesk.engine.local_chat import LocalChat
+from frontdesk.engine.outbox import rendering
+from frontdesk.engine.outbox.rendering import address, caption
+from frontdesk.engine.services.live import Activity
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.store import conversations
 from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event
 
@@ -48,7 +48,7 @@ def _activity(activity: Activity | None) -> object:
 
 
 async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
-    paths = await chat.desk.store.write(links.link_paths, conversation_id, message) if message.links else []
+    paths = await chat.desk.store.write(rendering.link_paths, conversation_id, message) if message.links else []
     texts = chat.line.deployment.texts
     language = message.language or texts.languages[0]
     return {

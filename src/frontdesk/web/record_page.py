@@ -7,9 +7,9 @@ from fastapi import APIRouter, HTTPException, Response
 from frontdesk.core.pages import Page
 from frontdesk.core.texts import Texts, humanize
 from frontdesk.core.turn import Turn
-from frontdesk.engine import overrides
+from frontdesk.engine.setup import overrides
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.run import new_turn
+from frontdesk.engine.turn.attempt import new_turn
 from frontdesk.store import conversations, links, media, people
 from frontdesk.web.console.formats import plain
 from frontdesk.web.pages import DeskOf, photo, render

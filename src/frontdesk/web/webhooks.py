@@ -7,9 +7,9 @@ from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from frontdesk.channels.payloads import parse_json
-from frontdesk.engine.deployment import Line
+from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.polling import acknowledge
+from frontdesk.engine.inbound.polling import acknowledge
 from frontdesk.store.database import StoreError
 from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped

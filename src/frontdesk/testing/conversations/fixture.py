@@ -14,7 +14,7 @@ from frontdesk.config import AssistantConfig, Config, load_config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.records import R
-from frontdesk.engine.deployment import narrowed
+from frontdesk.engine.setup.deployment import narrowed
 from frontdesk.testing.conversations.checks import judge, understand
 from frontdesk.testing.conversations.expect import Expect
 from frontdesk.testing.conversations.files import Burst, Customer

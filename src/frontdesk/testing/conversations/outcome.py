@@ -7,7 +7,7 @@ from typing import Any
 from frontdesk.channels.markup import render_markdown
 from frontdesk.core.messages import Message
 from frontdesk.core.records import Record
-from frontdesk.engine.model_mode import TOOL_FAILED
+from frontdesk.engine.turn.model.loop import TOOL_FAILED
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
 

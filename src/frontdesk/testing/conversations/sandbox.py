@@ -16,11 +16,11 @@ from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.records import Query
 from frontdesk.core.work import Work
-from frontdesk.engine import links
-from frontdesk.engine.deployment import Deployment
+from frontdesk.engine.outbox import rendering
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.dispatch import LocalDispatcher, Runner
-from frontdesk.engine.local_chat import LocalChat, Refused
+from frontdesk.engine.dispatch.local import LocalDispatcher, Runner
+from frontdesk.engine.inbound.local_chat import LocalChat, Refused
 from frontdesk.store import conversations, jobs, messages, records, traces
 from frontdesk.store.database import Store
 from frontdesk.store.jobs import Job
@@ -163,7 +163,7 @@ class Chat:
         new = messages.latest(tx, id, 10_000, after=self._seen)
         site_url = self._local.desk.site_url
         replies = [
-            Reply(each, links.as_markdown(tx, id, each, site_url)) for each in new if each.role == "assistant"
+            Reply(each, rendering.as_markdown(tx, id, each, site_url)) for each in new if each.role == "assistant"
         ]
         return replies, new[-1].id if new else self._seen
 

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from frontdesk.config import Config
 from frontdesk.core.errors import ConfigError
-from frontdesk.engine.deployment import narrowed
+from frontdesk.engine.setup.deployment import narrowed
 from frontdesk.testing.conversations.expect import ScriptError
 from frontdesk.testing.conversations.files import ConversationTest, read_tests
 from frontdesk.testing.conversations.outcome import spending

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.engine import passwords
-from frontdesk.engine.accounts import set_password
+from frontdesk.admin import passwords
+from frontdesk.admin.accounts import set_password
 from frontdesk.engine.desk import Desk
 from frontdesk.store import accounts, audit, sessions
 from frontdesk.store.accounts import Account

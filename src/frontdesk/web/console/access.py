@@ -5,8 +5,8 @@ from typing import get_args
 from fastapi import APIRouter, Response
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.engine import passwords
-from frontdesk.engine.accounts import add, remove, set_password, set_role
+from frontdesk.admin import passwords
+from frontdesk.admin.accounts import add, remove, set_password, set_role
 from frontdesk.store import accounts, audit
 from frontdesk.store.accounts import Account, Role
 from frontdesk.web.console.visit import Admin, Entry, Visit, found

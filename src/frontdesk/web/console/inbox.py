@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.channels.markup import render_markdown
-from frontdesk.engine import triage
+from frontdesk.engine.staff import triage
 from frontdesk.store import inbox, messages, search
 from frontdesk.store.inbox import Filter, Summary, View
 from frontdesk.store.transaction import Transaction

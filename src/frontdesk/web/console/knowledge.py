@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.sources import Knowledge
-from frontdesk.engine.deployment import Deployment
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.store import audit, unanswered
 from frontdesk.store import knowledge as stored

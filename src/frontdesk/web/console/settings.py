@@ -10,8 +10,8 @@ from pydantic_core import to_json
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.ids import digest
 from frontdesk.core.texts import flatten
-from frontdesk.engine import overrides
-from frontdesk.engine.deployment import Deployment
+from frontdesk.engine.setup import overrides
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.inputs import Input, inputs_of, posted, refusal, values_of
 from frontdesk.web.console.visit import Admin, Entry, Visit, found

@@ -11,7 +11,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.engine.desk import Desk
 from frontdesk.store import audit, inbox
 from frontdesk.store.accounts import Account

@@ -17,7 +17,7 @@ from starlette.datastructures import UploadFile
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.staging import Change
 from frontdesk.core.views import Import, Upload
-from frontdesk.engine import export
+from frontdesk.admin import export
 from frontdesk.store import audit
 from frontdesk.web.console.inputs import inputs_of, posted, refusal
 from frontdesk.web.console.records.narrowing import narrowed

@@ -5,7 +5,7 @@ from yarl import URL
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Query
-from frontdesk.engine import geocoding
+from frontdesk.engine.jobs import geocoding
 from frontdesk.store import browsing, records
 from frontdesk.web.console.records.narrowing import narrowed
 from frontdesk.web.console.records.section import Opened

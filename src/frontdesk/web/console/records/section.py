@@ -13,8 +13,9 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Record
 from frontdesk.core.staging import Records
 from frontdesk.core.views import View, Viewer
-from frontdesk.engine import geocoding, overrides
-from frontdesk.engine.deployment import Deployment
+from frontdesk.engine.jobs import geocoding
+from frontdesk.engine.setup import overrides
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store import browsing, people, records
 from frontdesk.store.browsing import Selection
 from frontdesk.store.records import Scope

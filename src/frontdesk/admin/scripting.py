@@ -1,0 +1,133 @@
+"""For an assistant's own commands: the records behind `--owner EMAIL`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from frontdesk.core.errors import FrontdeskError
+from frontdesk.core.messages import Person
+from frontdesk.core.staging import Change, Records
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from frontdesk.core.errors import FrontdeskError
+
+
+if TYPE_CHECKING:
+    from frontdesk.knowledge.library import Library
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Someone with an account. As on a `Turn`, writes to `records` are staged."""
+
+    person: Person
+    records: Records
+    settings: Any
+    now: datetime
+
+
+@asynccontextmanager
+async def open_owner(
+    assistant: str,
+    email: str,
+    config: Path | None = None,
+    *,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> AsyncIterator[Owner]:
+    """An account's records with an assistant. What the block stages is stored at its end, all or nothing.
+
+    `assistant` is a name in the configuration file, or what one of them has as its `use`. `progress` is told
+    how many of how many changes have been prepared.
+    """
+    from frontdesk.cli.common import only_assistant
+    from frontdesk.engine.setup import overrides
+    from frontdesk.engine.setup.deployment import Deployment
+    from frontdesk.store import accounts, people, records
+    from frontdesk.store.audit import COMMAND_LINE
+    from frontdesk.store.database import Store
+    from frontdesk.store.transaction import Conflict, Transaction
+
+    site, name = only_assistant(config, assistant)
+    deployment = Deployment(name, site)
+    workspace = deployment.config.workspace
+
+    def identify(tx: Transaction) -> Person:
+        overrides.refresh(tx, deployment)
+        for type in deployment.assistant.record_types.values():
+            records.reindex(tx, deployment.scope(), type)
+        return people.get(tx, people.identify(tx, workspace, accounts.named(tx, email, workspace).sender))
+
+    def commit(tx: Transaction, staged: Records, rows: records.Rows) -> None:
+        records.check_unchanged(tx, [staged.seen[id] for id in staged.changes.keys() & staged.seen.keys()])
+        records.write(tx, rows, COMMAND_LINE)
+
+    def counted(changes: list[Change]) -> Iterator[Change]:
+        for done, change in enumerate(changes, 1):
+            yield change
+            if done % 500 == 0 or done == len(changes):
+                progress(done, len(changes))
+
+    async with Store(site.data_dir, site.database_url) as store:
+        person = await store.write(identify)
+        scope, now = deployment.scope(person.id), deployment.local_time(store.clock.now())
+        staged = Records(records.Reader(store, scope), person.id, now)
+        yield Owner(person, staged, deployment.settings, now)
+        rows = await asyncio.to_thread(records.prepare, scope, counted(list(staged.changes.values())))
+        try:
+            await store.write(commit, staged, rows)
+        except Conflict:
+            raise FrontdeskError("A record changed meanwhile, so nothing was stored. Try again.") from None
+
+
+
+@dataclass(frozen=True)
+class Sources:
+    _library: "Library"
+    _namespace: str
+    _workspace: str
+
+    async def names(self) -> list[str]:
+        return [each.name for each in await self._library.sources(self._namespace, workspace=self._workspace)]
+
+    async def add(
+        self, name: str, markdown: str, *, url: str | None = None, as_of: date | None = None
+    ) -> str:
+        """Add or replace a source. Returns "added", "updated" or "unchanged"."""
+        result = await self._library.add_document(
+            self._namespace, name, markdown, url=url, as_of=as_of, workspace=self._workspace
+        )
+        if result.status == "failed":
+            raise FrontdeskError(f"{name} could not be added: {result.note}")
+        return result.status
+
+    async def remove(self, name: str) -> None:
+        await self._library.remove(self._namespace, name, workspace=self._workspace)
+
+
+@asynccontextmanager
+async def open_sources(assistant: str, config: Path | None = None) -> AsyncIterator[Sources]:
+    """`assistant` is a name in the configuration file, or what one of them has as its `use`."""
+    from frontdesk.cli.common import only_assistant
+    from frontdesk.engine.setup.deployment import Deployment
+    from frontdesk.knowledge.library import Library
+    from frontdesk.store.database import Store
+
+    site, name = only_assistant(config, assistant)
+    deployment = Deployment(name, site)
+    if deployment.knowledge is None:
+        raise FrontdeskError(f"{name} has no knowledge.")
+    async with (
+        Store(site.data_dir, site.database_url) as store,
+        Library(store, site.data_dir, site.knowledge) as library,
+    ):
+        yield Sources(library, deployment.knowledge.namespace, deployment.config.workspace)

@@ -1,0 +1,153 @@
+"""The desk's library and web search. The library's heavy imports wait until something is looked up."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from frontdesk.config import Config
+from frontdesk.engine.services.libraries import Guide
+from frontdesk.engine.setup.deployment import Deployment
+from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.websearch import WebSearch
+from frontdesk.store.database import Store
+from frontdesk.store.knowledge import Namespace
+
+
+import asyncio
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from frontdesk.store import facts
+from frontdesk.store.database import Store
+from frontdesk.store.knowledge import Namespace
+
+
+if TYPE_CHECKING:
+    from frontdesk.knowledge.library import Library
+    from frontdesk.knowledge.library import Library
+
+_GUIDE_PATIENCE = 20
+_HITS = 8
+
+
+class Shelf:
+    def __init__(self, store: Store, config: Config) -> None:
+        self.web = WebSearch(store, config.web_search)
+        self._store = store
+        self._config = config
+        self._library: Library | None = None
+        self._guides: dict[str, Guide] = {}
+
+    async def library(self) -> "Library":
+        if self._library is None:
+            module = await asyncio.to_thread(import_module, "frontdesk.knowledge.library")
+            self._library = self._library or module.Library(
+                self._store, self._config.data_dir, self._config.knowledge
+            )
+        return self._library
+
+    async def library_for(
+        self, deployment: Deployment, patience: float | None = _GUIDE_PATIENCE
+    ) -> "Library":
+        """With the assistant's guide in it, as that folder is now."""
+        library, knowledge = await self.library(), deployment.knowledge
+        if knowledge and knowledge.guide:
+            if deployment.name not in self._guides:
+                scope = Namespace(deployment.config.workspace, knowledge.namespace)
+                self._guides[deployment.name] = Guide(self._store, deployment.name, scope, knowledge.guide)
+            await self._guides[deployment.name].catch_up(library, patience)
+        return library
+
+    async def search(self, deployment: Deployment, query: str, context: Sequence[str] = ()) -> list[Hit]:
+        """An assistant's knowledge as it sees it: the question reworded, and the passages redacted."""
+        if (knowledge := deployment.knowledge) is None:
+            return []
+        library, redact = await self.library_for(deployment), knowledge.redact
+        hits = await library.search(
+            knowledge.namespace,
+            knowledge.reword(query) if knowledge.reword else query,
+            context=context,
+            limit=_HITS,
+            workspace=deployment.config.workspace,
+        )
+        return [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits] if redact else hits
+
+    async def read_folders(self, deployments: Iterable[Deployment]) -> None:
+        """Those that the configuration names, ahead of the first question and however long that takes."""
+        for deployment in deployments:
+            if deployment.config.knowledge_folder:
+                await self.library_for(deployment, patience=None)
+
+    async def close(self) -> None:
+        for guide in self._guides.values():
+            await guide.close()
+        if self._library:
+            await self._library.close()
+
+
+log = structlog.get_logger()
+
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class Guide:
+    """Looks at the folder when a question needs it. Change events would not come from a shared volume."""
+
+    def __init__(self, store: Store, assistant: str, scope: Namespace, folder: Path) -> None:
+        self._store = store
+        self._fact = f"guide:{scope.workspace}:{scope.name}:{assistant}"
+        self._scope = scope
+        self._folder = folder
+        self._files: dict[str, tuple[int, int]] | None = None
+        self._looked_at = -math.inf
+        self._reading: asyncio.Task[None] | None = None
+
+    async def catch_up(self, library: "Library", patience: float | None) -> None:
+        """Reading goes on even if the turn that began it is discarded, or tires of waiting."""
+        now = self._store.clock.now()
+        if self._reading is None or self._reading.done():
+            if 0 <= now - self._looked_at < _SECONDS_BETWEEN_LOOKS:
+                return
+            self._looked_at, self._reading = now, asyncio.create_task(self._read(library))
+        await asyncio.wait([self._reading], timeout=patience)
+
+    async def close(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+            await asyncio.wait([self._reading])
+
+    async def _read(self, library: "Library") -> None:
+        try:
+            if (files := await asyncio.to_thread(_files_in, self._folder)) != self._files:
+                await self._mirror(library, empty=not files)
+                self._files = files
+        except Exception as error:  # What was read before stays in use, and a later question tries again.
+            log.error("guide_not_added", namespace=self._scope.name, error=type(error).__name__)
+
+    async def _mirror(self, library: "Library", *, empty: bool) -> None:
+        name, workspace, folder = self._scope.name, self._scope.workspace, self._folder
+        if empty:
+            await library.remove(name, f"{folder.name}/", workspace=workspace)
+        else:
+            for each in await library.add(name, [folder], mirror=True, workspace=workspace):
+                if each.status in ("failed", "skipped"):
+                    log.error("guide_not_added", namespace=name, source=each.source, reason=each.note)
+        # Sources are named after their folder, so those of a renamed one would stay for ever.
+        if (before := await self._store.read(facts.get, self._fact)) != folder.name:
+            if before:
+                await library.remove(name, f"{before}/", workspace=workspace)
+            await self._store.write(facts.put, self._fact, folder.name)
+
+
+def _files_in(folder: Path) -> dict[str, tuple[int, int]]:
+    """Raises `OSError` if the folder is gone, which is not the same as empty."""
+    from frontdesk.knowledge.gather import gather
+
+    folder.stat()
+    stats = {found.name: Path(found.location).stat() for found in gather([folder]) if found.folder}
+    return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}

@@ -1,0 +1,91 @@
+"""What a turn reads before it starts, and whether it is time to."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from frontdesk.core.draft import Timer
+from frontdesk.core.messages import Message, Person
+from frontdesk.engine.services import budget
+from frontdesk.engine.turn import history
+from frontdesk.engine.setup import overrides
+from frontdesk.engine import staff
+from frontdesk.engine.setup.deployment import Deployment, Line
+from frontdesk.store import conversations, knowledge, media, messages, outbox, people, timers
+from frontdesk.store.conversations import Conversation
+from frontdesk.store.knowledge import Namespace
+from frontdesk.store.media import Media
+from frontdesk.store.messages import Said
+from frontdesk.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from frontdesk.engine.desk import Desk
+
+MEDIA_WAIT_SECONDS = 10
+_SEND_WAIT_SECONDS = 2
+_LONGEST_BURST = 8
+"""In quiet periods. Someone who never pauses still gets a reply."""
+
+
+class Snapshot(NamedTuple):
+    line: Line
+    conversation: Conversation
+    person: Person
+    inputs: list[Message]
+    files: dict[str, Media]
+    timer: Timer | None
+    history: Said
+    summary_due: int | None
+    may_use_model: bool
+    has_knowledge: bool
+
+
+def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None:
+    """None if there is nothing to answer yet. The lane is then woken for when there will be."""
+    conversation = conversations.get(tx, conversation_id)
+    line = desk.routes.get(conversation.route) if conversation else None
+    if not (conversation and line) or desk.is_catching_up(line):
+        return None
+    inputs = messages.waiting(tx, conversation_id)
+    needed = [each for message in inputs for each in message.attachments if not each.transcribed]
+    files = media.get_all(tx, [each.media_id for each in needed if each.media_id])
+    timer = None if inputs else timers.first(tx, conversation_id)
+    if not (inputs or timer):
+        return None
+    due_at = timer.due_at if timer else _ready_at(line, inputs, files)
+    if due_at > tx.now:
+        tx.wake("turn", conversation_id, due_at)
+        return None
+    if inputs and _awaits_question(tx, conversation, inputs):
+        tx.wake("turn", conversation_id, tx.now + _SEND_WAIT_SECONDS / 10)
+        return None
+    if staff.have_left(conversation, tx.now):
+        conversation = staff.leave_to_assistant(tx, conversation_id)
+    deployment = line.deployment
+    overrides.refresh(tx, deployment)
+    earlier, summary_due = history.load(tx, deployment, conversation)
+    may_use_model = bool(inputs and deployment.chain) and budget.allows_a_model(tx, line, conversation)
+    person = people.get(tx, conversation.person_id)
+    known = _has_knowledge(tx, deployment)
+    return Snapshot(
+        line, conversation, person, inputs, files, timer, earlier, summary_due, may_use_model, known
+    )
+
+
+def _awaits_question(tx: Transaction, conversation: Conversation, inputs: list[Message]) -> bool:
+    """A quick answer can come before the provider has told us that it took the question."""
+    asked = "guided" in conversation.state or "consent" in conversation.state
+    if not asked or tx.now > inputs[-1].created_at + _SEND_WAIT_SECONDS:
+        return False
+    return any(each.message.status == "sending" for each in outbox.unsent(tx, conversation.id))
+
+
+def _has_knowledge(tx: Transaction, deployment: Deployment) -> bool:
+    if (own := deployment.knowledge) is None:
+        return False
+    return bool(own.guide) or knowledge.has_sources(tx, Namespace(deployment.config.workspace, own.namespace))
+
+
+def _ready_at(line: Line, inputs: list[Message], files: dict[str, Media]) -> float:
+    first, last = min(each.created_at for each in inputs), max(each.created_at for each in inputs)
+    if any(file.status == "pending" for file in files.values()) or any(each.placeholder for each in inputs):
+        return first + MEDIA_WAIT_SECONDS
+    return min(last + line.quiet_seconds, first + _LONGEST_BURST * line.quiet_seconds)
