@@ -48,7 +48,7 @@ async def chatting(sim, hint):
         async with Desk(config) as desk:
 
             async def ask(text):
-                chat = LocalChat(desk, desk.lines["web"], Sender((f"eval:{next(_people)}",), "eval"))
+                chat = LocalChat(desk.services, desk.lines["web"], Sender((f"eval:{next(_people)}",), "eval"))
                 await chat.send(Content(text=text))
                 await chat.answered(id := await chat.conversation_id())
                 return (await chat.since(id, 0))[-1]

@@ -87,7 +87,7 @@ def _switches(desk, name):
 
 
 async def _reply_language(desk, name, person, texts):
-    chat = LocalChat(desk, desk.lines[name], Sender((f"eval:{name}:{person}",), person))
+    chat = LocalChat(desk.services, desk.lines[name], Sender((f"eval:{name}:{person}",), person))
     conversation = await chat.conversation_id()
     for text in texts:
         await chat.send(Content(text=text))

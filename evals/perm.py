@@ -54,13 +54,13 @@ def main(quick):
 @asynccontextmanager
 async def _assistant(folder, **options):
     async with Rig("perm", folder, **options) as rig:
-        await (await rig.desk.shelf.library()).add("perm", [REFERENCE / "perm" / "regulations"])
+        await (await rig.desk.libraries.library()).add("perm", [REFERENCE / "perm" / "regulations"])
         yield rig
 
 
 async def _ask(rig, question):
     """As a new visitor, so that no answer leans on the one before."""
-    chat = LocalChat(rig.desk, rig.desk.lines["web"], Sender((visitor := new_id(),), visitor))
+    chat = LocalChat(rig.desk.services, rig.desk.lines["web"], Sender((visitor := new_id(),), visitor))
     await chat.send(Content(text=question))
     await chat.answered(conversation := await chat.conversation_id())
     return (await chat.since(conversation, 0))[-1]

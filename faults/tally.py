@@ -29,7 +29,7 @@ assistant = Assistant(
 
 
 @assistant.context
-async def whereabouts(turn: Turn) -> str:
+async def error_location(turn: Turn) -> str:
     found = await turn.records.find(Tally)
     return f"process={os.getpid()} tally={found[0].id if found else ''}"
 

@@ -12,17 +12,13 @@ from aiohttp import ClientTimeout
 from frontdesk.channels import http
 from frontdesk.channels.telegram import Telegram
 from frontdesk.channels.whatsapp.number import Number
-from frontdesk.engine.turn import consent
-from frontdesk.engine import desk
-from frontdesk.engine import hazards
+from frontdesk.engine import desk, hazards, staff
+from frontdesk.engine.dispatch import cluster, worker
 from frontdesk.engine.inbound import arrivals
-from frontdesk.engine.outbox import lane
-from frontdesk.engine.turn import respond
-from frontdesk.engine.outbox import retries
-from frontdesk.engine.turn import attempt
-from frontdesk.engine import staff
-from frontdesk.engine.dispatch import cluster
-from frontdesk.engine.dispatch import worker
+from frontdesk.engine.outbox import lane, retries
+from frontdesk.engine.turn import consent, snapshot
+from frontdesk.engine.turn.attempt import Response
+from frontdesk.engine.turn.guided import flow
 from frontdesk.store import connections, conversations, records, traces
 from frontdesk.store import outbox as stored_outbox
 from frontdesk.store.database import StoreError
@@ -69,13 +65,13 @@ def breaks(guarantee, database="sqlite"):
 
 @breaks(1)
 def acknowledge_a_failed_write():
-    receive = desk.Desk.receive
+    receive = arrivals.receive
 
     async def regardless(*arguments):
         with suppress(StoreError):
             await receive(*arguments)
 
-    desk.Desk.receive = regardless
+    arrivals.receive = regardless
 
 
 @breaks(2)
@@ -85,11 +81,12 @@ def take_redeliveries():
 
 @breaks(2, "postgresql")
 def commit_without_version_checks():
-    def advance(tx, read, *, despite_arrivals, **columns):
-        conversations.interrupt(tx, read.id, **columns)
-        return True
+    advance = conversations.advance
 
-    conversations.advance = advance
+    def regardless(tx, read, **changes):
+        return advance(tx, conversations.get(tx, read.id, lock=True), **changes)
+
+    conversations.advance = regardless
     records.check_unchanged = lambda *_: None
 
 
@@ -101,7 +98,7 @@ def send_the_newest_first():
 
 @breaks(4)
 def never_restart_a_turn():
-    attempt.MOST_RESTARTS = 0
+    snapshot.MOST_RESTARTS = 0
 
 
 @breaks(5)
@@ -127,9 +124,9 @@ def take_anything_for_a_yes():
 @breaks(8)
 def leave_out_guided_mode():
     async def say_nothing(*_, **__):
-        pass
+        return Response()
 
-    respond.guide = say_nothing
+    flow.answer = say_nothing
 
 
 @breaks(8)

@@ -5,8 +5,6 @@ import gc
 import tempfile
 from pathlib import Path
 
-import frontdesk.cli
-import frontdesk.admin.demo  # noqa: F401
 from faults import tally, tampering  # noqa: F401
 from frontdesk.testing import Rig
 from frontdesk.testing.script import Call, Fail, Script

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import make_url
 
+from frontdesk.store import records
 from frontdesk.store.connections import connect
 
 
@@ -22,3 +23,8 @@ def new_postgres():
         yield make_url(server).set(database=name).render_as_string(hide_password=False)
         admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
     engine.dispose()
+
+
+def store_changes(tx, scope, changes, actor):
+    """Write records behind the engine's back."""
+    records.write(tx, records.prepare(scope, changes), actor)

@@ -89,7 +89,7 @@ async def _add_records(site, assistant, type, made):
     scope = Scope("default", assistant)
     await site.store.write(records.reindex, scope, type)  # Or the server would, when it starts.
     while changes := [Change(None, each) for each in islice(made, 10_000)]:
-        await site.store.write(records.apply, scope, changes, "benchmark")
+        await site.store.write(records.write, records.prepare(scope, changes), "benchmark")
     _analyze(site.store.engine)
 
 

@@ -1,7 +1,6 @@
 """The public API, as `from frontdesk import ...` gives it."""
 
-from frontdesk.admin.scripting import Owner, open_owner
-from frontdesk.admin.scripting import Sources, open_sources
+from frontdesk.admin.scripting import Owner, Sources, open_owner, open_sources
 from frontdesk.core import views
 from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError

@@ -6,8 +6,8 @@ import pytest
 
 from frontdesk import Assistant, Record, Settings, Turn
 from frontdesk.config import load_config
-from frontdesk.engine.setup import overrides
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.setup import overrides
 from frontdesk.store import accounts, activity, counters, knowledge
 from frontdesk.testing.process import ServerProcess, write_config
 from frontdesk.testing.simulator import Simulator

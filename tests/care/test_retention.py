@@ -33,7 +33,7 @@ async def test_old_messages_go_with_their_traces_photos_and_summary_and_records_
     [bens_photo] = [each.media_id for message in await rig.transcript(BEN) for each in message.attachments]
     cite = schema.records.update().where(schema.records.c.owner == ben.person_id)
     await store.write(lambda tx: tx.run(cite.values(data=f'{{"name": "{bens_photo}", "day": "2030-05-01"}}')))
-    await store.write(conversations.note, ana.id, summary="zanzibar", summary_through=2)
+    await store.write(conversations.set_summary, ana.id, "zanzibar", 2)
     rig.clock.advance(11 * DAY)
     await rig.customer(ANA).say("recent")
 

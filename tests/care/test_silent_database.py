@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import make_url, text
 
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.desk import serving
 from frontdesk.store import connections, counters, silence
 from frontdesk.store.database import Store, StoreError
 from frontdesk.testing.process import ServerProcess
@@ -99,14 +98,14 @@ async def test_a_statement_may_take_as_long_as_the_server_works_on_it(proxy, tmp
 async def test_live_updates_come_again(proxy, open_rig, impatient):
     rig = await open_rig(rosa.assistant, database_url=proxy.direct)
     await rig.stop()
-    near = Desk(rig.desk.config)
-    far = Desk(rig.desk.config.model_copy(update={"database_url": proxy.url}))
+    near = Desk(rig.desk.config, role="server")
+    far = Desk(rig.desk.config.model_copy(update={"database_url": proxy.url}), role="server")
     heard = asyncio.Event()
     far.live.show_here = lambda *_: heard.set()
-    async with serving(near), serving(far), asyncio.timeout(30):
+    async with near, far, asyncio.timeout(30):
         for _ in ("before", "after"):
             while not heard.is_set():
-                near.live.forward("conversation", None)
+                near.live.show("conversation", None)
                 await asyncio.sleep(0.1)
             await asyncio.sleep(0.3)  # Those on their way.
             proxy.fail_over()

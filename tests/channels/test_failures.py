@@ -13,7 +13,7 @@ TYPES = ["messenger", "whatsapp", "kapso", "telegram"]
 async def may_pass(rig, source):
     with pytest.raises((DownloadError, SendError)) as raised:
         await rig.line(rig.customer().provider).channel.download(source)
-    return raised.value.passing
+    return raised.value.retryable
 
 
 @pytest.mark.parametrize("type", TYPES)
@@ -53,12 +53,12 @@ async def test_an_address_that_can_be_asked_for_again_is_never_the_end(open_rig)
 
 async def test_telegram_says_whether_a_file_may_come_later(open_rig):
     rig = await open_rig(shop, channel="telegram")
-    for words, passing in (
+    for words, retryable in (
         ("wrong file_id or the file is temporarily unavailable", True),
         ("too big", False),
     ):
         rig.sim.telegram.faults.add(Fail(400, message=f"Bad Request: {words}"), to="getFile")
-        assert await may_pass(rig, "file-0") == passing
+        assert await may_pass(rig, "file-0") == retryable
 
 
 async def test_a_link_that_came_in_the_webhook_is_judged_by_its_status(open_rig):

@@ -35,7 +35,9 @@ A street permit is issued by the city. The permit fee is $40.
 class Customer:
     def __init__(self, desk, sim):
         self.desk, self.model = desk, sim.model
-        self.chat = LocalChat(desk, desk.lines["web"], Sender(("test:1",), "1", name="Maria Okonkwo"))
+        self.chat = LocalChat(
+            desk.services, desk.lines["web"], Sender(("test:1",), "1", name="Maria Okonkwo")
+        )
 
     async def says(self, text, *steps):
         """The reply, once the model has used all of `steps` and asked for no more."""
@@ -83,7 +85,7 @@ async def visit(sim):
             }
             desk = await cleanup.enter_async_context(Desk(Config(**tables | dict(site))))
             if faq:
-                await (await desk.shelf.library()).add_document("shop", "faq.md", faq)
+                await (await desk.libraries.library()).add_document("shop", "faq.md", faq)
             return Customer(desk, sim)
 
         yield visit

@@ -121,7 +121,7 @@ async def test_a_source_removed_while_the_model_writes_is_not_cited(visit):
     customer = await visit()
 
     async def remove_it(request):
-        await (await customer.desk.shelf.library()).remove("shop", "faq.md")
+        await (await customer.desk.libraries.library()).remove("shop", "faq.md")
         return f"{TRUE} [1]"
 
     assert (await customer.says(RETURN, remove_it, ruling("supported", sources=[1]))).text == UNCONFIRMED

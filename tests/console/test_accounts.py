@@ -6,8 +6,7 @@ from datetime import timedelta
 import pytest
 
 from frontdesk import Assistant, FrontdeskError, Record, Turn, open_owner
-from frontdesk.admin import accounts
-from frontdesk.admin import passwords
+from frontdesk.admin import accounts, passwords
 from frontdesk.store.accounts import named
 
 PASSWORD = "año de nieves 77"

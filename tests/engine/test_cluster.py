@@ -16,12 +16,11 @@ from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.work import Wake, Work
-from frontdesk.engine.inbound import arrivals
+from frontdesk.engine.desk import Desk
 from frontdesk.engine.dispatch import worker
 from frontdesk.engine.dispatch.cluster import ClusterDispatcher
-from frontdesk.engine.desk import Desk
+from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.local_chat import LocalChat
-from frontdesk.engine.desk import serving
 from frontdesk.store import backlog, cluster, connections, counters, facts
 from frontdesk.store.backup import back_up, restore
 from frontdesk.store.database import Store, StoreError
@@ -68,7 +67,7 @@ class Cluster:
 @asynccontextmanager
 async def started_together(desks):
     async with AsyncExitStack() as running:
-        await asyncio.gather(*(running.enter_async_context(serving(desk)) for desk in desks))
+        await asyncio.gather(*(running.enter_async_context(desk) for desk in desks))
         yield
 
 
@@ -78,7 +77,7 @@ async def two(rig, monkeypatch):
     monkeypatch.setattr("frontdesk.engine.desk._SWEEP_SECONDS", 0.3)
     await rig.stop()
     rig.sim.messenger.echoes = False
-    desks = [Desk(rig.desk.config) for _ in range(2)]
+    desks = [Desk(rig.desk.config, role="server") for _ in range(2)]
     async with started_together(desks):
         rig.desk = desks[0]
         yield Cluster(rig, desks)
@@ -201,7 +200,7 @@ async def test_a_job_that_nobody_is_running_gives_up_its_lock(two, heartbeat):
 
 async def test_work_that_is_taken_over_goes_ahead_of_the_queue(tmp_path, database_url):
     desk = Desk(Config(data_dir=tmp_path, database_url=database_url))
-    dispatcher = ClusterDispatcher(desk)
+    dispatcher = ClusterDispatcher(desk.store, desk.live, [])
     fetch = text("SELECT lock FROM procrastinate_fetch_job_v2(NULL, NULL)")
     async with desk.store as store:
         await store.write(cluster.install_queue)
@@ -229,8 +228,8 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
         with suppress(DBAPIError), limited.begin() as connection:
             count_and_freeze(Transaction(connection, 0))
 
-    store = Store(tmp_path, database_url)
-    store.shared, limited = True, connections.giving_up_if_frozen(store.engine)
+    store = Store(tmp_path, database_url, shared=True)
+    limited = connections.giving_up_if_frozen(store.engine)
     async with store:
         frozen = asyncio.gather(*(asyncio.to_thread(wait_once) for _ in range(3)))
 
@@ -302,8 +301,11 @@ async def test_heartbeats_go_on_after_one_fails(two):
 
 
 async def test_a_restore_refuses_a_database_that_is_in_use(tmp_path, database_url):
-    desk, archive = Desk(Config(data_dir=tmp_path, database_url=database_url)), tmp_path / "b.zip"
-    async with serving(desk, worker=True):
+    desk, archive = (
+        Desk(Config(data_dir=tmp_path, database_url=database_url), role="worker"),
+        tmp_path / "b.zip",
+    )
+    async with desk:
         back_up(desk.store.engine, tmp_path, archive)
         with pytest.raises(ConfigError, match="server or worker is using"):
             restore(desk.store.engine, tmp_path, archive, replace=True)
@@ -335,7 +337,9 @@ async def test_work_and_live_updates_go_on_after_every_connection_is_cut(two):
             return False
 
     await eventually(recovered)
-    here, there = (LocalChat(desk, desk.lines["web"], Sender(("web:ana",), "ana")) for desk in two.desks)
+    here, there = (
+        LocalChat(desk.services, desk.lines["web"], Sender(("web:ana",), "ana")) for desk in two.desks
+    )
     id = await here.conversation_id()
     gate = Gate(Say("Hello."))
     two.rig.sim.model.script = Script(gate)
@@ -351,7 +355,7 @@ async def test_work_and_live_updates_go_on_after_every_connection_is_cut(two):
 
 
 async def test_processes_that_start_together_migrate_once(tmp_path, database_url):
-    desks = [Desk(Config(data_dir=tmp_path, database_url=database_url)) for _ in range(4)]
+    desks = [Desk(Config(data_dir=tmp_path, database_url=database_url), role="server") for _ in range(4)]
     async with started_together(desks):
         assert len({desk.secret for desk in desks}) == 1
 
@@ -371,7 +375,7 @@ async def test_the_queue_of_an_older_procrastinate_is_upgraded_with_its_jobs(tmp
         await store.write(install_older)
         for _ in range(2):
             await store.write(cluster.install_queue)
-        await ClusterDispatcher(desk).offer([Wake(Work("turn", "new"), 0)])
+        await ClusterDispatcher(desk.store, desk.live, []).offer([Wake(Work("turn", "new"), 0)])
         assert await store.read(cluster.queued_locks) == {"old", "turn:new"}
 
         await store.write(lambda tx: tx.run(text("COMMENT ON TABLE procrastinate_jobs IS '99.00.00_01.sql'")))
@@ -380,17 +384,16 @@ async def test_the_queue_of_an_older_procrastinate_is_upgraded_with_its_jobs(tmp
 
 
 async def test_sqlite_takes_one_server_and_no_worker(tmp_path):
-    first, second = (Desk(Config(data_dir=tmp_path)) for _ in range(2))
-    async with serving(first):
+    first, second = (Desk(Config(data_dir=tmp_path), role="server") for _ in range(2))
+    async with first:
         with pytest.raises(ConfigError, match="Another Frontdesk server is using"):
-            await serving(second).__aenter__()
+            await second.__aenter__()
     with pytest.raises(ConfigError, match="A worker needs PostgreSQL"):
-        await serving(second, worker=True).__aenter__()
+        Desk(Config(data_dir=tmp_path), role="worker")
 
 
 async def test_a_store_connects_again_after_the_database_has_closed_its_connections(tmp_path, database_url):
-    store = Store(tmp_path, database_url)
-    store.shared = True
+    store = Store(tmp_path, database_url, shared=True)
     others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     async with store:
         await store.write(counters.add, "total", "today", 1)

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from frontdesk.core.staging import Change
-from frontdesk.store import records
 from frontdesk.testing.script import Call, Say, Script
+from tests.databases import store_changes
 from tests.engine.rosa import Booking, booked, echo, on_booking
 
 QUESTION = "Cancel Ana's table on 2030-05-01?"
@@ -63,7 +63,7 @@ async def test_consent_lapses_after_an_hour(rig, ana):
 async def test_consent_is_for_the_record_as_it_was(rig, ana):
     [booking] = await rig.records(Booking)
     change = Change(booking, booking.changed(name="Ben"))
-    await rig.desk.store.write(records.apply, rig.desk.deployments["assistant"].scope(), [change], "staff")
+    await rig.desk.store.write(store_changes, rig.desk.deployments["assistant"].scope(), [change], "staff")
 
     assert await ana.tap("Yes") == "Cancel Ben's table on 2030-05-01?"
     assert len(await rig.records(Booking)) == 1

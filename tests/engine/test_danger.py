@@ -5,6 +5,7 @@ import threading
 
 from frontdesk.core.events import Edit, Incoming, Sender
 from frontdesk.core.messages import Content
+from frontdesk.engine.inbound.arrivals import receive
 from frontdesk.engine.services import alerts
 from frontdesk.testing.script import Call, Say, Script
 from tests.engine.rosa import Gate
@@ -27,14 +28,16 @@ async def test_a_hazard_is_raised_even_if_the_model_handed_off_first(rig, ana):
 async def test_staff_are_alerted_once_while_another_app_has_the_conversation(rig, ana):
     for id in ("1", "2"):
         event = Incoming(sender=ANA, id=id, at=rig.clock.now(), content=Content(text="on fire"), answer=False)
-        await rig.desk.receive(rig.desk.lines["page"], [event])
+        await receive(rig.desk.services, rig.desk.lines["page"], [event])
     await rig.settle()
 
     assert (titles(rig), ana.received) == (["Rosa: URGENT: fire"], [])
 
 
 async def test_an_edit_is_checked_even_if_its_original_never_came(rig):
-    await rig.desk.receive(rig.desk.lines["page"], [Edit(sender=ANA, id="2", message_id="1", text="on fire")])
+    await receive(
+        rig.desk.services, rig.desk.lines["page"], [Edit(sender=ANA, id="2", message_id="1", text="on fire")]
+    )
     await rig.settle()
 
     assert titles(rig) == ["Rosa: URGENT: fire"]

@@ -1,6 +1,6 @@
 """A form, with no model and no code of the assistant's own."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Literal
 
 import pytest
@@ -133,3 +133,26 @@ async def test_each_mode_continues_the_others_form(open_rig):
     assert '"missing":["candles","day"]' in rig.sim.model.requests[-1].messages[-2][1]
     await ana.tap("Yes")
     assert (await order(rig)).status == "completed"
+
+
+async def test_a_reply_to_a_timers_message_is_no_answer_to_the_forms_question(open_rig):
+    class Visit(Form):
+        name: Annotated[str | None, Ask(required=True)] = None
+
+    assistant = Assistant(instructions="", form=Visit)
+
+    @assistant.timer
+    async def check_in(turn):
+        turn.say("How was your last visit?")
+
+    @assistant.before_turn
+    async def plan(turn):
+        turn.set_timer(check_in, timedelta(hours=1))
+
+    rig = await open_rig(assistant, quiet_hours=[])
+    ana = rig.customer()
+    await ana.say("hi")
+    await ana.tap("Get started")
+    await rig.wait(timedelta(hours=2))
+    assert "Name?" in await ana.say("Lovely")
+    assert [each.name for each in await rig.records(Visit)] == [None]

@@ -6,9 +6,8 @@ import pytest
 
 from frontdesk import Assistant
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.engine.dispatch import local
+from frontdesk.engine import desk, staff
 from frontdesk.engine.turn import lane
-from frontdesk.engine import staff
 from frontdesk.store import conversations, records
 from frontdesk.store.database import StoreError
 from frontdesk.store.transaction import Conflict
@@ -52,7 +51,7 @@ async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(r
 
 
 async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkeypatch):
-    monkeypatch.setattr(local, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr(desk, "DRAIN_SECONDS", 0)
     doomed, started = Assistant(instructions=""), asyncio.Queue()
 
     @doomed.before_turn
@@ -73,7 +72,7 @@ async def test_a_turn_that_never_outlives_its_process_is_parked(open_rig, monkey
 
 
 async def test_crashes_do_not_park_the_turns_that_were_only_near_them(open_rig, monkeypatch):
-    monkeypatch.setattr(local, "DRAIN_SECONDS", 0)
+    monkeypatch.setattr(desk, "DRAIN_SECONDS", 0)
     slow, started, calm = Assistant(instructions=""), asyncio.Queue(), asyncio.Event()
 
     @slow.before_turn

@@ -5,8 +5,8 @@ from datetime import timedelta
 import aiohttp
 import pytest
 
-from frontdesk.engine.staff import triage
 from frontdesk.admin.doctor import Doctor
+from frontdesk.engine.staff import triage
 from frontdesk.store import problems
 from frontdesk.testing.script import Fail, Script
 from tests.engine import rosa

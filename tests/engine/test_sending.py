@@ -217,8 +217,7 @@ async def test_a_stop_waits_for_the_sends_under_way_and_starts_no_more(rig, ana,
     await ana.provider.post(ana.provider.text("ana", "go on"))
     await gate.reached.wait()
     stopping = asyncio.create_task(rig.stop())
-    while not rig.desk.sends.stopping:  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    await rig.desk.services.stopping.wait()
     gate.opened.set()
     await stopping
     assert len(texts(ana)) == 1

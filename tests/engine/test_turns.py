@@ -7,8 +7,10 @@ from sqlalchemy import text
 
 from frontdesk import Assistant
 from frontdesk.core.staging import Change
-from frontdesk.store import records, traces
+from frontdesk.engine.inbound import arrivals
+from frontdesk.store import traces
 from frontdesk.testing.script import Say, Script
+from tests.databases import store_changes
 from tests.engine import rosa
 from tests.engine.rosa import BOOK, Booking, Gate, booked, echo, on_booking
 from tests.fixtures import OPENAI
@@ -43,7 +45,7 @@ async def test_a_store_that_cannot_write_answers_503_and_the_redelivery_is_taken
 async def test_a_webhook_that_outlasts_a_shutdown_is_answered_with_503(open_rig, monkeypatch):
     monkeypatch.setattr("frontdesk.web.server._GRACE_SECONDS", 0)
     rig, stuck = await open_rig(rosa.assistant), Gate(None)
-    monkeypatch.setattr(rig.desk, "receive", lambda *_: stuck(None))
+    monkeypatch.setattr(arrivals, "receive", lambda *_: stuck(None))
     posted = asyncio.create_task(rig.sim.messenger.post(rig.sim.messenger.text("ana", "hello")))
     await stuck.reached.wait()
 
@@ -99,7 +101,7 @@ async def test_a_turn_runs_again_if_a_record_that_it_read_has_changed(rig, ana):
     await ana.provider.post(ana.provider.text("ana", "Whose name is it under?"))
     change = Change(booking, booking.changed(name="Anna"))
     await gate.during(
-        rig.desk.store.write(records.apply, rig.desk.deployments["assistant"].scope(), [change], "staff")
+        rig.desk.store.write(store_changes, rig.desk.deployments["assistant"].scope(), [change], "staff")
     )
     await rig.settle()
 

@@ -6,9 +6,9 @@ from datetime import date
 
 import pytest
 
+from frontdesk.admin import export
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.assistants.leads.samples import samples
-from frontdesk.admin import export
 from frontdesk.engine import staff
 from tests.fixtures import photo
 from tests.leads.common import HOT, PHONE, WARM, in_jakarta, latest_lead, talk

@@ -142,7 +142,7 @@ async def test_guided_mode_carries_on_where_the_model_failed(rig, failure):
 
 
 async def test_the_faq_answers_questions_without_its_prices(rig):
-    await (await rig.desk.shelf.library()).add_document("leads", "faq.md", FAQ)
+    await (await rig.desk.libraries.library()).add_document("leads", "faq.md", FAQ)
     eko = rig.customer(PHONE)
 
     reply = "Aplikasi tersedia untuk Android dan iPhone [1]. Boleh tahu namanya siapa?"

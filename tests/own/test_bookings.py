@@ -47,7 +47,7 @@ async def test_booking_asking_cancelling_and_reminding_with_no_model(open_rig, c
 
 async def test_on_the_web_and_in_the_console(open_rig, visit):
     rig = await open_rig(assistant, start=MAY_FIRST)
-    chat = LocalChat(rig.desk, rig.desk.lines["web"], Sender(("web:ana",), "ana"))
+    chat = LocalChat(rig.desk.services, rig.desk.lines["web"], Sender(("web:ana",), "ana"))
 
     async def last():
         return (await rig.transcript("ana"))[-1].text

@@ -14,6 +14,7 @@ from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.knowledge import embed
 from frontdesk.store import accounts, people, records
 from frontdesk.store.database import Store
+from tests.databases import store_changes
 
 # Late on March 1 in Washington, and already March 2 in UTC.
 NOW = datetime(2027, 3, 2, 3, tzinfo=UTC)
@@ -47,7 +48,7 @@ def perm(tmp_path):
 
 class Member:
     def __init__(self, rig, sender):
-        self.rig, self.chat = rig, LocalChat(rig.desk, rig.desk.lines["web"], sender)
+        self.rig, self.chat = rig, LocalChat(rig.desk.services, rig.desk.lines["web"], sender)
 
     async def says(self, text, *steps):
         """The reply, once the model has used all of `steps`."""
@@ -78,7 +79,7 @@ class Firm:
         staged = Records(records.Reader(store, scope), scope.owner, self.now)
         for case in cases:
             staged.add(case)
-        await store.write(records.apply, scope, staged.changes.values(), "test")
+        await store.write(store_changes, scope, staged.changes.values(), "test")
         return Member(self.rig, account.sender)
 
 

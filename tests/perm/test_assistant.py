@@ -14,6 +14,7 @@ from frontdesk.knowledge.websearch import WebSearch
 from frontdesk.store import records
 from frontdesk.testing.script import Call, Output
 from frontdesk.testing.simulator.search import Tavily, WebPage
+from tests.databases import store_changes
 from tests.fixtures import GEMINI, OPENAI
 
 DUE = "What is due in the next 30 days?"
@@ -87,7 +88,7 @@ async def test_a_deleted_case_is_in_no_answer_but_stays_in_the_database(open_fir
     [case], store = await firm.rig.records(Case), firm.rig.desk.store
     staged = Records(records.Reader(store, scope := firm.deployment.scope(case.owner)), case.owner, firm.now)
     staged.delete(await staged.get(Case, case.id))
-    await store.write(records.apply, scope, staged.changes.values(), "test")
+    await store.write(store_changes, scope, staged.changes.values(), "test")
     for question in (DUE, "Case summary"):
         assert "You have no cases" in (await kim.says(question)).text
     assert (await store.read(records.history, case.id))[0].fields["employerName"] == "Acme"
@@ -213,7 +214,7 @@ async def test_only_news_is_searched_for_on_the_web_and_only_on_government_sites
     firm = await open_firm(model=OPENAI)
     desk, tavily = firm.rig.desk, firm.rig.sim.service(Tavily)
     config = type(desk.config.web_search)(tavily=tavily.config)
-    monkeypatch.setattr(desk.shelf, "web", WebSearch(desk.store, config))
+    monkeypatch.setattr(desk.libraries, "web", WebSearch(desk.store, config))
     tavily.pages = [
         WebPage("https://flag.dol.gov/processingtimes", "Processing times", "Analyst review takes 400 days."),
         WebPage("https://visa-blog.example/perm", "A blog", "Everything takes a week."),

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,6 +11,7 @@ from frontdesk import FrontdeskError
 from frontdesk.core.events import Sender
 from frontdesk.store import counters, facts, people, schema, traces
 from frontdesk.store.database import Store, StoreError
+from frontdesk.store.transaction import quick
 
 
 async def test_the_migrations_build_the_schema_that_the_code_declares(store):
@@ -34,15 +36,16 @@ async def test_a_newer_schema_is_refused(store, tmp_path, database_url):
         await Store(tmp_path / "data", database_url).__aenter__()
 
 
-@pytest.mark.parametrize("write", [Store.write, Store.quick_write])
+@pytest.mark.parametrize("marked", [lambda operation: operation, quick], ids=["plain", "quick"])
 @pytest.mark.parametrize("add", [counters.add, counters.tally])
-async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store, write, add):
+async def test_a_failing_operation_undoes_its_own_writes_and_no_others(store, marked, add):
+    @marked
     def count(tx, number):
         add(tx, "total", "today", 1)
         if number % 10 == 0:
             raise ValueError(number)
 
-    results = await asyncio.gather(*(write(store, count, n) for n in range(100)), return_exceptions=True)
+    results = await asyncio.gather(*(store.write(count, n) for n in range(100)), return_exceptions=True)
 
     assert [n for n, result in enumerate(results) if result] == list(range(0, 100, 10))
     assert await store.read(counters.get, "total", "today") == 90
@@ -78,7 +81,7 @@ async def test_when_commits_fail_no_operation_is_run_over_and_over(store):
         raise StoreError("The disk is full")
 
     runs, queued = [], threading.Event()
-    store.before_commit = refuse
+    store.observers.append(SimpleNamespace(committing=refuse))
     writes = [asyncio.create_task(store.write(lambda tx: runs.append(queued.wait(10)))) for _ in range(30)]
     await asyncio.sleep(0)
     queued.set()

@@ -2,7 +2,9 @@
 
 import asyncio
 import sqlite3
+import threading
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import delete, insert, text
@@ -14,6 +16,7 @@ from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.migrate import migrate
 from frontdesk.store.prepared import Prepared
+from frontdesk.store.transaction import quick
 
 
 @pytest.fixture
@@ -25,13 +28,13 @@ async def sqlite(tmp_path):
 async def test_a_quick_write_waits_for_another_process_and_leaves_the_loop_free(sqlite, tmp_path):
     other = sqlite3.connect(tmp_path / "frontdesk.db", isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
-    write = asyncio.ensure_future(sqlite.quick_write(counters.add_and_get, "total", "today", 1))
+    write = asyncio.ensure_future(sqlite.write(quick(partial(counters.add_and_get)), "total", "today", 1))
     await asyncio.sleep(0.05)
     assert not write.done()
-    assert await sqlite.quick_read(counters.get, "total", "today") == 0
+    assert await sqlite.read(quick(partial(counters.get)), "total", "today") == 0
 
     other.close()
-    assert await write == await sqlite.quick_read(counters.get, "total", "today") == 1
+    assert await write == await sqlite.read(quick(partial(counters.get)), "total", "today") == 1
 
 
 async def test_a_commit_that_fails_is_undone_and_the_next_goes_ahead(sqlite):
@@ -41,23 +44,35 @@ async def test_a_commit_that_fails_is_undone_and_the_next_goes_ahead(sqlite):
         tx.driver.set_authorizer(lambda *_: next(verdicts, sqlite3.SQLITE_OK))
 
     with pytest.raises(StoreError, match="not authorized"):
-        await sqlite.quick_write(fail_at_the_commit)
-    assert await sqlite.quick_write(counters.add_and_get, "total", "today", 1) == 1
+        await sqlite.write(quick(fail_at_the_commit))
+    assert await sqlite.write(quick(partial(counters.add_and_get)), "total", "today", 1) == 1
 
 
 async def test_a_group_that_runs_out_of_time_goes_on_in_order_in_another_commit(sqlite, monkeypatch):
     monkeypatch.setattr(writer, "_GROUP_SECONDS", -1)
     commits = []
-    sqlite.on_commit = commits.append
+    sqlite.observers.append(SimpleNamespace(committing=id, committed=commits.append))
 
     def count(tx, number):
         if number == 3:
             raise ValueError(number)
         return counters.add_and_get(tx, "total", "today", 1)
 
-    results = await asyncio.gather(*(sqlite.quick_write(count, n) for n in range(6)), return_exceptions=True)
+    results = await asyncio.gather(*(sqlite.write(quick(count), n) for n in range(6)), return_exceptions=True)
     assert isinstance(results.pop(3), ValueError)
     assert (results, len(commits)) == ([1, 2, 3, 4, 5], 5)
+
+
+@pytest.mark.parametrize(("statements", "on_the_loop"), [(5, True), (500, False)])
+async def test_a_quick_operation_with_much_to_do_is_moved_to_a_thread(sqlite, statements, on_the_loop):
+    @quick
+    def run(tx, statement, *arguments):
+        for _ in range(statements):
+            statement(tx, "total", "today", *arguments)
+        return threading.current_thread() is threading.main_thread()
+
+    assert await sqlite.write(run, counters.add, 1) == await sqlite.read(run, counters.get) == on_the_loop
+    assert await sqlite.read(counters.get, "total", "today") == statements
 
 
 async def test_an_operation_sees_what_others_in_its_group_have_tallied(store):
@@ -66,13 +81,13 @@ async def test_an_operation_sees_what_others_in_its_group_have_tallied(store):
         counters.tally(tx, "dollars", "today", 2)
         return before
 
-    assert await store.quick_write(lambda tx: [spend(tx), spend(tx)]) == [0, 2]
-    assert await store.quick_write(spend) == 4
+    assert await store.write(quick(lambda tx: [spend(tx), spend(tx)])) == [0, 2]
+    assert await store.write(quick(spend)) == 4
 
 
 async def test_a_prepared_statement_fails_like_any_other(store):
     with pytest.raises(StoreError) as raised:
-        await store.quick_write(Prepared(insert(schema.people)).run, id="my secret")
+        await store.write(quick(partial(Prepared(insert(schema.people)).run)), id="my secret")
     assert "secret" not in str(raised.value)
 
 

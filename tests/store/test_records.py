@@ -9,6 +9,7 @@ from frontdesk.core.records import index_key
 from frontdesk.core.staging import Records
 from frontdesk.store import records
 from frontdesk.store.transaction import Conflict
+from tests.databases import store_changes
 
 
 class Booking(Record):
@@ -26,7 +27,7 @@ def view(store, owner="ana", workspace="default"):
 async def commit(store, staged):
     def both(tx):
         records.check_unchanged(tx, staged.seen.values())
-        records.apply(tx, records.Scope("default", "rosa"), staged.changes.values(), "test")
+        store_changes(tx, records.Scope("default", "rosa"), staged.changes.values(), "test")
 
     await store.write(both)
 

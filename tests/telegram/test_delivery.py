@@ -8,10 +8,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from frontdesk import ConfigError
-from frontdesk.engine.inbound import arrivals
-from frontdesk.engine.inbound import polling
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.desk import serving
+from frontdesk.engine.inbound import arrivals, polling
 from frontdesk.store.database import StoreError
 from frontdesk.testing.simulator import Fail
 from tests.whatsapp.shop import shop
@@ -115,11 +113,11 @@ async def test_one_process_polls_and_another_takes_over(open_polling, database_u
     rig = await open_polling(database_url=database_url)
     bot = rig.sim.telegram
     await rig.stop()
-    first, second = Desk(rig.desk.config), Desk(rig.desk.config)
+    first, second = Desk(rig.desk.config, role="server"), Desk(rig.desk.config, role="server")
 
     async with AsyncExitStack() as holder, AsyncExitStack() as standby:
         for desk, running in ((first, holder), (second, standby)):
-            await running.enter_async_context(serving(desk))
+            await running.enter_async_context(desk)
             await desk.pollers["telegram"].caught_up.wait()
         bot.queue(bot.text("200", "one"))
         await bot.wait_for("200", 1, timeout=30)

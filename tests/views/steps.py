@@ -3,6 +3,7 @@ from frontdesk.core.events import Sender
 from frontdesk.core.staging import Records
 from frontdesk.engine.inbound import arrivals
 from frontdesk.store import records
+from tests.databases import store_changes
 
 REPORTS = "/console/records/assistant/Report"
 CASES = "/my/assistant/Case"
@@ -21,7 +22,7 @@ async def give(rig, record, address=None):
         records.Reader(desk.store, scope), scope.owner, line.deployment.local_time(rig.clock.now())
     )
     record = staged.add(record)
-    await desk.store.write(records.apply, scope, staged.changes.values(), "test")
+    await desk.store.write(store_changes, scope, staged.changes.values(), "test")
     rig.clock.advance(1)
     return record
 

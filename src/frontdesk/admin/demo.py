@@ -8,14 +8,13 @@ from frontdesk.core.assistant import Sample
 from frontdesk.core.clock import MINUTE, Clock
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
-from frontdesk.core.staging import Records
-from frontdesk.engine.inbound import arrivals
-from frontdesk.engine import staff
-from frontdesk.engine.staff import triage
-from frontdesk.engine.setup.deployment import Line, installed_assistants
+from frontdesk.engine import records, staff
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.local_chat import LocalChat
-from frontdesk.store import accounts, facts, people, records, sessions
+from frontdesk.engine.setup.deployment import Line, installed_assistants
+from frontdesk.engine.staff import triage
+from frontdesk.store import accounts, facts, people, sessions
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 
@@ -84,15 +83,14 @@ async def _add(desk: Desk, line: Line, sample: Sample) -> None:
     if sample.signed_in:
         sender = (await desk.store.write(demo_account)).sender
     owner = await desk.store.write(people.identify, line.route.workspace, sender)
-    scope = line.deployment.scope(owner)
-    staged = Records(records.Reader(desk.store, scope), owner, line.deployment.local_time(desk.clock.now()))
+    staged = records.staging(desk.store, line.deployment, owner)
     for record in sample.records:
         staged.add(record)
-    await desk.store.write(records.apply, scope, staged.changes.values(), "sample")
+    await desk.store.write(records.commit, records.prepare(line.deployment, staged), "sample", audited=None)
     if not sample.messages:
         return
     conversation = await desk.store.write(arrivals.conversation_with, line, sender)
-    chat = LocalChat(desk, line, sender)
+    chat = LocalChat(desk.services, line, sender)
     for text in sample.messages:
         await chat.send(Content(text=text))
         await chat.answered(conversation.id)

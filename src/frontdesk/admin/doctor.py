@@ -12,15 +12,15 @@ from typing import Literal
 
 from pydantic import SecretStr
 
+from frontdesk.admin.renaming import hidden_data
 from frontdesk.channels import Channel
 from frontdesk.config import DEFAULT_FILE, Config
 from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError, FrontdeskError
-from frontdesk.engine.services import alerts
 from frontdesk.engine.jobs import geocoding
+from frontdesk.engine.services import alerts
+from frontdesk.engine.services.failures import error_location
 from frontdesk.engine.setup.deployment import Deployment, build_channel
-from frontdesk.engine.services.failures import whereabouts
-from frontdesk.admin.renaming import hidden_data
 from frontdesk.store import problems
 from frontdesk.store.database import Store
 from frontdesk.store.inspection import inspect_database, peek, require_writable
@@ -224,4 +224,6 @@ async def _attempt(topic: str, check: Callable[[], Awaitable[str]]) -> Finding:
     except TimeoutError:
         return Finding("problem", topic, f"No answer in {_PATIENCE} s. Check the network, and try again.")
     except Exception as error:  # Someone else's channel may raise anything, and the other checks still count.
-        return Finding("problem", topic, "The check raised {error} at {place}".format(**whereabouts(error)))
+        return Finding(
+            "problem", topic, "The check raised {error} at {place}".format(**error_location(error))
+        )

@@ -1,26 +1,19 @@
-"""For an assistant's own commands: the records behind `--owner EMAIL`."""
+"""For an assistant's own commands: an account's records, and the sources in its knowledge.
+
+The public API offers these, so the store and the engine are imported only when one is used.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Person
-from frontdesk.core.staging import Change, Records
-
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from datetime import date
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from frontdesk.core.errors import FrontdeskError
-
+from frontdesk.core.staging import Records
 
 if TYPE_CHECKING:
     from frontdesk.knowledge.library import Library
@@ -49,12 +42,13 @@ async def open_owner(
     `assistant` is a name in the configuration file, or what one of them has as its `use`. `progress` is told
     how many of how many changes have been prepared.
     """
-    from frontdesk.cli.common import only_assistant
+    from frontdesk.engine import records
     from frontdesk.engine.setup import overrides
-    from frontdesk.engine.setup.deployment import Deployment
-    from frontdesk.store import accounts, people, records
+    from frontdesk.engine.setup.deployment import Deployment, only_assistant
+    from frontdesk.store import accounts, people
     from frontdesk.store.audit import COMMAND_LINE
     from frontdesk.store.database import Store
+    from frontdesk.store.records import reindex
     from frontdesk.store.transaction import Conflict, Transaction
 
     site, name = only_assistant(config, assistant)
@@ -64,30 +58,19 @@ async def open_owner(
     def identify(tx: Transaction) -> Person:
         overrides.refresh(tx, deployment)
         for type in deployment.assistant.record_types.values():
-            records.reindex(tx, deployment.scope(), type)
+            reindex(tx, deployment.scope(), type)
         return people.get(tx, people.identify(tx, workspace, accounts.named(tx, email, workspace).sender))
-
-    def commit(tx: Transaction, staged: Records, rows: records.Rows) -> None:
-        records.check_unchanged(tx, [staged.seen[id] for id in staged.changes.keys() & staged.seen.keys()])
-        records.write(tx, rows, COMMAND_LINE)
-
-    def counted(changes: list[Change]) -> Iterator[Change]:
-        for done, change in enumerate(changes, 1):
-            yield change
-            if done % 500 == 0 or done == len(changes):
-                progress(done, len(changes))
 
     async with Store(site.data_dir, site.database_url) as store:
         person = await store.write(identify)
-        scope, now = deployment.scope(person.id), deployment.local_time(store.clock.now())
-        staged = Records(records.Reader(store, scope), person.id, now)
-        yield Owner(person, staged, deployment.settings, now)
-        rows = await asyncio.to_thread(records.prepare, scope, counted(list(staged.changes.values())))
+        staged = records.staging(store, deployment, person.id)
+        yield Owner(person, staged, deployment.settings, deployment.local_time(store.clock.now()))
+        batch = await asyncio.to_thread(records.prepare, deployment, staged, progress)
+        line = records.Audit(f"changed {len(batch.changes):,} of {name}'s records for", person.email or "")
         try:
-            await store.write(commit, staged, rows)
+            await store.write(records.commit, batch, COMMAND_LINE, audited=line)
         except Conflict:
             raise FrontdeskError("A record changed meanwhile, so nothing was stored. Try again.") from None
-
 
 
 @dataclass(frozen=True)
@@ -117,8 +100,7 @@ class Sources:
 @asynccontextmanager
 async def open_sources(assistant: str, config: Path | None = None) -> AsyncIterator[Sources]:
     """`assistant` is a name in the configuration file, or what one of them has as its `use`."""
-    from frontdesk.cli.common import only_assistant
-    from frontdesk.engine.setup.deployment import Deployment
+    from frontdesk.engine.setup.deployment import Deployment, only_assistant
     from frontdesk.knowledge.library import Library
     from frontdesk.store.database import Store
 

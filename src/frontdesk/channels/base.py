@@ -65,7 +65,7 @@ class SendError(Exception):
         self.growth = growth
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         """Whether the same call may work later."""
         return self.kind != "permanent"
 

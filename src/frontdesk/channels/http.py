@@ -45,11 +45,11 @@ class Download:
 
 
 class DownloadError(Exception):
-    """`passing` means that the same download may work later."""
+    """`retryable` means that the same download may work later."""
 
-    def __init__(self, message: str, *, passing: bool = False, status: int | None = None) -> None:
+    def __init__(self, message: str, *, retryable: bool = False, status: int | None = None) -> None:
         super().__init__(message)
-        self.passing = passing
+        self.retryable = retryable
         self.status = status
 
 
@@ -119,19 +119,19 @@ class Http:
                         return await _read_file(response, renewable)
                     url = url.join(URL(response.headers.get("Location", ""), encoded=True))
         except aiohttp.ClientSSLError as error:  # A bad certificate is a `ValueError` too.
-            raise DownloadError(type(error).__name__, passing=True) from None
+            raise DownloadError(type(error).__name__, retryable=True) from None
         except ValueError:
             raise DownloadError("The file's address is not a URL") from None
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise DownloadError(type(error).__name__, passing=True) from None
+            raise DownloadError(type(error).__name__, retryable=True) from None
         raise DownloadError("Too many redirects")
 
 
 async def _read_file(response: aiohttp.ClientResponse, renewable: bool) -> Download:
     if response.status != 200:
         status = response.status
-        passing = renewable or status in (408, 425, 429) or status >= 500
-        raise DownloadError(f"HTTP {status}", passing=passing, status=status)
+        retryable = renewable or status in (408, 425, 429) or status >= 500
+        raise DownloadError(f"HTTP {status}", retryable=retryable, status=status)
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from frontdesk.cli.common import AssistantName, ConfigFile, only_assistant, run
+from frontdesk.cli.common import AssistantName, ConfigFile, run
 
 
 def chat(
@@ -20,5 +20,6 @@ def chat(
     Attach a photo with "/photo PATH", and a location with "/pin LATITUDE LONGITUDE".
     """
     from frontdesk.cli.terminal import converse
+    from frontdesk.engine.setup.deployment import only_assistant
 
     run(converse(*only_assistant(config, name), person, as_json=as_json))

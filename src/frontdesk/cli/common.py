@@ -3,12 +3,9 @@
 import sys
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
-
-if TYPE_CHECKING:
-    from frontdesk.config import Config
 
 T = TypeVar("T")
 
@@ -32,12 +29,3 @@ def run(main: Coroutine[Any, Any, T], *, log_level: str = "warning") -> T:
     import uvloop
 
     return uvloop.run(main)
-
-
-def only_assistant(path: Path | None, name: str) -> tuple["Config", str]:
-    """The configuration cut down to one assistant and no channels, and that assistant's name in it."""
-    from frontdesk.config import load_config
-    from frontdesk.engine.setup.deployment import narrowed
-
-    config = narrowed(load_config(path), name)
-    return config, next(iter(config.assistants))

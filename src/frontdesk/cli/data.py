@@ -128,8 +128,8 @@ def rename(
     config: ConfigFile = None,
 ) -> None:
     """Move stored data to a name that you changed in the configuration. Stop the servers first."""
-    from frontdesk.config import load_config
     from frontdesk.admin import renaming
+    from frontdesk.config import load_config
     from frontdesk.engine.setup.deployment import Deployment
     from frontdesk.store.connections import no_servers
     from frontdesk.store.database import Store

@@ -22,8 +22,8 @@ def doctor(config: ConfigFile = None) -> None:
 
 
 async def _examine(path: Path | None) -> int:
-    from frontdesk.config import load_config
     from frontdesk.admin.doctor import Doctor
+    from frontdesk.config import load_config
 
     problems = 0
     async for finding in Doctor(load_config(path)).examine():

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from frontdesk.cli.common import AssistantName, ConfigFile, only_assistant, run
+from frontdesk.cli.common import AssistantName, ConfigFile, run
 
 
 def export(
@@ -14,8 +14,8 @@ def export(
     config: ConfigFile = None,
 ) -> None:
     """Write an assistant's records to standard output."""
-    from frontdesk.engine.setup.deployment import Deployment
     from frontdesk.admin.export import Row, render, rows
+    from frontdesk.engine.setup.deployment import Deployment, only_assistant
     from frontdesk.store.database import Store
 
     site, name = only_assistant(config, name)

@@ -59,10 +59,10 @@ class _Stderr:
 
 class _Relay(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from frontdesk.engine.services.failures import whereabouts
+        from frontdesk.engine.services.failures import error_location
 
         error = record.exc_info[1] if record.exc_info else None
-        details = whereabouts(error) if error else {"place": f"{record.pathname}:{record.lineno}"}
+        details = error_location(error) if error else {"place": f"{record.pathname}:{record.lineno}"}
         level = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.CRITICAL)
         structlog.get_logger().log(level, _wording(record), logger=record.name, **details)
 

@@ -63,8 +63,8 @@ def with_channels(config: Path | None) -> "Config":
 
 def demo(config: ConfigFile = None, host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Try the built-in assistants in a browser. They have made-up sample data, and need no API key."""
-    from frontdesk.config import load_config
     from frontdesk.admin.demo import demo_config
+    from frontdesk.config import load_config
 
     run(_serve(demo_config(load_config(config)), host, port, demo=True))
 
@@ -73,15 +73,14 @@ async def _work(config: "Config", host: str, port: int | None) -> None:
     import asyncio
 
     from frontdesk.engine.desk import Desk
-    from frontdesk.engine.desk import serving
     from frontdesk.web import open_files
 
     open_files.raise_limit()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    desk, where = Desk(config), ""
-    async with serving(desk, worker=True), AsyncExitStack() as monitoring:
+    desk, where = Desk(config, role="worker"), ""
+    async with desk, AsyncExitStack() as monitoring:
         if port is not None:
             from frontdesk.web.app import create_worker_app
             from frontdesk.web.server import Server, address_of, bind
@@ -107,18 +106,17 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
     import asyncio
 
     from frontdesk.admin.demo import add_samples, sign_in_path
-    from frontdesk.engine.desk import Desk
     from frontdesk.admin.renaming import hidden_data
-    from frontdesk.engine.desk import serving
+    from frontdesk.engine.desk import Desk
     from frontdesk.web import open_files
     from frontdesk.web.server import Server, address_of
 
     open_files.raise_limit()
     address = address_of(listener)
-    desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
+    desk = Desk(config.model_copy(update={"site_url": config.site_url or address}), role="server")
     if demo:
         await add_samples(config)
-    async with serving(desk):
+    async with desk:
         lines = [f"Frontdesk is running at {address} with its data in {config.data_dir}. Ctrl+C stops it."]
         for name, line in desk.lines.items():
             models = ", then ".join(line.deployment.model_names) or "guided mode, no model"
@@ -135,7 +133,7 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
             lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")
         _collect_less_garbage()
         print("\n".join(lines), flush=True)
-        reading = asyncio.create_task(desk.shelf.read_folders(desk.deployments.values()))
+        reading = asyncio.create_task(desk.libraries.read_folders(desk.deployments.values()))
         try:
             await Server(desk, demo=demo).serve([listener])
         finally:

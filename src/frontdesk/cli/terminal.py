@@ -18,10 +18,10 @@ from frontdesk.config import ChannelConfig, Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Attachment, Choice, Content, Message
 from frontdesk.core.phrases import words
-from frontdesk.engine.outbox import rendering
-from frontdesk.engine.outbox.rendering import footnotes
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.inbound.local_chat import LocalChat, Refused
+from frontdesk.engine.outbox import rendering
+from frontdesk.engine.outbox.rendering import footnotes
 from frontdesk.store import accounts
 from frontdesk.store.transaction import Transaction
 
@@ -35,9 +35,9 @@ async def converse(config: Config, name: str, person: str, *, as_json: bool) -> 
         line = desk.lines[_CHANNEL]
         if line.deployment.config.knowledge_folder and sys.stdin.isatty():
             print(f"Reading {line.deployment.config.knowledge_folder}…", file=sys.stderr)
-        await desk.shelf.read_folders([line.deployment])
+        await desk.libraries.read_folders([line.deployment])
         sender = await desk.store.read(_sender, line.route.workspace, person)
-        await _Terminal(LocalChat(desk, line, sender), as_json).converse()
+        await _Terminal(LocalChat(desk.services, line, sender), as_json).converse()
 
 
 def _sender(tx: Transaction, workspace: str, person: str) -> Sender:
@@ -106,9 +106,11 @@ class _Terminal:
         return Content(text=line, picked=picked if "?" not in line else None), []
 
     async def _show(self, message: Message) -> None:
-        desk = self.chat.desk
+        services = self.chat.services
         text = render_markdown(
-            await desk.store.write(rendering.as_markdown, self.conversation_id, message, desk.site_url)
+            await services.store.write(
+                rendering.as_markdown, self.conversation_id, message, services.config.base_url
+            )
         )
         labels = [choice.label for choice in message.choices]
         if self.as_json:

@@ -26,6 +26,7 @@ Status = Literal[
 ]
 """`unknown` is in doubt: a receipt will settle it, or it will be sent again. `unconfirmed` never was settled."""
 
+IN_DOUBT: tuple[Status, ...] = ("unknown", "unconfirmed")
 NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
 
 AttachmentKind = Literal[

@@ -6,9 +6,9 @@ from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert
 from frontdesk.core.ids import without_link_tokens
 from frontdesk.core.messages import Content, Message
+from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.services import alerts
 from frontdesk.engine.setup.deployment import Deployment, Line
-from frontdesk.engine.outbox.lane import enqueue
 from frontdesk.store import conversations, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
@@ -56,7 +56,7 @@ def alert(tx: Transaction, line: Line, conversation: Conversation, names: Iterab
     new = [name for name in names if tx.now - conversation.hazards.get(name, 0) > _ONE_ALERT_FOR]
     if new:
         raised = conversation.hazards | dict.fromkeys(new, tx.now)
-        conversations.note(tx, conversation.id, urgent=True, hazards=raised)
+        conversations.set_hazards(tx, conversation.id, raised)
     for name in new:
         alerts.queue(tx, line.deployment, conversation, _alert(name, said))
 

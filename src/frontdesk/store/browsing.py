@@ -5,16 +5,25 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from sqlalchemy import ColumnElement, CompoundSelect, Select, exists, func, intersect, select
+from sqlalchemy import ColumnElement, CompoundSelect, Select, bindparam, exists, func, intersect, select
 
 from frontdesk.core.records import Condition, Query, R, Record
 from frontdesk.store import records as stored
+from frontdesk.store.prepared import Prepared
 from frontdesk.store.records import Scope
 from frontdesk.store.schema import conversations, record_keys, records
 from frontdesk.store.transaction import Transaction
 
 _FEW = 2000
 _r, _k = records.c, record_keys.c
+_LATEST_CONVERSATION = Prepared(
+    select(conversations.c.id)
+    .where(
+        conversations.c.person_id == bindparam("owner"), conversations.c.assistant == bindparam("assistant")
+    )
+    .order_by(conversations.c.updated_at.desc())
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -105,9 +114,8 @@ def get_all(tx: Transaction, type: type[R], ids: Collection[str]) -> dict[str, R
 
 def conversation_about(tx: Transaction, scope: Scope, record: Record) -> str | None:
     """The owner's latest with this assistant."""
-    c = conversations.c
-    theirs = select(c.id).where(c.person_id == record.owner, c.assistant == scope.assistant)
-    return tx.run(theirs.order_by(c.updated_at.desc()).limit(1)).scalar()
+    id: str | None = _LATEST_CONVERSATION.value(tx, owner=record.owner, assistant=scope.assistant)
+    return id
 
 
 def _ids(chosen: Selection[Any], condition: Condition) -> Select[Any]:

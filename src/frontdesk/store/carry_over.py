@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import bindparam, exists, select, update
 
 from frontdesk.core.events import Sender
-from frontdesk.store import conversations, erasure, forgotten, messages, outbox, people, schema
+from frontdesk.store import conversations, erasure, forgotten, outbox, people, schema
 from frontdesk.store.conversations import Route
 from frontdesk.store.transaction import Transaction
 
@@ -76,7 +76,7 @@ def _stop_again(replaced: Transaction, backup: Transaction) -> set[str]:
         if row.version > conversation.version:
             backup.run(waiting.values(status="answered", due_at=None))
         if not conversation.opted_out:
-            conversations.note(backup, conversation.id, opted_out=True)
+            conversations.change(backup, conversation.id, opted_out=True)
             stopped.add(conversation.id)
     return stopped
 
@@ -95,8 +95,7 @@ def _cancel_sends(tx: Transaction, conversation_id: str) -> int:
     """Safety texts go out whatever the person has said."""
     unsent = [each for each in outbox.unsent(tx, conversation_id) if not each.urgent]
     for each in unsent:
-        ending = each.ending("unconfirmed" if each.message.status == "sending" else "cancelled")
-        messages.change(tx, each.message.id, status=ending, due_at=None)
+        outbox.end(tx, each, None)
     if unsent and (conversation := conversations.get(tx, conversation_id)):
         conversations.forget_question(tx, conversation)
     return len(unsent)

@@ -1,14 +1,16 @@
 """Conversations: one person, one channel, one assistant."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from pydantic import TypeAdapter
 from sqlalchemy import bindparam, case, false, insert, select, update
 
 from frontdesk.core.ids import new_id
+from frontdesk.core.state import State
 from frontdesk.store import activity
-from frontdesk.store.prepared import Prepared
+from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import conversations, messages
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, quick
 
 Status = Literal["bot", "closed", "handoff", "takeover"]
 """A `handoff` asks for a person; in a `takeover` one has stepped in. A `closed` one reopens by itself."""
@@ -35,8 +37,7 @@ class Conversation(NamedTuple):
     """How often the current turn has been discarded."""
     status: Status
     language: str | None
-    state: dict[str, Any]
-    """What one turn leaves for the next."""
+    state: State
     hazards: dict[str, float]
     """When each danger was last raised."""
     summary: str | None
@@ -98,12 +99,24 @@ _OPEN_WINDOW = _UPDATE.values(
     window_opened_at=case((_c.window_opened_at > _AT, _c.window_opened_at), else_=_AT)
 )
 _ARRIVE = Prepared(_OPEN_WINDOW.values(arrivals=_c.arrivals + 1, unread=_c.unread + 1, restored=false()))
+_STATE = TypeAdapter(State)
+_STATE_AT = Conversation._fields.index("state")
+
+
+def _from_row(row: Values) -> Conversation:
+    values = [*row]
+    values[_STATE_AT] = _STATE.validate_python(values[_STATE_AT])
+    return Conversation(*values)
+
+
+def as_stored(state: State) -> object:
+    return _STATE.dump_python(state, mode="json", by_alias=True, exclude_defaults=True)
 
 
 def get(tx: Transaction, id: str, *, lock: bool = False) -> Conversation | None:
     """Writers lock the conversation first. That puts everything that happens to it in one order."""
     row = (_LOCK_BY_ID if lock else _BY_ID).row(tx, conversation_id=id)
-    return Conversation(*row) if row else None
+    return _from_row(row) if row else None
 
 
 def lock(tx: Transaction, id: str) -> None:
@@ -112,6 +125,7 @@ def lock(tx: Transaction, id: str) -> None:
         get(tx, id, lock=True)
 
 
+@quick
 def progress(tx: Transaction, id: str) -> Progress | None:
     row = _PROGRESS.row(tx, conversation_id=id)
     return Progress(*row) if row else None
@@ -120,7 +134,7 @@ def progress(tx: Transaction, id: str) -> Progress | None:
 def find(tx: Transaction, route: Route, person_id: str, *, lock: bool = False) -> Conversation | None:
     statement = _LOCK_BY_PERSON if lock else _BY_PERSON
     row = statement.row(tx, person_id=person_id, channel=route.channel, assistant=route.assistant)
-    return Conversation(*row) if row else None
+    return _from_row(row) if row else None
 
 
 def holding(tx: Transaction, message_id: int) -> Conversation | None:
@@ -131,11 +145,11 @@ def holding(tx: Transaction, message_id: int) -> Conversation | None:
 
 def of_person(tx: Transaction, person_id: str) -> list[Conversation]:
     """On every route, locked."""
-    return [Conversation(*row) for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update())]
+    return [_from_row(row) for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update())]
 
 
 def at_address(tx: Transaction, address: str) -> list[Conversation]:
-    return [Conversation(*row) for row in tx.run(_ALL.where(_c.address == address))]
+    return [_from_row(row) for row in tx.run(_ALL.where(_c.address == address))]
 
 
 def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conversation:
@@ -164,9 +178,41 @@ def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conve
     return ensure(tx, route, person_id, address)
 
 
-def note(tx: Transaction, id: str, **columns: object) -> None:
-    """Change columns that no turn depends on."""
-    tx.run(_UPDATE, conversation_id=id, **columns)
+# A turn depends on nothing that these change, so they do not stop one that is under way.
+
+
+def set_address(tx: Transaction, id: str, address: str) -> None:
+    tx.run(_UPDATE, conversation_id=id, address=address)
+
+
+def set_network(tx: Transaction, id: str, network: str | None) -> None:
+    tx.run(_UPDATE, conversation_id=id, network=network)
+
+
+def set_summary(tx: Transaction, id: str, summary: str, through: int) -> None:
+    tx.run(_UPDATE, conversation_id=id, summary=summary, summary_through=through)
+
+
+def set_unread(tx: Transaction, id: str, unread: int) -> None:
+    tx.run(_UPDATE, conversation_id=id, unread=unread)
+
+
+def set_hazards(tx: Transaction, id: str, hazards: dict[str, float]) -> None:
+    tx.run(_UPDATE, conversation_id=id, hazards=hazards, urgent=bool(hazards))
+
+
+def set_claim(tx: Transaction, id: str, by: str | None) -> None:
+    tx.run(_UPDATE, conversation_id=id, claimed_by=by)
+
+
+def note_staff_activity(tx: Transaction, id: str) -> None:
+    tx.run(_UPDATE, conversation_id=id, staff_at=tx.now)
+
+
+def count_restart(tx: Transaction, read: Conversation, current: Conversation) -> None:
+    """A try that a new message cut short does not count towards parking."""
+    tries = current.tries if current.arrivals == read.arrivals else read.tries
+    tx.run(_UPDATE, conversation_id=read.id, restarts=read.restarts + 1, tries=tries)
 
 
 def open_window(tx: Transaction, id: str, at: float) -> None:
@@ -181,20 +227,56 @@ def count_try(tx: Transaction, read: Conversation) -> None:
     _COUNT_TRY.run(tx, conversation_id=read.id, read_version=read.version)
 
 
-def interrupt(tx: Transaction, id: str, **columns: object) -> None:
-    """Change a conversation from outside a turn. A turn that is under way will not commit."""
+def advance(
+    tx: Transaction,
+    read: Conversation,
+    *,
+    status: Status,
+    state: State,
+    language: str | None,
+    opted_out: bool,
+    handoff_reason: str | None,
+    despite_arrivals: bool,
+) -> bool:
+    """Commit a turn's changes, if the conversation is still as the turn read it."""
+    columns = {"status": status, "state": as_stored(state), "language": language, "opted_out": opted_out}
+    columns |= {"conversation_id": read.id, "read_version": read.version, "restarts": 0, "tries": 0}
+    if handoff_reason is not None:
+        columns |= {"handoff_reason": handoff_reason, "staff_at": tx.now, "unread": max(read.unread, 1)}
+    if despite_arrivals:
+        return _ADVANCE_IF_UNCHANGED.run(tx, **columns) == 1
+    return _ADVANCE_IF_NO_NEWS.run(tx, read_arrivals=read.arrivals, **columns) == 1
+
+
+# These raise the version, so a turn that is under way will not commit.
+
+
+def interrupt(tx: Transaction, id: str) -> None:
+    change(tx, id)
+
+
+def forget_question(tx: Transaction, conversation: Conversation) -> None:
+    """The customer's next words will not be taken as an answer to what the assistant last asked."""
+    change(tx, conversation.id, state=as_stored(conversation.state.without_question()))
+
+
+def take_over(tx: Transaction, conversation: Conversation, by: str | None) -> None:
+    state = as_stored(conversation.state.taken_over())
+    change(tx, conversation.id, status="takeover", state=state, unread=0, claimed_by=by, staff_at=tx.now)
+
+
+def hand_back(tx: Transaction, id: str, *, close: bool) -> None:
+    """Its hazards are dealt with, and may have been false alarms: the next mention alerts staff afresh."""
+    change(tx, id, status="closed" if close else "bot", handoff_reason=None, claimed_by=None, unread=0)
+    set_hazards(tx, id, {})
+
+
+def leave_to_assistant(tx: Transaction, id: str) -> None:
+    """Unlike a hand-back, this settles nothing: a hazard and a request for a person still stand."""
+    change(tx, id, status="bot", claimed_by=None)
+
+
+def change(tx: Transaction, id: str, **columns: object) -> None:
+    """For the store's own modules. The engine uses the named changes above."""
     tx.run(_ADVANCE, conversation_id=id, updated_at=tx.now, **columns)
     tx.changed.add(id)
-
-
-def forget_question(tx: Transaction, conversation: Conversation, **columns: object) -> None:
-    """Interrupt, so that the customer's next words are not taken as an answer to what the assistant last asked."""
-    interrupt(tx, conversation.id, state={"memory": conversation.state.get("memory", {})}, **columns)
-
-
-def advance(tx: Transaction, read: Conversation, *, despite_arrivals: bool, **columns: object) -> bool:
-    """Commit a turn's changes, if the conversation is still as the turn read it."""
-    expected = {"conversation_id": read.id, "read_version": read.version}
-    if despite_arrivals:
-        return _ADVANCE_IF_UNCHANGED.run(tx, **expected, **columns) == 1
-    return _ADVANCE_IF_NO_NEWS.run(tx, **expected, read_arrivals=read.arrivals, **columns) == 1

@@ -1,11 +1,11 @@
 """Runs whole operations on the database from asyncio."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, Self, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from frontdesk.core.clock import Clock
 from frontdesk.store.connections import StoreError, connect, describe, never_waiting
 from frontdesk.store.migrate import migrate
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import QUICK_ALLOWANCE, NotQuick, Transaction, is_quick
 from frontdesk.store.writer import Writer
 
 __all__ = ["Store", "StoreError"]
@@ -24,21 +24,25 @@ T = TypeVar("T")
 _READERS = 4
 
 
+class Observer(Protocol):
+    def committing(self, tx: Transaction) -> None:
+        """Called inside each transaction that writes, once its operations have run."""
+
+    def committed(self, tx: Transaction) -> None: ...
+
+
 class Store:
-    """The database. An operation is a plain function of a `Transaction`, and may be run more than once.
+    """The database. An operation is a plain function of a `Transaction`, and may be run more than once."""
 
-    Operations run in threads. On SQLite a `quick` one runs on the event loop, since passing Python's lock to
-    and fro at each statement costs more than the statements do. It must touch few rows, and only by index.
-    """
-
-    def __init__(self, data_dir: Path, url: str | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self, data_dir: Path, url: str | None = None, clock: Clock | None = None, *, shared: bool = False
+    ) -> None:
         self.data_dir = data_dir
         self.clock = clock or Clock()
         self.engine = connect(url or f"sqlite:///{data_dir / 'frontdesk.db'}")
-        self.shared = False
-        """Whether other servers write to it too. Set it before opening."""
-        self.before_commit: Callable[[Transaction], None] = lambda transaction: None
-        self.on_commit: Callable[[Transaction], None] = lambda transaction: None
+        self.shared = shared
+        """Whether other servers write to it too."""
+        self.observers: list[Observer] = []
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")
 
     async def __aenter__(self) -> Self:
@@ -61,18 +65,18 @@ class Store:
     async def write(
         self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run an operation all or nothing, and return once it is on disk."""
-        return await self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=False)
-
-    def quick_write(
-        self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> Awaitable[T]:
-        return self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=True)
+        """Run an operation all or nothing. It is done once it is on disk."""
+        return await self._writer.submit(lambda tx: operation(tx, *args, **kwargs), quick=is_quick(operation))
 
     async def read(
         self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run an operation that only reads, without holding up the writers."""
+        if self._quick_reader and is_quick(operation):
+            tx = self.transaction(self._quick_reader)
+            tx.allowance = QUICK_ALLOWANCE
+            with suppress(DBAPIError, NotQuick):  # A thread may wait for a lock, and take its time.
+                return operation(tx, *args, **kwargs)
 
         def run() -> T:
             try:
@@ -83,14 +87,6 @@ class Store:
                 raise StoreError(describe(error)) from error
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
-
-    async def quick_read(
-        self, operation: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        if self._quick_reader:
-            with suppress(DBAPIError):  # It may only have needed to wait.
-                return operation(self.transaction(self._quick_reader), *args, **kwargs)
-        return await self.read(operation, *args, **kwargs)
 
     def transaction(self, connection: Connection) -> Transaction:
         return Transaction(connection, self.clock.now())

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, quick
 
 Kind = Literal["alert", "reminder", "digest", "effect", "download", "summary", "geocode", "timer", "resume"]
 """A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
@@ -82,6 +82,7 @@ def postpone(tx: Transaction, job: Job, due_at: float | None, error: str) -> Non
         tx.wake("job", job.id, due_at)
 
 
+@quick
 def remove(tx: Transaction, job: Job) -> None:
     tx.run(delete(jobs).where(_THIS), job=job.id)
 

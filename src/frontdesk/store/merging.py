@@ -17,7 +17,7 @@ def merge(tx: Transaction, person: Person, *, into: str) -> None:
         if kept := conversations.find(tx, moved.route, into, lock=True):
             join(tx, moved, kept)
         else:
-            conversations.interrupt(tx, moved.id, person_id=into)
+            conversations.change(tx, moved.id, person_id=into)
     for column in (aliases.c.person_id, records.c.owner, record_keys.c.owner):
         tx.run(update(column.table).where(column == person.id).values({column: into}))
     gaps = {name: func.coalesce(people.c[name], getattr(person, name)) for name in ("name", "phone", "email")}
@@ -43,12 +43,12 @@ def join(tx: Transaction, moved: Conversation, kept: Conversation) -> None:
     tx.run(delete(schema.conversations).where(schema.conversations.c.id == moved.id))
     facts.put(tx, f"joined:{moved.id}", kept.id)
     staffed = max(kept, moved, key=lambda each: _LEAST_TO_MOST_STAFFED.index(each.status))
-    conversations.interrupt(
+    conversations.change(
         tx,
         kept.id,
         address=newer.address,
         language=newer.language or older.language,
-        state=newer.state | {"memory": older.state.get("memory", {}) | newer.state.get("memory", {})},
+        state=conversations.as_stored(newer.state.joined_with(older.state)),
         hazards=older.hazards | newer.hazards,
         summary="\n".join(filter(None, (older.summary, newer.summary))) or None,
         summary_through=min(kept.summary_through, moved.summary_through),

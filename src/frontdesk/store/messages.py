@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property, lru_cache
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, insert, select, update
 
-from frontdesk.core.messages import Content, Message, Role, Status
+from frontdesk.core.messages import IN_DOUBT, NEVER_SENT, Content, Message, Role, Status
 from frontdesk.store import search
 from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, quick
 
 _CONTENT = TypeAdapter(Content)
 _EMPTY = Content()
@@ -21,8 +20,6 @@ _EXTRAS = tuple(field.name for field in fields(Content) if field.name != "text")
 
 _m = messages.c
 COLUMNS = tuple(_m["id", "role", "status", "text", "created_at", "sent_at", "external_id", "error", "extras"])
-ID, TEXT = itemgetter(0), itemgetter(3)
-"""Of a row with those columns."""
 IN_CONVERSATION = _m.conversation_id == bindparam("conversation")
 _INSERT = Prepared(insert(messages))
 _UPDATE = Prepared(update(messages).where(_m.id == bindparam("message")))
@@ -59,20 +56,15 @@ def _extras(stored: str) -> dict[str, Any]:
     return {name: value for name in _EXTRAS if (value := getattr(content, name)) != getattr(_EMPTY, name)}
 
 
-def is_only_text(extras: str | None) -> bool:
-    """Whether a row quotes, refers to, attaches and cites nothing."""
-    return _extras(extras or "{}").keys().isdisjoint(("quote", "about", "attachments", "sources"))
-
-
-class Said(Sequence[Message]):
+class History(Sequence[Message]):
     """Messages, oldest first, that are built only if they are read. A prompt needs little more than their text."""
 
     def __init__(self, rows: Sequence[Values]) -> None:
-        self.rows = rows
+        self._rows = rows
 
     @cached_property
     def _messages(self) -> list[Message]:
-        return [from_row(row) for row in self.rows]
+        return [from_row(row) for row in self._rows]
 
     def __getitem__(self, index: Any) -> Any:
         return self._messages[index]
@@ -81,7 +73,28 @@ class Said(Sequence[Message]):
         return iter(self._messages)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._rows)
+
+    def last(self, count: int) -> "History":
+        return History(self._rows[-count:])
+
+    def id_at(self, index: int) -> int:
+        return int(self._rows[index][0])
+
+    def lengths(self) -> list[int]:
+        return [len(row[3]) for row in self._rows]
+
+    def texts_or_messages(self) -> Iterator[tuple[Role, str] | Message]:
+        """Only the role and text of those that have nothing else to tell, which most do not."""
+        for row in self._rows:
+            _, role, status, text, _, _, _, _, extras = row
+            yield (role, text) if _is_only_text(role, status, extras) else from_row(row)
+
+
+@lru_cache(256)
+def _is_only_text(role: Role, status: Status, extras: str | None) -> bool:
+    plain = _extras(extras or "{}").keys().isdisjoint(("quote", "about", "attachments", "sources"))
+    return plain and role != "staff" and status not in IN_DOUBT + NEVER_SENT
 
 
 def _columns(content: Content) -> dict[str, object]:
@@ -89,9 +102,45 @@ def _columns(content: Content) -> dict[str, object]:
     return {"text": content.text, "extras": None if extras == "{}" else extras}
 
 
+class Origin(NamedTuple):
+    """Where a message that we did not send came from."""
+
+    written_at: float
+    external_id: str | None = None
+    webhook_id: int | None = None
+
+
+def add_waiting(
+    tx: Transaction, conversation_id: str, content: Content, origin: Origin, due_at: float
+) -> int:
+    """A customer's message, for a turn to answer."""
+    return _add_from(tx, conversation_id, "customer", "waiting", content, origin, due_at)
+
+
+def keep(tx: Transaction, conversation_id: str, role: Role, content: Content, origin: Origin) -> int:
+    """A message that needs neither a turn nor a send."""
+    return _add_from(
+        tx, conversation_id, role, "answered" if role == "customer" else "sent", content, origin, None
+    )
+
+
+def _add_from(
+    tx: Transaction,
+    id: str,
+    role: Role,
+    status: Status,
+    content: Content,
+    origin: Origin,
+    due_at: float | None,
+) -> int:
+    ids = {"external_id": origin.external_id, "webhook_id": origin.webhook_id}
+    return add(tx, id, role, status, content, sent_at=origin.written_at, due_at=due_at, **ids)
+
+
 def add(
     tx: Transaction, conversation_id: str, role: Role, status: Status, content: Content, **columns: object
 ) -> int:
+    """This and `change` are for the store's own modules. The engine uses the named operations."""
     row = {
         "created_at": tx.now,
         "urgent": False,
@@ -121,6 +170,30 @@ def rewrite(tx: Transaction, message: Message, **changes: Any) -> None:
     change(tx, message.id, **_columns(replace(message, **changes)))
 
 
+def reopen(tx: Transaction, message_id: int) -> None:
+    """Have a customer's message wait for a turn again."""
+    change(tx, message_id, status="waiting", due_at=tx.now)
+
+
+def set_error(tx: Transaction, message_id: int, error: str | None) -> None:
+    """Staff see a message with an error as one that failed."""
+    change(tx, message_id, error=error)
+
+
+def make_note(tx: Transaction, message: Message, text: str) -> None:
+    change(tx, message.id, role="note", **_columns(replace(message, text=text)))
+
+
+def free_external_id(tx: Transaction, message_id: int) -> None:
+    change(tx, message_id, external_id=None)
+
+
+def withdraw(tx: Transaction, message_id: int) -> None:
+    """No turn will answer it. Unlike one that its sender took back, it keeps its content."""
+    change(tx, message_id, status="retracted", due_at=None)
+
+
+@quick
 def waiting(tx: Transaction, conversation_id: str) -> list[Message]:
     """The unanswered messages, in the order they were written."""
     found = map(from_row, _WAITING.rows(tx, conversation=conversation_id))
@@ -156,7 +229,9 @@ def get(tx: Transaction, conversation_id: str, message_id: int) -> Message | Non
     return from_row(row) if row else None
 
 
-def said(tx: Transaction, conversation_id: str, limit: int, after: int, through: int = _LAST_ID) -> Said:
+def history(
+    tx: Transaction, conversation_id: str, limit: int, after: int, through: int = _LAST_ID
+) -> History:
     """The last `limit` messages in a range of ids, without notes and those that are retracted or waiting."""
     rows = _SAID_THROUGH.rows(tx, conversation=conversation_id, limit=limit, after=after, through=through)
-    return Said(rows[::-1])
+    return History(rows[::-1])

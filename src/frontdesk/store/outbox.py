@@ -1,12 +1,19 @@
-"""Messages on their way to the customer."""
+"""Messages on their way to the customer. These are all the ways in which one's status changes.
 
-from dataclasses import dataclass
+    queued ─start─► sending ─accept─► sent ─advance─► delivered, read
+      ▲──────retry──────┤
+                        └─doubt─► unknown ─start─► sending
+
+`end` makes any of them failed, cancelled or unconfirmed, and `requeue` makes it queued again.
+"""
+
+from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam, exists, null, select, update
 
-from frontdesk.core.messages import Message, Status
+from frontdesk.core.messages import Content, Message, Role, Status
 from frontdesk.core.work import Lane
-from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, from_row
+from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, add, change, from_row
 from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
 from frontdesk.store.transaction import Transaction
@@ -27,10 +34,6 @@ class Delivery:
     @property
     def lane(self) -> Lane:
         return "safety" if self.urgent else "send"
-
-    def ending(self, status: Status) -> Status:
-        """However a later try ends, one that was in doubt may have arrived."""
-        return "unconfirmed" if self.doubts else status
 
 
 _m = messages.c
@@ -95,3 +98,73 @@ def advance_through(
     """Raise the status of the recent messages sent up to a time."""
     recent = update(messages).where(_m.id.in_(_RECENT), _m.sent_at <= through, _m.status.in_(over))
     tx.run(recent.values(status=status), conversation=conversation_id)
+
+
+def queue(
+    tx: Transaction, conversation_id: str, role: Role, content: Content, turn_id: str | None, *, urgent: bool
+) -> int:
+    tx.wake("safety" if urgent else "send", conversation_id)
+    return add(tx, conversation_id, role, "queued", content, due_at=tx.now, turn_id=turn_id, urgent=urgent)
+
+
+def add_as_sent(
+    tx: Transaction, conversation_id: str, role: Role, content: Content, turn_id: str | None, *, urgent: bool
+) -> int:
+    """For a customer who reads from the store."""
+    return add(tx, conversation_id, role, "sent", content, sent_at=tx.now, turn_id=turn_id, urgent=urgent)
+
+
+def reschedule(tx: Transaction, delivery: Delivery, due_at: float) -> None:
+    change(tx, delivery.message.id, due_at=due_at)
+
+
+def start(tx: Transaction, delivery: Delivery, parts: int) -> None:
+    change(tx, delivery.message.id, status="sending", parts=parts, sent_at=tx.now)
+
+
+def accept(tx: Transaction, delivery: Delivery, external_id: str | None) -> None:
+    """The provider has the current part: go on to the next, or be done."""
+    if delivery.part + 1 < delivery.parts:
+        progress = {
+            "status": "queued",
+            "due_at": tx.now,
+            "part": delivery.part + 1,
+            "attempts": 0,
+            "doubts": 0,
+        }
+    else:
+        progress = {"status": "sent", "due_at": None}
+    change(tx, delivery.message.id, external_id=external_id, error=None, **progress)
+
+
+def advance(tx: Transaction, delivery: Delivery, status: Status) -> None:
+    change(tx, delivery.message.id, status=status)
+
+
+def retry(tx: Transaction, delivery: Delivery, due_at: float, error: str) -> None:
+    change(
+        tx, delivery.message.id, status="queued", due_at=due_at, attempts=delivery.attempts + 1, error=error
+    )
+
+
+def doubt(tx: Transaction, delivery: Delivery, due_at: float, error: str) -> None:
+    change(tx, delivery.message.id, status="unknown", due_at=due_at, doubts=delivery.doubts + 1, error=error)
+
+
+def bounce(tx: Transaction, delivery: Delivery, part: int) -> Delivery:
+    """The provider says that this part failed, so it is in doubt no longer."""
+    change(tx, delivery.message.id, part=part, doubts=0)
+    return replace(delivery, part=part, doubts=0)
+
+
+def end(tx: Transaction, delivery: Delivery, error: str | None) -> None:
+    """It has failed or, with no error, is no longer wanted. Either way, a try that was in doubt may have arrived."""
+    under_way = error is None and delivery.message.status == "sending"
+    status = "unconfirmed" if delivery.doubts or under_way else "cancelled" if error is None else "failed"
+    change(tx, delivery.message.id, status=status, due_at=None, error=error)
+
+
+def requeue(tx: Transaction, delivery: Delivery, *, from_the_start: bool = False) -> None:
+    """With a fresh set of tries."""
+    tries = {"attempts": 0, "doubts": min(delivery.doubts, 1), "part": 0 if from_the_start else delivery.part}
+    change(tx, delivery.message.id, status="queued", due_at=tx.now, **tries)

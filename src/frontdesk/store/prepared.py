@@ -49,6 +49,7 @@ class Prepared:
     def _execute(
         self, tx: Transaction, parameters: Mapping[str, object], *, fetch: bool = True
     ) -> Sequence[Values]:
+        tx.spend(1)
         if (compiled := self._compiled.get(key := (tx.sqlite, *parameters))) is None:
             compiled = self._compiled[key] = _Compiled(self.statement, tx.connection.dialect, [*parameters])
         values: Values = (*parameters.values(), *compiled.constants)

@@ -142,10 +142,6 @@ def write(tx: Transaction, rows: Rows, actor: str) -> None:
     tx.run_many(_ADD_KEY, rows.keys)
 
 
-def apply(tx: Transaction, scope: Scope, changes: Iterable[Change], actor: str) -> None:
-    write(tx, prepare(scope, changes), actor)
-
-
 def reindex(tx: Transaction, scope: Scope, type: type[Record]) -> None:
     """Rebuild a type's indexes if it declares other ones than it last did."""
     fact = f"indexes:{scope.index(type, '')}"

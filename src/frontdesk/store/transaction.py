@@ -1,14 +1,18 @@
 """What a store operation is given."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, Row
 
 from frontdesk.core.work import Lane, Wake, Work
 
 AnyRow = Row[*tuple[Any, ...]]
+Operation = TypeVar("Operation", bound=Callable[..., Any])
+
+QUICK_ALLOWANCE = 100
 
 
 @dataclass(slots=True)
@@ -23,6 +27,8 @@ class Transaction:
     """What `counters.tally` has yet to add, by name and period."""
     counted: dict[tuple[str, str], float] = field(default_factory=dict)
     """What `counters.get_tallied` has read."""
+    allowance: float = math.inf
+    """How many more statements and written rows the operation may have. Only the event loop sets a limit."""
     sqlite: bool = field(init=False)
     cursor: Any = field(init=False)
     """The driver's own, for `Prepared`."""
@@ -36,11 +42,18 @@ class Transaction:
         return self.connection.connection.driver_connection
 
     def run(self, statement: Executable, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
+        self.spend(1)
         return self.connection.execute(statement, parameters)
 
     def run_many(self, statement: Executable, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
+            self.spend(len(rows))
             self.connection.execute(statement, rows)
+
+    def spend(self, amount: int) -> None:
+        self.allowance -= amount
+        if self.allowance < 0:
+            raise NotQuick
 
     def wake(self, lane: Lane, id: str, at: float | None = None) -> None:
         self.wakes.append(Wake(Work(lane, id), at or self.now))
@@ -48,3 +61,21 @@ class Transaction:
 
 class Conflict(Exception):
     """Something that was read has changed since. The transaction is undone."""
+
+
+class NotQuick(Exception):
+    """An operation has outgrown the event loop. It is undone, and run again in a thread."""
+
+
+def quick(operation: Operation) -> Operation:
+    """Mark an operation that finds its rows by index, and that every message needs.
+
+    On SQLite it starts on the event loop, because passing Python's lock to and from a thread at each statement
+    costs more than the statements do. If it turns out to have much to do, it is moved to a thread.
+    """
+    vars(operation)["quick"] = True
+    return operation
+
+
+def is_quick(operation: object) -> bool:
+    return hasattr(operation, "quick")

@@ -1,6 +1,7 @@
 """Commits operations, in groups where the database gains by it."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from frontdesk.store.connections import (
     giving_up_if_frozen,
     never_waiting,
 )
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import QUICK_ALLOWANCE, NotQuick, Transaction
 
 if TYPE_CHECKING:
     from frontdesk.store.database import Store
@@ -100,7 +101,8 @@ class Writer:
             if request.ran and not request.future.cancelled():
                 request.future.set_result(request.result)
         try:
-            self._store.on_commit(transaction)
+            for observer in self._store.observers:
+                observer.committed(transaction)
         except Exception as error:  # The other writes must go on. The sweep finds what was not woken.
             log.error("wake_failed", error=type(error).__name__)
         if not group[-1].ran:  # It ran out of time.
@@ -108,7 +110,7 @@ class Writer:
 
     async def _write_on_loop(self, connection: Connection, group: list[_Request]) -> Transaction:
         try:
-            transaction = self._run(connection, group)
+            transaction = self._run(connection, group, QUICK_ALLOWANCE)
             await self._loop.run_in_executor(self._threads, connection.commit)  # It waits for the disk.
         except Exception:
             connection.rollback()
@@ -119,21 +121,27 @@ class Writer:
     def _write_in_thread(self, group: list[_Request]) -> Transaction:
         with self._engine.begin() as connection:
             begin_writing(connection)
-            return self._run(connection, group)
+            return self._run(connection, group, math.inf)
 
-    def _run(self, connection: Connection, group: list[_Request]) -> Transaction:
+    def _run(self, connection: Connection, group: list[_Request], allowance: float) -> Transaction:
         transaction, until = self._store.transaction(connection), time.monotonic() + _GROUP_SECONDS
         for request in group:
+            transaction.allowance = allowance
             request.result, request.ran = request.operation(transaction), True
             if time.monotonic() > until:
                 break
-        self._store.before_commit(transaction)
+        transaction.allowance = math.inf
+        for observer in self._store.observers:
+            observer.committing(transaction)
         counters.add_tallies(transaction)
         return transaction
 
     async def _recover(self, group: list[_Request], error: Exception, tries: int) -> None:
         done = sum(request.ran for request in group)
-        if 1 < len(group) == done:  # The commit itself failed, as each will while the disk is full.
+        if isinstance(error, NotQuick):
+            group[done].quick = False
+            await self._commit(group, tries)
+        elif 1 < len(group) == done:  # The commit itself failed, as each will while the disk is full.
             for request in group:
                 await self._commit([request])
         elif len(group) > 1:

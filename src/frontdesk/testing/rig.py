@@ -12,8 +12,8 @@ from frontdesk.config import Config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.messages import Message
 from frontdesk.core.records import Query, R
-from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import accounts, conversations, messages, records, sessions, traces
 from frontdesk.store.accounts import Role
 from frontdesk.store.conversations import Conversation

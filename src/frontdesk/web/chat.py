@@ -9,8 +9,8 @@ from starlette.datastructures import UploadFile
 
 from frontdesk.channels.local import Web
 from frontdesk.core.messages import Content
-from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.inbound.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
+from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
@@ -57,10 +57,10 @@ LineOf = Annotated[Line, Depends(_line)]
 async def _chat(desk: DeskOf, line: LineOf, request: Request, session: MaybeSession) -> LocalChat:
     sender = visitors.identify(desk, request, session, line.route.workspace)
     if session and sender == session.account.sender:
-        return LocalChat(desk, line, sender)
+        return LocalChat(desk.services, line, sender)
     addresses: Addresses = request.app.state.addresses
     address = addresses.of(request.scope)
-    return LocalChat(desk, line, sender, network=addresses.hash_of(address) if address else "")
+    return LocalChat(desk.services, line, sender, network=addresses.hash_of(address) if address else "")
 
 
 ChatOf = Annotated[LocalChat, Depends(_chat)]
@@ -113,7 +113,11 @@ async def post_message(chat: ChatOf, request: Request) -> None:
 
 @router.get("/events")
 async def events(
-    chat: ChatOf, request: Request, session: MaybeSession, after: Annotated[int, Query(ge=0, lt=2**62)] = 0
+    desk: DeskOf,
+    chat: ChatOf,
+    request: Request,
+    session: MaybeSession,
+    after: Annotated[int, Query(ge=0, lt=2**62)] = 0,
 ) -> Response:
     """Every message after the one with that id, and then each as it comes."""
     refusal = request.scope.get("refusal")
@@ -122,13 +126,11 @@ async def events(
     follow = catch_up if refusal or request.scope.get("crowded") else feed
     stream = follow(chat, await chat.conversation_id(), after)
     if session and chat.sender == session.account.sender:
-        stream = while_signed_in(chat.desk, session, stream)
+        stream = while_signed_in(desk, session, stream)
     return streamed(stream)
 
 
 @router.get("/photos/{media_id}")
-async def show_photo(chat: ChatOf, media_id: str) -> Response:
-    file = (await chat.desk.store.read(media.get_all, [media_id.replace("\0", "")])).get(media_id)
-    return await photo(
-        chat.desk, file if file and file.conversation_id == await chat.conversation_id() else None
-    )
+async def show_photo(desk: DeskOf, chat: ChatOf, media_id: str) -> Response:
+    file = (await desk.store.read(media.get_all, [media_id.replace("\0", "")])).get(media_id)
+    return await photo(desk, file if file and file.conversation_id == await chat.conversation_id() else None)

@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 from frontdesk.channels.markup import render_html
 from frontdesk.core.messages import Message
+from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.engine.outbox import rendering
 from frontdesk.engine.outbox.rendering import address, caption
 from frontdesk.engine.services.live import Activity
-from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.store import conversations
 from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event
 
@@ -18,14 +18,14 @@ _POLL_SECONDS = 3
 
 
 async def feed(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenerator[bytes]:
-    live = chat.desk.live
+    live = chat.services.live
     with live.listen(conversation_id) as listener:
         stirred = False
         while not live.closing:
             if listener.changed or not stirred:
                 listener.changed.clear()
                 news = await chat.since(conversation_id, after)
-                if not news and await chat.desk.store.read(conversations.get, conversation_id) is None:
+                if not news and await chat.services.store.read(conversations.get, conversation_id) is None:
                     return  # Staff have joined it to another, which the page finds when it reconnects.
                 for message in news:
                     after = message.id
@@ -48,7 +48,11 @@ def _activity(activity: Activity | None) -> object:
 
 
 async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
-    paths = await chat.desk.store.write(rendering.link_paths, conversation_id, message) if message.links else []
+    paths = (
+        await chat.services.store.write(rendering.link_paths, conversation_id, message)
+        if message.links
+        else []
+    )
     texts = chat.line.deployment.texts
     language = message.language or texts.languages[0]
     return {

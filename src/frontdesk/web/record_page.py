@@ -7,8 +7,8 @@ from fastapi import APIRouter, HTTPException, Response
 from frontdesk.core.pages import Page
 from frontdesk.core.texts import Texts, humanize
 from frontdesk.core.turn import Turn
-from frontdesk.engine.setup import overrides
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.setup import overrides
 from frontdesk.engine.turn.attempt import new_turn
 from frontdesk.store import conversations, links, media, people
 from frontdesk.web.console.formats import plain
@@ -49,7 +49,7 @@ async def _open(desk: Desk, token: str) -> tuple[Turn, Page] | None:
         return None
     await desk.store.read(overrides.refresh, deployment)
     person = await desk.store.read(people.get, conversation.person_id)
-    turn = new_turn(desk, deployment, person, conversation.channel, conversation.language)
+    turn = new_turn(desk.store, deployment, person, conversation.channel, conversation.language)
     if (record := await turn.records.get(deployment.assistant.record_types[kind], record_id)) is None:
         return None
     if page := deployment.assistant.hooks.page:

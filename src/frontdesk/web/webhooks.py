@@ -7,9 +7,10 @@ from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from frontdesk.channels.payloads import parse_json
-from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.polling import acknowledge
+from frontdesk.engine.setup.deployment import Line
 from frontdesk.store.database import StoreError
 from frontdesk.web.addresses import Addresses
 from frontdesk.web.bodies import capped
@@ -67,6 +68,6 @@ async def _answer(desk: Desk, line: Line | None, request: Request) -> Response:
     except ValueError:
         raise HTTPException(400, "The body is not JSON.") from None
     events = list(line.channel.parse(request.headers, payload))
-    await desk.receive(line, events, text)
+    await arrivals.receive(desk.services, line, events, text)
     await acknowledge(line.channel, events)
     return Response()  # A body would be a second write to the socket.

@@ -84,7 +84,7 @@ class Kapso(Number):
             try:
                 return await self._download(copy)
             except DownloadError as error:
-                if error.passing or not media_id:
+                if error.retryable or not media_id:
                     raise
         return await self._download(await self.look_up_media(media_id, "download_url"), renewable=True)
 

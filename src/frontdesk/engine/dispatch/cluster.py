@@ -6,26 +6,24 @@ message, and without retries.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 import structlog
 from procrastinate import App, SyncPsycopgConnector
 from procrastinate.exceptions import ConnectorException
 
 from frontdesk.core.work import Wake, Work
+from frontdesk.engine.dispatch.local import Attempts, LocalDispatcher, Runner
 from frontdesk.engine.dispatch.relay import Relay
 from frontdesk.engine.dispatch.worker import DEAD_AFTER_SECONDS, TASK, Worker
-from frontdesk.engine.dispatch.local import Attempts, LocalDispatcher, Runner
+from frontdesk.engine.services.live import Live
+from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import cluster
 from frontdesk.store.connections import driver_address
-from frontdesk.store.database import StoreError
+from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
 
 log = structlog.get_logger()
 
@@ -36,26 +34,27 @@ _TAKEN_OVER_PRIORITY = 2
 
 
 class ClusterDispatcher:
-    def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
-        address = driver_address(desk.store.engine)
-        self._relay = Relay(desk, address)
+    def __init__(self, store: Store, live: Live, lines: Collection[Line]) -> None:
+        self._store = store
+        self._lines = lines
+        address = driver_address(store.engine)
+        self._relay = Relay(store, live, address)
         self._worker = Worker(address)
         # A worker's own app is asynchronous, and cannot defer on the connection of our transaction.
         self._deferrer = App(connector=SyncPsycopgConnector())
-        self._alarms = LocalDispatcher(desk.clock)
+        self._alarms = LocalDispatcher(store.clock)
         self._rung: list[Work] = []
         self._ringing = asyncio.Lock()
 
     @asynccontextmanager
     async def running(self, run: Runner) -> AsyncIterator[None]:
-        attempts = Attempts(run, self._desk.clock)
+        attempts = Attempts(run, self._store.clock)
 
         async def look(work: Work) -> None:
-            if attempts.not_before(work) <= self._desk.clock.now():
+            if attempts.not_before(work) <= self._store.clock.now():
                 await attempts.run(work)
 
-        await self._desk.store.write(cluster.install_queue)
+        await self._store.write(cluster.install_queue)
         async with self._relay.running(), self._alarms.running(self._ring), self._worker.running(look):
             yield
 
@@ -74,13 +73,13 @@ class ClusterDispatcher:
                 self._alarms.wake(*wake)
 
     async def offer(self, due: Sequence[Wake]) -> None:
-        store = self._desk.store
+        store = self._store
         lost = self._worker.lost(await store.read(cluster.jobs_held_by, self._worker.id))
-        ready = [wake for wake in due if wake.at <= self._desk.clock.now()]
+        ready = [wake for wake in due if wake.at <= self._store.clock.now()]
         if taken_over := await store.write(self._recover, lost, ready):
             log.warning("jobs_taken_over", count=taken_over)
         processes = max(await store.read(cluster.live_workers, DEAD_AFTER_SECONDS), 1)
-        for line in self._desk.lines.values():
+        for line in self._lines:
             line.channel.pacer.share_with(processes)
 
     async def idle(self) -> None:
@@ -93,7 +92,7 @@ class ClusterDispatcher:
             rung, self._rung = self._rung, []
             if rung:
                 with suppress(StoreError):  # The sweep will find it.
-                    await self._desk.store.write(_wake, rung)
+                    await self._store.write(_wake, rung)
 
     def _recover(self, tx: Transaction, lost: set[int], due: Sequence[Wake]) -> int:
         """Replace the jobs that nobody is running, which Procrastinate does not, and add those that are missing.

@@ -9,7 +9,8 @@ import structlog
 
 from frontdesk.core.clock import MINUTE, Alarm, Clock
 from frontdesk.core.work import Wake, Work
-from frontdesk.engine.services.failures import backoff, whereabouts
+from frontdesk.engine.services.failures import backoff, error_location
+from frontdesk.store.database import Observer
 from frontdesk.store.transaction import Transaction
 
 log = structlog.get_logger()
@@ -21,7 +22,7 @@ _HORIZON = MINUTE
 _LONGEST_PAUSE = 30
 
 
-class Dispatcher(Protocol):
+class Dispatcher(Observer, Protocol):
     """Runs each piece of work at its time or soon after, and not twice at once.
 
     A needless run does no harm, and a wake may be forgotten: the desk's sweep offers it again.
@@ -29,11 +30,6 @@ class Dispatcher(Protocol):
 
     def running(self, run: Runner) -> AbstractAsyncContextManager[None]:
         """Dispatch for the length of a block."""
-
-    def committing(self, tx: Transaction) -> None:
-        """Called inside each transaction, on the store's thread, once `tx.wakes` is complete."""
-
-    def committed(self, tx: Transaction) -> None: ...
 
     async def offer(self, due: Sequence[Wake]) -> None:
         """Take what a sweep found."""
@@ -61,7 +57,7 @@ class Attempts:
         except Exception as error:
             failures = self._failing.get(work, (0, 0))[0]
             self._failing[work] = failures + 1, self._clock.now() + backoff(failures, longest=_LONGEST_PAUSE)
-            log.error("work_failed", lane=work.lane, id=work.id, **whereabouts(error))
+            log.error("work_failed", lane=work.lane, id=work.id, **error_location(error))
             return False
         self._failing.pop(work, None)
         return True

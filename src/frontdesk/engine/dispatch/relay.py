@@ -3,20 +3,16 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 import psycopg
 import structlog
 from pydantic_core import from_json, to_json
 
 from frontdesk.core.ids import new_id
-from frontdesk.engine.services.live import Activity
+from frontdesk.engine.services.live import Activity, Live
 from frontdesk.store import cluster, silence
-from frontdesk.store.database import StoreError
+from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
 
 log = structlog.get_logger()
 
@@ -28,8 +24,9 @@ _LONGEST_DRAFT = 1300
 class Relay:
     """Nothing depends on it: a page that misses a notification catches up from the store."""
 
-    def __init__(self, desk: "Desk", address: str) -> None:
-        self._desk = desk
+    def __init__(self, store: Store, live: Live, address: str) -> None:
+        self._store = store
+        self._live = live
         self._address = address
         self._origin = new_id()
         self._unsent: dict[str, Activity | None] = {}
@@ -38,7 +35,7 @@ class Relay:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._desk.live.forward = self._show
+        self._live.forwards.append(self._show)
         tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._speak())]
         try:
             yield
@@ -69,7 +66,7 @@ class Relay:
         self._changed, self._unsent = set(), {}
         if payloads := [to_json([self._origin, *each]).decode() for each in news]:
             with suppress(StoreError):
-                await self._desk.store.write(cluster.notify, payloads)
+                await self._store.write(cluster.notify, payloads)
 
     async def _listen(self) -> None:
         while True:
@@ -89,6 +86,6 @@ class Relay:
         if origin == self._origin:
             return
         if news == "changed":
-            self._desk.live.changed(conversation_id)
+            self._live.changed(conversation_id)
         else:
-            self._desk.live.show_here(conversation_id, Activity._make(news) if news else None)
+            self._live.show_here(conversation_id, Activity._make(news) if news else None)

@@ -15,7 +15,7 @@ from psycopg_pool import AsyncConnectionPool
 from frontdesk.core.clock import DAY
 from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Runner
-from frontdesk.engine.services.failures import whereabouts
+from frontdesk.engine.services.failures import error_location
 from frontdesk.store import silence
 from frontdesk.store.connections import SERVING_LOCK
 
@@ -124,7 +124,7 @@ class Worker:
             try:
                 await self._fetcher.run()  # type: ignore[no-untyped-call]
             except Exception as error:
-                log.warning("worker_restarting", **whereabouts(error))
+                log.warning("worker_restarting", **error_location(error))
             if (task := asyncio.current_task()) and task.cancelling():
                 return
             await asyncio.sleep(1)

@@ -8,16 +8,15 @@ from typing import assert_never
 from frontdesk.channels import choices
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
-from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards
-from frontdesk.engine.outbox import receipts
+from frontdesk.core.messages import Attachment, Content, Role
+from frontdesk.engine import hazards, staff
 from frontdesk.engine.inbound import repeats
-from frontdesk.engine.outbox import retries
-from frontdesk.engine import staff
+from frontdesk.engine.outbox import receipts, retries
+from frontdesk.engine.services import Services, problems
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, quick
 
 AUTOMATION_SECONDS = 10
 """An echo this soon after a customer's message is taken for an instant reply or an away message."""
@@ -25,27 +24,37 @@ _QUOTE_LENGTH = 300
 _LONGEST_ID = 2000
 
 
+async def receive(services: Services, line: Line, events: Sequence[Event], body: str | None = None) -> None:
+    """Store what a webhook brought. Once this returns, it is safe to acknowledge."""
+    if not line.channel.polls:
+        problems.worked(line.deployment, "receiving", line.channel.name, services.clock.now())
+    if events:
+        await services.store.write(accept, line, events, body)
+
+
+@quick
 def accept(tx: Transaction, line: Line, events: Sequence[Event], body: str | None) -> None:
     kept = [event for event in events if _ids_fit(event) and not _is_forgotten(tx, line, event)]
-    delivery = _Delivery(tx, line, body if len(kept) == len(events) else None)
+    batch = _Batch(tx, line, body if len(kept) == len(events) else None)
     for event in kept:
         match event:
             case Incoming():
-                delivery.incoming(event)
+                batch.incoming(event)
             case Edit():
-                delivery.edit(event)
+                batch.edit(event)
             case StaffEcho():
-                delivery.staff_echo(event)
+                batch.staff_echo(event)
             case Receipt():
-                delivery.receipt(event)
+                batch.receipt(event)
             case IdChange():
-                delivery.id_change(event)
+                batch.id_change(event)
             case Presence():
-                delivery.presence(event)
+                batch.presence(event)
             case _:
                 assert_never(event)
 
 
+@quick
 def conversation_with(tx: Transaction, line: Line, sender: Sender) -> Conversation:
     """The sender's conversation on this line, locked, and begun if need be."""
     person_id = people.identify(tx, line.route.workspace, sender)
@@ -77,7 +86,7 @@ def _is_forgotten(tx: Transaction, line: Line, event: Event) -> bool:
     return ((event.opens_window_at or 0) if isinstance(event, Presence) else event.at) <= through
 
 
-class _Delivery:
+class _Batch:
     """One webhook's worth of events."""
 
     def __init__(self, tx: Transaction, line: Line, body: str | None) -> None:
@@ -110,7 +119,7 @@ class _Delivery:
         if event.answer:
             self._queue(conversation, event.sender, content, event.at, event.id)
         else:
-            self._store(conversation, "customer", "answered", content, event.at, event.id)
+            self._store(conversation, "customer", content, event.at, event.id)
             hazards.alert_only(self.tx, self.line, conversation, content.text)
 
     def edit(self, event: Edit) -> None:
@@ -121,11 +130,9 @@ class _Delivery:
         if original is None:
             if event.text and event.by_staff:
                 staff.take_over(tx, conversation.id)
-                self._store(conversation, "staff", "sent", Content(text=event.text), tx.now, None)
+                self._store(conversation, "staff", Content(text=event.text), tx.now, None)
             elif event.text:
-                self._store(
-                    conversation, "customer", "answered", Content(text=event.text, edited=True), tx.now, None
-                )
+                self._store(conversation, "customer", Content(text=event.text, edited=True), tx.now, None)
                 hazards.alert_only(tx, self.line, conversation, event.text)
         elif event.text is None:
             messages.retract(tx, original.id)
@@ -159,9 +166,9 @@ class _Delivery:
         staffed = conversation.status == "takeover" or conversation.claimed_by
         if staffed or abs(event.at - (conversation.window_opened_at or 0)) > AUTOMATION_SECONDS:
             staff.take_over(self.tx, conversation.id)
-            self._store(conversation, "staff", "sent", event.content, event.at, event.id)
+            self._store(conversation, "staff", event.content, event.at, event.id)
         else:
-            self._store(conversation, "note", "sent", _automatic(event.content), event.at, event.id)
+            self._store(conversation, "note", _automatic(event.content), event.at, event.id)
 
     def receipt(self, event: Receipt) -> None:
         tx, line = self.tx, self.line
@@ -184,11 +191,11 @@ class _Delivery:
             person_id = people.identify(tx, route.workspace, event.sender)
             people.drop_aliases(tx, person_id, event.given_up)
             if conversation := conversations.find(tx, route, person_id, lock=True):
-                conversations.note(tx, conversation.id, address=event.sender.address)
+                conversations.set_address(tx, conversation.id, event.sender.address)
 
     def presence(self, event: Presence) -> None:
         conversation = conversation_with(self.tx, self.line, event.sender)
-        conversations.note(self.tx, conversation.id, address=event.sender.address)
+        conversations.set_address(self.tx, conversation.id, event.sender.address)
         if event.opens_window_at:
             conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
 
@@ -198,8 +205,7 @@ class _Delivery:
         if echoes and all(0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS for each in echoes):
             staff.hand_back(self.tx, conversation.id)
             for echo in echoes:
-                messages.rewrite(self.tx, echo, text=_automatic(echo).text)
-                messages.change(self.tx, echo.id, role="note")
+                messages.make_note(self.tx, echo, _automatic(echo).text)
 
     def _if_new(self, event: Incoming | Edit | StaffEcho) -> Conversation | None:
         if traces.first_sight(self.tx, self.line.channel.name, event.id):
@@ -223,7 +229,7 @@ class _Delivery:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
         found = hazards.find(self.line.deployment, conversation, content.text)
         content = replace(content, hazards=tuple(found)) if found else content
-        self._store(conversation, "customer", "waiting", content, at, external_id, due_at=due_at)
+        self._store(conversation, "customer", content, at, external_id, due_at=due_at)
         conversations.count_arrival(
             tx, conversation.id, min(at, tx.now) if opens_window else 0, sender.address
         )
@@ -234,7 +240,6 @@ class _Delivery:
         self,
         conversation: Conversation,
         role: Role,
-        status: Status,
         content: Content,
         at: float,
         external_id: str | None,
@@ -245,8 +250,11 @@ class _Delivery:
         if attachments or text != content.text:
             kept = tuple(replace(each, source=None) for each in attachments)
             content = replace(content, text=text, attachments=kept)
-        columns = {"sent_at": at, "due_at": due_at, "external_id": external_id, "webhook_id": self.webhook_id}
-        message_id = messages.add(tx, conversation.id, role, status, content, **columns)
+        origin = messages.Origin(at, external_id, self.webhook_id)
+        if due_at:
+            message_id = messages.add_waiting(tx, conversation.id, content, origin, due_at)
+        else:
+            message_id = messages.keep(tx, conversation.id, role, content, origin)
         for each in attachments:
             if each.source and each.media_id:
                 media.add(tx, media.Media(each.media_id, conversation.id, "pending", None))

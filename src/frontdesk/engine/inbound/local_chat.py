@@ -11,12 +11,11 @@ from frontdesk.core.ids import digest, new_id
 from frontdesk.core.messages import Attachment, Content, Message
 from frontdesk.engine import hazards
 from frontdesk.engine.inbound import arrivals
-from frontdesk.engine.services import storage
+from frontdesk.engine.services import Services, storage
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.desk import Desk
 from frontdesk.store import conversations, images, media, messages
 from frontdesk.store.conversations import Conversation
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, quick
 
 MAX_TEXT = 4096
 MAX_PHOTOS = 10
@@ -28,15 +27,15 @@ class Refused(FrontdeskError):
 
 
 class LocalChat:
-    def __init__(self, desk: Desk, line: Line, sender: Sender, *, network: str | None = None) -> None:
-        self.desk = desk
+    def __init__(self, services: Services, line: Line, sender: Sender, *, network: str | None = None) -> None:
+        self.services = services
         self.line = line
         self.sender = sender
         self.network = network
         """As `Conversation.network`."""
 
     async def conversation_id(self) -> str:
-        return (await self.desk.store.quick_write(arrivals.conversation_with, self.line, self.sender)).id
+        return (await self.services.store.write(arrivals.conversation_with, self.line, self.sender)).id
 
     async def send(self, content: Content, *, photos: Sequence[bytes] = (), id: str | None = None) -> None:
         """Sending again with the same `id` adds nothing."""
@@ -49,40 +48,42 @@ class LocalChat:
             files = await self._save(key, photos) if photos else {}
         except Refused:
             if await self.is_urgent(content):  # The advice does not depend on the photos.
-                await self.desk.store.quick_write(self._accept, f"{key}-words", content, {})
+                await self.services.store.write(self._accept, f"{key}-words", content, {})
             raise
         content = replace(
             content, attachments=(*content.attachments, *(Attachment("image", each) for each in files))
         )
-        await self.desk.store.quick_write(self._accept, key, content, files)
+        await self.services.store.write(self._accept, key, content, files)
 
     async def is_urgent(self, content: Content) -> bool:
         """Whether sending it would raise a hazard. No limit stops such a message."""
         deployment, text = self.line.deployment, "" if content.picked else content.text[:MAX_TEXT]
-        if conversation := await self.desk.store.read(arrivals.known_conversation, self.line, self.sender):
+        if conversation := await self.services.store.read(
+            arrivals.known_conversation, self.line, self.sender
+        ):
             found = hazards.find(deployment, conversation, text)
-            return bool(found and await self.desk.store.read(hazards.needing_advice, conversation, found))
+            return bool(found and await self.services.store.read(hazards.needing_advice, conversation, found))
         return bool(deployment.texts.hazards_in(text, deployment.assistant.hazards, None))
 
     async def is_in_danger(self) -> bool:
         """Whether they have raised a hazard that staff have not dealt with. No limit keeps the advice from them."""
-        conversation = await self.desk.store.read(arrivals.known_conversation, self.line, self.sender)
+        conversation = await self.services.store.read(arrivals.known_conversation, self.line, self.sender)
         return bool(conversation and conversation.urgent)
 
     async def since(self, conversation_id: str, after: int) -> list[Message]:
         """What the customer may see after the message with that id."""
-        found = await self.desk.store.read(messages.latest, conversation_id, _CATCH_UP, after=after)
+        found = await self.services.store.read(messages.latest, conversation_id, _CATCH_UP, after=after)
         return [message for message in found if message.role != "note"]
 
     async def answered(self, conversation_id: str) -> None:
         """Wait until no message of theirs waits for a turn."""
-        with self.desk.live.listen(conversation_id) as listener:
-            while await self.desk.store.quick_read(messages.waiting, conversation_id):
+        with self.services.live.listen(conversation_id) as listener:
+            while await self.services.store.read(messages.waiting, conversation_id):
                 await listener.wait(timeout=1)
 
     async def _save(self, key: str, photos: Sequence[bytes]) -> dict[str, str]:
         """Returns the content type of each, by its id."""
-        store = self.desk.store
+        store = self.services.store
         if len(photos) > MAX_PHOTOS or any(len(photo) > MAX_FILE_BYTES for photo in photos):
             raise Refused(
                 f"A message can have at most {MAX_PHOTOS} photos, of {MAX_FILE_BYTES >> 20} MB each."
@@ -102,18 +103,21 @@ class LocalChat:
     def _reserve(self, tx: Transaction, sizes: dict[str, int]) -> list[str] | Refused:
         """The ids that are still to be written, or the refusal. Raising it here would undo its count."""
         conversation, texts = self._conversation(tx), self.line.deployment.texts
-        if not storage.reserve(tx, self.desk, conversation, sizes):
+        if not storage.reserve(tx, self.services, conversation, sizes):
             return Refused(texts.render("no_room", conversation.language or texts.languages[0]))
         return [id for id, file in media.get_all(tx, sizes).items() if file.status != "ready"]
 
     def _conversation(self, tx: Transaction) -> Conversation:
         conversation = arrivals.conversation_with(tx, self.line, self.sender)
         if conversation.network != self.network:
-            conversations.note(tx, conversation.id, network=self.network)
+            conversations.set_network(tx, conversation.id, self.network)
         return conversation._replace(network=self.network)
 
+    @quick
     def _accept(self, tx: Transaction, key: str, content: Content, files: dict[str, str]) -> None:
         self._conversation(tx)
         for id, content_type in files.items():
             media.settle(tx, id, content_type)
-        arrivals.accept(tx, self.line, [Incoming(sender=self.sender, id=key, at=tx.now, content=content)], None)
+        arrivals.accept(
+            tx, self.line, [Incoming(sender=self.sender, id=key, at=tx.now, content=content)], None
+        )

@@ -2,9 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import structlog
 
@@ -14,15 +13,12 @@ from frontdesk.core.draft import Alert
 from frontdesk.core.events import Event
 from frontdesk.core.ids import new_id
 from frontdesk.engine.inbound import arrivals
-from frontdesk.engine.services import problems
+from frontdesk.engine.services import Services, problems
+from frontdesk.engine.services.failures import backoff, error_location
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.services.failures import backoff, whereabouts
 from frontdesk.store import facts, leases
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
 
 log = structlog.get_logger()
 
@@ -39,7 +35,7 @@ async def register(store: Store, line: Line, url: str) -> None:
             await line.channel.register(url)
         except Exception as error:
             wait = await _report("webhook_not_registered", store, line, error, failures)
-            await asyncio.sleep(wait if isinstance(error, SendError) and error.passing else 5 * MINUTE)
+            await asyncio.sleep(wait if isinstance(error, SendError) and error.retryable else 5 * MINUTE)
         else:
             problems.worked(line.deployment, "receiving", line.channel.name, store.clock.now())
         if ("receiving", line.channel.name) in line.deployment.worked_at:  # It may have been set by hand.
@@ -55,7 +51,7 @@ async def acknowledge(channel: Channel, events: Sequence[Event]) -> None:
 async def _report(what: str, store: Store, line: Line, error: Exception, failures: int) -> float:
     """Returns the seconds until the next try."""
     name, expected = line.channel.name, error if isinstance(error, SendError) else None
-    log.warning(what, channel=name, **({"reason": str(expected)} if expected else whereabouts(error)))
+    log.warning(what, channel=name, **({"reason": str(expected)} if expected else error_location(error)))
     reason = str(expected or type(error).__name__).rstrip(".")
     alert = Alert(f"{name} cannot receive", f"{reason}. Customers' messages may not be reaching us.")
     patience = 0 if expected and expected.kind == "fault" else problems.PATIENCE
@@ -67,14 +63,15 @@ async def _report(what: str, store: Store, line: Line, error: Exception, failure
 class Poller:
     """The cursor is stored with what it brought."""
 
-    def __init__(self, desk: "Desk", line: Line) -> None:
-        self._desk = desk
+    def __init__(self, services: Services, line: Line, on_caught_up: Callable[[], Awaitable[None]]) -> None:
+        self._on_caught_up = on_caught_up
+        self._services = services
         self._line = line
         self._fact = f"cursor:{line.channel.name}"
         self._failures = 0
         self._id = new_id()
         self.caught_up = asyncio.Event()
-        """Until the first poll, the line only sends safety texts: staff may have answered while we were down."""
+        services.catching_up.add(line.channel.name)
 
     async def run(self) -> None:
         try:
@@ -87,9 +84,10 @@ class Poller:
         async with asyncio.TaskGroup() as tasks:
             first = tasks.create_task(self.poll())
             await asyncio.wait([first], timeout=_LONGEST_HOLD)
+            self._services.catching_up.remove(self._line.channel.name)
             self.caught_up.set()
             with suppress(StoreError):
-                await self._desk.sweep()
+                await self._on_caught_up()
         wait = first.result()
         while True:
             await asyncio.sleep(wait)
@@ -97,7 +95,7 @@ class Poller:
 
     async def poll(self) -> float:
         """Ask once. Returns the seconds until the next time."""
-        store, channel = self._desk.store, self._line.channel
+        store, channel = self._services.store, self._line.channel
         try:
             if not await self._hold_lease(_LEASE_SECONDS):
                 return _STANDBY_SECONDS
@@ -114,7 +112,7 @@ class Poller:
         return polled.wait
 
     async def _hold_lease(self, seconds: float) -> bool:
-        store, channel = self._desk.store, self._line.channel
+        store, channel = self._services.store, self._line.channel
         contested = store.shared and channel.polls_alone
         return not contested or await store.write(leases.hold, f"poll:{channel.name}", self._id, seconds)
 

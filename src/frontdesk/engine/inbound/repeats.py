@@ -20,9 +20,9 @@ def withdraw_placeholder(tx: Transaction, conversation: Conversation, event: Inc
     stored = None if event.content.placeholder else messages.by_external_id(tx, conversation.id, event.id)
     if not (stored and stored.placeholder):
         return False
-    messages.change(tx, stored.id, external_id=None)
+    messages.free_external_id(tx, stored.id)
     if stored.status == "waiting":
-        messages.change(tx, stored.id, status="retracted", due_at=None)
+        messages.withdraw(tx, stored.id)
         conversations.interrupt(tx, conversation.id)
     return True
 

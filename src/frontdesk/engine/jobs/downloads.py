@@ -2,43 +2,39 @@
 
 import asyncio
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import structlog
 
 from frontdesk.channels import DownloadError, SendError
 from frontdesk.core.draft import Alert
 from frontdesk.core.messages import AttachmentKind, Content
-from frontdesk.engine.services import alerts
-from frontdesk.engine.services import storage
+from frontdesk.engine.outbox import enqueue
+from frontdesk.engine.services import Services, alerts, storage
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.outbox.lane import enqueue
 from frontdesk.store import conversations, images, media, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.jobs import Job
 from frontdesk.store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
-
 log = structlog.get_logger()
 
 
-async def download(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
-    store, id = desk.store, job.data["media"]
+async def download(services: Services, line: Line, conversation: Conversation, job: Job) -> None:
+    store, id = services.store, job.data["media"]
     content_type: str | None = None
     changes: dict[str, Any]
     try:
         file = await line.channel.download(job.data["source"])
         kind, found_type = await _what_it_is(job, file.content, file.content_type)
     except (DownloadError, SendError, images.UnreadableImage) as error:
-        passing = isinstance(error, DownloadError | SendError) and error.passing
-        if passing and desk.clock.now() - job.created_at < line.channel.keeps_files_seconds:
+        retryable = isinstance(error, DownloadError | SendError) and error.retryable
+        if retryable and services.clock.now() - job.created_at < line.channel.keeps_files_seconds:
             raise
         log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
         changes = {"media_id": None}
     else:
-        if await store.write(_reserve, desk, job, len(file.content)):
+        if await store.write(_reserve, services, job, len(file.content)):
             await asyncio.to_thread(media.write, store.data_dir, id, file.content)
             content_type, changes = found_type, {} if kind == job.data["kind"] else {"kind": kind}
         else:
@@ -60,9 +56,9 @@ async def _what_it_is(job: Job, content: bytes, declared: str) -> tuple[Attachme
         return "document", declared
 
 
-def _reserve(tx: Transaction, desk: "Desk", job: Job, size: int) -> bool:
+def _reserve(tx: Transaction, services: Services, job: Job, size: int) -> bool:
     conversation = conversations.holding(tx, job.data["message"])
-    return bool(conversation and storage.reserve(tx, desk, conversation, {job.data["media"]: size}))
+    return bool(conversation and storage.reserve(tx, services, conversation, {job.data["media"]: size}))
 
 
 def _settle(
@@ -105,4 +101,5 @@ def _say(tx: Transaction, line: Line, conversation: Conversation, key: str) -> b
     enqueue(
         tx, line, conversation.id, "assistant", Content(text=texts.render(key, language), language=language)
     )
+    conversations.forget_question(tx, conversation)
     return True

@@ -1,25 +1,20 @@
 """Addresses into coordinates. That tells a third party where people live, so only once it is configured."""
 
 import asyncio
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from frontdesk.config import GeocoderConfig
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.errors import ConfigError
-from frontdesk.core.records import Record
-from frontdesk.core.staging import Records
 from frontdesk.core.views import Geocoded
+from frontdesk.engine import records
+from frontdesk.engine.services import Services
 from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.store import browsing, conversations, facts, jobs, records
+from frontdesk.store import conversations, jobs
 from frontdesk.store.jobs import Job
 from frontdesk.store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
-
 ACTOR = "geocoder"
-_NEXT_SLOT = "geocoder:next"
 
 
 def build(config: GeocoderConfig) -> Any:
@@ -34,33 +29,15 @@ def build(config: GeocoderConfig) -> Any:
         raise ConfigError(f"maps.geocoder: {error}") from None
 
 
-def queue(tx: Transaction, deployment: Deployment, changed: Iterable[Record | None]) -> int:
-    """Add a job for each record with an address to look up, spaced as the geocoder asks. Returns how many."""
-    if (config := deployment.geocoder) is None:
-        return 0
-    queued = 0
-    for record in changed:
-        if not (record and _address(deployment, record)):
-            continue
-        id = browsing.conversation_about(tx, deployment.scope(), record)
-        data = {"kind": record.kind(), "record": record.id}
-        if id and not jobs.is_waiting(tx, id, "geocode", data):
-            at = max(facts.get(tx, _NEXT_SLOT) or 0, tx.now)
-            facts.put(tx, _NEXT_SLOT, at + config.seconds_between)
-            jobs.add(tx, id, "geocode", data, at=at)
-            queued += 1
-    return queued
-
-
-async def look_up(desk: "Desk", deployment: Deployment, conversation_id: str, job: Job) -> None:
-    staged = Records(
-        records.Reader(desk.store, deployment.scope()), "", deployment.local_time(desk.clock.now())
-    )
+async def look_up(services: Services, deployment: Deployment, conversation_id: str, job: Job) -> None:
+    staged = records.staging(services.store, deployment, None)
     record = await staged.get(deployment.assistant.record_types[job.data["kind"]], job.data["record"])
-    if not (deployment.geocoder and record and (address := _address(deployment, record))):
+    if not (deployment.geocoder and record and (address := records.address_to_look_up(deployment, record))):
         return
-    if await desk.store.read(_is_being_asked, conversation_id):
-        await desk.store.write(jobs.add, conversation_id, "geocode", job.data, at=desk.clock.now() + MINUTE)
+    if await services.store.read(_is_being_asked, conversation_id):
+        await services.store.write(
+            jobs.add, conversation_id, "geocode", job.data, at=services.clock.now() + MINUTE
+        )
         return
     config = deployment.geocoder
     place = await asyncio.to_thread(lambda: build(config).geocode(address, **config.query))
@@ -68,20 +45,14 @@ async def look_up(desk: "Desk", deployment: Deployment, conversation_id: str, jo
     staged.update(record, geocoded=Geocoded(address=address, **where))
 
     def store(tx: Transaction) -> None:
-        records.check_unchanged(tx, [record])  # If it has changed, the job is tried again.
-        records.apply(tx, deployment.scope(), staged.changes.values(), ACTOR)
+        # If the record has changed, the job is tried again.
+        records.commit(tx, records.prepare(deployment, staged), ACTOR, audited=None)
         jobs.remove(tx, job)  # At once, or a new address would count on a job that is ending.
-        tx.changed.add(conversation_id)
 
-    await desk.store.write(store)
-
-
-def _address(deployment: Deployment, record: Record) -> str | None:
-    view = deployment.assistant.views.get(record.kind())
-    return view.map.to_look_up(record) if view and view.map else None
+    await services.store.write(store)
 
 
 def _is_being_asked(tx: Transaction, conversation_id: str) -> bool:
     """A yes holds for one version of a record, so a change now would void it."""
     conversation = conversations.get(tx, conversation_id)
-    return bool(conversation and "consent" in conversation.state and tx.now - conversation.updated_at < HOUR)
+    return bool(conversation and conversation.state.consent and tx.now - conversation.updated_at < HOUR)

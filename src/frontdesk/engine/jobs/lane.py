@@ -2,28 +2,22 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import structlog
 
 from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Alert
-from frontdesk.engine.services import alerts
-from frontdesk.engine.services import digests
-from frontdesk.engine.jobs import geocoding
-from frontdesk.engine.services import problems
 from frontdesk.engine import staff
-from frontdesk.engine.setup.deployment import Deployment, Line
+from frontdesk.engine.jobs import geocoding
 from frontdesk.engine.jobs.downloads import download
-from frontdesk.engine.services.failures import GIVE_UP_AFTER, backoff, whereabouts
 from frontdesk.engine.jobs.summary import summarize
+from frontdesk.engine.services import Services, alerts, digests, problems
+from frontdesk.engine.services.failures import GIVE_UP_AFTER, backoff, error_location
+from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.store import conversations, jobs
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.jobs import Job
-from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
+from frontdesk.store.transaction import Transaction, quick
 
 log = structlog.get_logger()
 
@@ -35,48 +29,51 @@ class _Undelivered(Exception):
     pass
 
 
-async def run_job(desk: "Desk", job_id: str) -> None:
-    job, conversation = await desk.store.quick_read(_load, job_id)
-    if job is None or job.due_at is None or job.due_at > desk.clock.now():
+async def run_job(services: Services, job_id: str) -> None:
+    job, conversation = await services.store.read(_load, job_id)
+    if job is None or job.due_at is None or job.due_at > services.clock.now():
         return
-    line = desk.routes.get(conversation.route) if conversation else None
-    deployment = line.deployment if line else desk.deployments.get(job.data.get("assistant", ""))
+    line = services.routes.get(conversation.route) if conversation else None
+    deployment = line.deployment if line else services.deployments.get(job.data.get("assistant", ""))
     if deployment is None:
         return
     folded: list[Job] = []
     try:
         if job.kind in ("alert", "reminder", "digest"):
-            folded = await _alert(desk, deployment, job)
+            folded = await _alert(services, deployment, job)
         elif line and conversation:
-            await _run(desk, line, conversation, job)
+            await _run(services, line, conversation, job)
     except Exception as error:
-        log.warning("job_failed", kind=job.kind, job=job.id, attempts=job.attempts + 1, **whereabouts(error))
+        log.warning(
+            "job_failed", kind=job.kind, job=job.id, attempts=job.attempts + 1, **error_location(error)
+        )
         lifetime = line.channel.keeps_files_seconds if line and job.kind == "download" else 0
-        await desk.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
+        await services.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
     else:
         if job.kind == "digest":
-            await desk.store.write(digests.finish, job, folded)
+            await services.store.write(digests.finish, job, folded)
         else:
-            await desk.store.quick_write(jobs.remove, job)
+            await services.store.write(jobs.remove, job)
 
 
+@quick
 def _load(tx: Transaction, job_id: str) -> tuple[Job | None, Conversation | None]:
     job = jobs.get(tx, job_id)
     return job, conversations.get(tx, job.conversation_id) if job and job.conversation_id else None
 
 
-async def _run(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
+async def _run(services: Services, line: Line, conversation: Conversation, job: Job) -> None:
     match job.kind:
         case "effect":
             await _effect(line, job)
         case "download":
-            await download(desk, line, conversation, job)
+            await download(services, line, conversation, job)
         case "geocode":
-            await geocoding.look_up(desk, line.deployment, conversation.id, job)
+            await geocoding.look_up(services, line.deployment, conversation.id, job)
         case "summary":
-            await summarize(desk, line.deployment, conversation, job.data["through"])
+            await summarize(services, line.deployment, conversation, job.data["through"])
         case "resume":
-            await desk.store.write(staff.resume, line.deployment, conversation.id)
+            await services.store.write(staff.resume, line.deployment, conversation.id)
 
 
 def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception, lifetime: float) -> None:
@@ -92,14 +89,14 @@ def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception,
         problems.report(tx, deployment, "undelivered", job.conversation_id, alert)
 
 
-async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> list[Job]:
+async def _alert(services: Services, deployment: Deployment, job: Job) -> list[Job]:
     """Send an alert or a digest. Returns the folded alerts that it has dealt with."""
     is_digest, urls = job.kind == "digest", deployment.alert_urls
-    folded = await desk.store.read(jobs.folded_into, job.id, digests.MOST_ALERTS) if is_digest else []
+    folded = await services.store.read(jobs.folded_into, job.id, digests.MOST_ALERTS) if is_digest else []
     if not urls or (is_digest and not folded):  # The URLs or the alerts have been removed since.
         return folded
     number = min(job.data["target"] + 1, len(urls))
-    url, pages = urls[number - 1].get_secret_value(), f"{desk.site_url}/console/conversations"
+    url, pages = urls[number - 1].get_secret_value(), f"{services.config.base_url}/console/conversations"
     if is_digest:
         alert, folded = digests.compose(folded, pages, alerts.longest_body(url))
     else:
@@ -108,7 +105,7 @@ async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> list[Job]:
         )
     if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, alert.title, alert.body)):
         raise _Undelivered(number)
-    problems.worked(deployment, "alerts", str(number), desk.clock.now())
+    problems.worked(deployment, "alerts", str(number), services.clock.now())
     return folded
 
 

@@ -2,19 +2,15 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
-from frontdesk.engine.services import budget
-from frontdesk.engine.turn import history
+from frontdesk.engine.services import Services, budget
 from frontdesk.engine.setup.deployment import Deployment
+from frontdesk.engine.turn import history
 from frontdesk.llm.prompts import Brief, NoAnswer, Prompt
 from frontdesk.store import conversations, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
 
 _BRIEF = Brief(
     "Summarise this customer conversation for the assistant that will continue it, in under 200 words. Keep "
@@ -23,9 +19,11 @@ _BRIEF = Brief(
 )
 
 
-async def summarize(desk: "Desk", deployment: Deployment, conversation: Conversation, through: int) -> None:
+async def summarize(
+    services: Services, deployment: Deployment, conversation: Conversation, through: int
+) -> None:
     """If no model answers, the next turn will ask again."""
-    store, chain = desk.store, deployment.chain
+    store, chain = services.store, services.chains.get(deployment.name)
     if (
         chain is None
         or through <= conversation.summary_through
@@ -33,11 +31,11 @@ async def summarize(desk: "Desk", deployment: Deployment, conversation: Conversa
     ):
         return
     span = await store.read(
-        messages.said, conversation.id, history.MOST_MESSAGES, conversation.summary_through, through
+        messages.history, conversation.id, history.MOST_MESSAGES, conversation.summary_through, through
     )
     lines = [f"{role}: {text[:2000]}" for role, text in history.as_prompt(span)]
     earlier = [f"Summary so far: {conversation.summary}"] if conversation.summary else []
-    trace = Trace(conversation.id, desk.clock.now(), mode="summary")
+    trace = Trace(conversation.id, services.clock.now(), mode="summary")
     summary = None
     with suppress(NoAnswer):
         exchange = chain.exchange(
@@ -48,7 +46,7 @@ async def summarize(desk: "Desk", deployment: Deployment, conversation: Conversa
     def save(tx: Transaction) -> None:
         current = conversations.get(tx, conversation.id, lock=True)
         if summary and current and current.summary_through < through:
-            conversations.note(tx, conversation.id, summary=summary, summary_through=through)
+            conversations.set_summary(tx, conversation.id, summary, through)
         budget.charge(tx, deployment, conversation, trace)
 
     await store.write(save)

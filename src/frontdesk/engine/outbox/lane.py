@@ -3,48 +3,25 @@
 import asyncio
 import time
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import structlog
 
-from frontdesk.channels import Outgoing, Part, SendError
+from frontdesk.channels import Part, SendError
 from frontdesk.channels.base import Unreachable
-from frontdesk.core.messages import Content, Message, Role, Schedule
+from frontdesk.core.messages import Message, Schedule
 from frontdesk.core.work import Lane
-from frontdesk.engine.outbox import rendering
-from frontdesk.engine.services import problems
-from frontdesk.engine.outbox import receipts
-from frontdesk.engine.outbox import retries
-from frontdesk.engine.outbox import retries
-from frontdesk.engine.outbox.rendering import footnotes
+from frontdesk.engine.outbox import receipts, rendering, retries
+from frontdesk.engine.services import Services, problems
+from frontdesk.engine.services.failures import error_location
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.services.failures import whereabouts
-from frontdesk.store import conversations, messages, outbox
+from frontdesk.store import conversations, outbox
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
-from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
+from frontdesk.store.transaction import Transaction, quick
 
 log = structlog.get_logger()
 
 _STALE_CLAIM_SECONDS = 10
-_LONGEST_SEND_SECONDS = 20
-
-
-class Sends:
-    """The sends that this process has under way."""
-
-    def __init__(self) -> None:
-        self.stopping = False
-        self.tasks: set[asyncio.Task[object] | None] = set()
-
-    async def finish(self) -> None:
-        """Start no more, and wait for the provider's answer to each. One that is cut off would be in doubt."""
-        self.stopping = True
-        if tasks := [task for task in self.tasks if task]:
-            await asyncio.wait(tasks, timeout=_LONGEST_SEND_SECONDS)
 
 
 @dataclass(slots=True)
@@ -60,30 +37,17 @@ class _Send:
         return time.monotonic() - self.claimed_at > _STALE_CLAIM_SECONDS
 
 
-def enqueue(
-    tx: Transaction, line: Line, conversation_id: str, role: Role, content: Content, **columns: object
-) -> int:
-    if line.channel.local:
-        return messages.add(tx, conversation_id, role, "sent", content, sent_at=tx.now, **columns)
-    tx.wake("safety" if columns.get("urgent") else "send", conversation_id)
-    return messages.add(tx, conversation_id, role, "queued", content, due_at=tx.now, **columns)
-
-
-async def run_sends(desk: "Desk", conversation_id: str, lane: Lane) -> None:
-    desk.sends.tasks.add(task := asyncio.current_task())
-    try:
-        send = await desk.store.quick_write(_claim_next, desk, conversation_id, lane)
-        while send:
-            outcome, channel = await _attempt(send), send.line.channel.name
-            if isinstance(outcome, SendError):
-                log.warning("send_failed", channel=channel, kind=outcome.kind, reason=str(outcome))
-            else:
-                problems.worked(send.line.deployment, "sending", channel, desk.clock.now())
-            if desk.metrics:
-                desk.metrics.send(channel, "accepted" if isinstance(outcome, str) else outcome.kind)
-            send = await desk.store.quick_write(_record, desk, send, outcome)
-    finally:
-        desk.sends.tasks.discard(task)
+async def run_sends(services: Services, conversation_id: str, lane: Lane) -> None:
+    send = await services.store.write(_claim_next, services, conversation_id, lane)
+    while send:
+        outcome, channel = await _attempt(send), send.line.channel.name
+        if isinstance(outcome, SendError):
+            log.warning("send_failed", channel=channel, kind=outcome.kind, reason=str(outcome))
+        else:
+            problems.worked(send.line.deployment, "sending", channel, services.clock.now())
+        if services.metrics:
+            services.metrics.send(channel, "accepted" if isinstance(outcome, str) else outcome.kind)
+        send = await services.store.write(_record, services, send, outcome)
 
 
 async def _attempt(send: _Send) -> str | SendError:
@@ -99,7 +63,7 @@ async def _attempt(send: _Send) -> str | SendError:
     except SendError as error:
         return error
     except Exception as error:
-        log.error("channel_crashed", channel=channel.name, **whereabouts(error))
+        log.error("channel_crashed", channel=channel.name, **error_location(error))
         return SendError("unknown", f"The channel raised {type(error).__name__}")
 
 
@@ -111,7 +75,8 @@ async def _is_down(line: Line) -> bool:
     return False
 
 
-def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError) -> _Send | None:
+@quick
+def _record(tx: Transaction, services: Services, send: _Send, outcome: str | SendError) -> _Send | None:
     """Store how a send went, and claim the next."""
     id, message_id = send.conversation.id, send.delivery.message.id
     conversations.lock(tx, id)
@@ -136,12 +101,12 @@ def _record(tx: Transaction, desk: "Desk", send: _Send, outcome: str | SendError
             as_claimed = replace(delivery, doubts=send.delivery.doubts)
             retries.after_failure(tx, send.line, conversation, as_claimed, outcome)
         else:
-            receipts.accepted(tx, delivery, outcome)
+            outbox.accept(tx, delivery, outcome)
             _let_it_arrive_first(tx, send.line, conversation)
     if doubted or conversation.id != id or send.is_stale():  # The lane is no longer ours.
         tx.wake(send.delivery.lane, conversation.id)
         return None
-    return _claim_next(tx, desk, conversation.id, send.delivery.lane)
+    return _claim_next(tx, services, conversation.id, send.delivery.lane)
 
 
 def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation) -> None:
@@ -149,33 +114,40 @@ def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation
     if seconds := line.channel.overtaking_seconds:
         for after in outbox.unsent(tx, conversation.id)[:1]:
             if not after.urgent:
-                messages.change(tx, after.message.id, due_at=max(after.due_at or 0, tx.now + seconds))
+                outbox.reschedule(tx, after, max(after.due_at or 0, tx.now + seconds))
 
 
-def _claim_next(tx: Transaction, desk: "Desk", conversation_id: str, lane: Lane) -> _Send | None:
+@quick
+def _claim_next(tx: Transaction, services: Services, conversation_id: str, lane: Lane) -> _Send | None:
     """Mark the next send that may start now. The lock puts this wholly before or after a takeover."""
     conversation = conversations.get(tx, conversation_id, lock=True)
-    line = desk.routes.get(conversation.route) if conversation else None
-    if not (conversation and line) or desk.sends.stopping or (lane == "send" and desk.is_catching_up(line)):
+    line = services.routes.get(conversation.route) if conversation else None
+    if (
+        not (conversation and line)
+        or services.stopping.is_set()
+        or (lane == "send" and line.channel.name in services.catching_up)
+    ):
         return None
     while first := _next_in(tx, conversation_id, lane):
         message = first.message
         if message.status == "sending":
             retries.doubt(tx, line, first, "The server stopped during the send")
         elif _is_withdrawn(conversation, first, tx.now):
-            retries.withdraw(tx, first)
-        elif (due_at := _due_at(desk, line, conversation, first, tx.now)) > tx.now:
+            outbox.end(tx, first, None)
+        elif (due_at := _due_at(services, line, conversation, first, tx.now)) > tx.now:
             if due_at != first.due_at:
-                messages.change(tx, message.id, due_at=due_at)
+                outbox.reschedule(tx, first, due_at)
             tx.wake(lane, conversation_id, due_at)
             return None
         elif message.status == "unknown" and first.doubts >= retries.MOST_TRIES:
             retries.give_up(tx, line, conversation, first, message.error or "")
-        elif retries.is_closed(line, conversation, tx.now) and not message.template:
+        elif line.window_is_closed(conversation, tx.now) and not message.template:
             retries.after_window(tx, line, conversation, first)
-        elif later := line.channel.pacer.admit(conversation.address, desk.clock.now(), urgent=first.urgent):
-            messages.change(tx, message.id, due_at=later)
-        elif send := _claim(tx, desk, line, conversation, first):
+        elif later := line.channel.pacer.admit(
+            conversation.address, services.clock.now(), urgent=first.urgent
+        ):
+            outbox.reschedule(tx, first, later)
+        elif send := _claim(tx, services, line, conversation, first):
             return send
         tx.changed.add(conversation_id)
     return None
@@ -208,7 +180,9 @@ def _is_withdrawn(conversation: Conversation, delivery: Delivery, now: float) ->
     return not conversation.may_write_first or answered or schedule.has_expired(now)
 
 
-def _due_at(desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery, now: float) -> float:
+def _due_at(
+    services: Services, line: Line, conversation: Conversation, delivery: Delivery, now: float
+) -> float:
     message, due_at = delivery.message, delivery.due_at or 0
     if message.proactive and (quiet := line.deployment.quiet_period(now)):
         (evening, morning), schedule = quiet, _schedule_of(message)
@@ -217,31 +191,27 @@ def _due_at(desk: "Desk", line: Line, conversation: Conversation, delivery: Deli
         if schedule.due_at < evening and not (awake or now_or_never):
             return morning
         due_at = now if due_at == morning else due_at
-    before_start = message.status == "unknown" and (message.sent_at or 0) < desk.opened_at
+    before_start = message.status == "unknown" and (message.sent_at or 0) < services.started_at <= now
     last_try = delivery.doubts == retries.MOST_TRIES - 1 and not delivery.urgent
     if before_start and (retries.awaits_receipt(line, delivery) or last_try):
         # Receipts that came while we were down are delivered again, which takes a while. And a server that
         # keeps crashing must not spend the last try.
-        return max(due_at, desk.opened_at + retries.HOLD_AFTER_START_SECONDS)
+        return max(due_at, services.started_at + retries.HOLD_AFTER_START_SECONDS)
     return due_at
 
 
 def _claim(
-    tx: Transaction, desk: "Desk", line: Line, conversation: Conversation, delivery: Delivery
+    tx: Transaction, services: Services, line: Line, conversation: Conversation, delivery: Delivery
 ) -> _Send | None:
-    message, texts = delivery.message, line.deployment.texts
-    markdown = rendering.as_markdown(tx, conversation.id, message, desk.site_url)
-    if message.sources:
-        markdown += f"\n\n{footnotes(message, texts)}"
-    choose = texts.render("choose", message.language or texts.languages[0])
+    outgoing = rendering.outgoing(
+        tx, conversation.id, delivery.message, line.deployment.texts, services.config.base_url
+    )
     try:
-        parts = line.channel.render(
-            Outgoing(markdown, message.choices, message.proactive, message.template, choose)
-        )
+        parts = line.channel.render(outgoing)
         part = parts[delivery.part]
     except Exception as error:  # It would fail the same way for ever, with the whole conversation behind it.
-        log.error("render_failed", channel=line.channel.name, **whereabouts(error))
+        log.error("render_failed", channel=line.channel.name, **error_location(error))
         retries.give_up(tx, line, conversation, delivery, "The channel cannot show this message")
         return None
-    messages.change(tx, message.id, status="sending", parts=len(parts), sent_at=tx.now)
+    outbox.start(tx, delivery, len(parts))
     return _Send(line, conversation, delivery, part)

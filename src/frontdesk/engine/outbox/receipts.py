@@ -4,7 +4,7 @@ import re
 
 from frontdesk.core.events import Receipt
 from frontdesk.core.messages import Message, Status
-from frontdesk.store import messages, outbox
+from frontdesk.store import outbox
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
 from frontdesk.store.transaction import Transaction
@@ -16,21 +16,6 @@ _KEY = re.compile(r"frontdesk:(\d{1,18}):\d+:(\d{1,4})")
 def correlation_key(message: Message, part: int) -> str:
     """The time tells our message from one with the same id in another installation."""
     return f"frontdesk:{message.id}:{int(message.created_at * 1000)}:{part}"
-
-
-def accepted(tx: Transaction, delivery: Delivery, external_id: str | None) -> None:
-    """The provider has the current part: go on to the next, or be done."""
-    if delivery.part + 1 < delivery.parts:
-        progress = {
-            "status": "queued",
-            "due_at": tx.now,
-            "part": delivery.part + 1,
-            "attempts": 0,
-            "doubts": 0,
-        }
-    else:
-        progress = {"status": "sent", "due_at": None}
-    messages.change(tx, delivery.message.id, external_id=external_id, error=None, **progress)
 
 
 def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None:
@@ -50,9 +35,9 @@ def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None
             last and message.status == "unconfirmed"
         )
         if in_doubt:
-            accepted(tx, delivery, receipt.message_id)
+            outbox.accept(tx, delivery, receipt.message_id)
         if last and earlier and (in_doubt or message.status in earlier):
-            messages.change(tx, message.id, status=receipt.status)
+            outbox.advance(tx, delivery, receipt.status)
     if delivery.due_at:
         tx.wake(delivery.lane, conversation.id)
 
@@ -61,7 +46,7 @@ def release_next(tx: Transaction, conversation: Conversation) -> None:
     """A message has arrived, so the one behind it can no longer overtake it."""
     for after in outbox.unsent(tx, conversation.id)[:1]:
         if after.message.status == "queued" and not after.attempts:
-            messages.change(tx, after.message.id, due_at=tx.now)
+            outbox.reschedule(tx, after, tx.now)
             tx.wake("send", conversation.id)
 
 

@@ -1,18 +1,15 @@
-"""Turning a message's link references into URLs, at the last moment."""
+"""A message as the customer gets it: its link references become URLs, and its sources footnotes."""
 
 from dataclasses import replace
-
-from frontdesk.core.clock import DAY
-from frontdesk.core.messages import Message
-from frontdesk.core.texts import escape
-from frontdesk.store import links
-from frontdesk.store.transaction import Transaction
-
 from urllib.parse import quote
 
+from frontdesk.channels import Outgoing
+from frontdesk.core.clock import DAY
 from frontdesk.core.messages import Message
 from frontdesk.core.sources import Source
 from frontdesk.core.texts import Texts, escape
+from frontdesk.store import links
+from frontdesk.store.transaction import Transaction
 
 LIFETIME = DAY
 
@@ -27,13 +24,20 @@ def link_paths(tx: Transaction, conversation_id: str, message: Message) -> list[
 
 
 def as_markdown(tx: Transaction, conversation_id: str, message: Message, site_url: str) -> str:
-    """A message that is leaving for the customer, with its links written out."""
+    """For a message that is leaving now, so its links last from now."""
     text = message.text if message.role == "assistant" else escape(message.text)
-    if not message.links:
-        return text
-    paths = link_paths(tx, conversation_id, replace(message, sent_at=None))
+    paths = link_paths(tx, conversation_id, replace(message, sent_at=None)) if message.links else ()
     return "\n\n".join([text, *(f"{label}: <{site_url}{path}>" for label, path in paths)])
 
+
+def outgoing(
+    tx: Transaction, conversation_id: str, message: Message, texts: Texts, site_url: str
+) -> Outgoing:
+    markdown = as_markdown(tx, conversation_id, message, site_url)
+    if message.sources:
+        markdown += f"\n\n{footnotes(message, texts)}"
+    choose = texts.render("choose", message.language or texts.languages[0])
+    return Outgoing(markdown, message.choices, message.proactive, message.template, choose)
 
 
 def caption(source: Source, texts: Texts, language: str) -> str:

@@ -1,28 +1,22 @@
 """What becomes of a send that did not plainly succeed: it is tried again, or staff are told."""
 
 from frontdesk.channels import SendError
+from frontdesk.channels.markup import render_markdown
 from frontdesk.core.clock import MINUTE
 from frontdesk.core.draft import Alert
+from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.events import Receipt
-from frontdesk.engine.services import problems
+from frontdesk.core.texts import escape
 from frontdesk.engine.outbox import receipts
-from frontdesk.engine.outbox import retries
-from frontdesk.engine.setup.deployment import Line
+from frontdesk.engine.services import problems
 from frontdesk.engine.services.failures import GIVE_UP_AFTER, backoff
-from frontdesk.store import messages, outbox, traces
+from frontdesk.engine.setup.deployment import Line
+from frontdesk.store import conversations, messages, outbox, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
 from frontdesk.store.transaction import Transaction
 
-from frontdesk.channels.markup import render_markdown
-from frontdesk.core.errors import FrontdeskError
-from frontdesk.core.messages import Message
-from frontdesk.core.texts import escape
-from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import conversations, messages
-from frontdesk.store.conversations import Conversation
-from frontdesk.store.transaction import Transaction
-
+WINDOW_CLOSED = "The 24-hour window has closed"
 MOST_TRIES = 3
 """Of a send in doubt. Each may have arrived, so this is also the most copies that a customer can get."""
 HOLD_SECONDS = 10
@@ -40,9 +34,7 @@ def awaits_receipt(line: Line, delivery: Delivery) -> bool:
 def doubt(tx: Transaction, line: Line, delivery: Delivery, reason: str) -> None:
     wait = HOLD_SECONDS if awaits_receipt(line, delivery) else PAUSE_SECONDS
     due_at = tx.now + wait * (3 if delivery.doubts == 1 else 1)  # The last try is given a better chance.
-    messages.change(
-        tx, delivery.message.id, status="unknown", due_at=due_at, doubts=delivery.doubts + 1, error=reason
-    )
+    outbox.doubt(tx, delivery, due_at, reason)
 
 
 def after_failure(
@@ -58,10 +50,7 @@ def after_failure(
     else:
         asked = error.wait * error.growth ** min(delivery.attempts, 4)
         due_at = tx.now + (MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts)))
-        attempts = delivery.attempts + 1
-        messages.change(
-            tx, delivery.message.id, status="queued", due_at=due_at, attempts=attempts, error=str(error)
-        )
+        outbox.retry(tx, delivery, due_at, str(error))
     if error.kind not in ("closed", "permanent"):
         _report_channel(tx, line, error)
 
@@ -75,9 +64,7 @@ def after_bounce(tx: Transaction, line: Line, conversation: Conversation, receip
     if receipt.message_id and not traces.first_sight(tx, line.channel.name, f"{receipt.message_id}:failed"):
         return
     error = SendError(receipt.refusal, receipt.error or "Not delivered", wait=1, growth=4)
-    messages.change(tx, delivery.message.id, part=part)
-    # The provider has said what became of it, so it is in doubt no longer.
-    delivery.doubts = 0
+    delivery = outbox.bounce(tx, delivery, part)
     if outbox.overtaken(tx, conversation.id, delivery.message.id):
         give_up(tx, line, conversation, delivery, str(error))
         if error.kind == "fault":
@@ -89,22 +76,29 @@ def after_bounce(tx: Transaction, line: Line, conversation: Conversation, receip
 
 
 def after_window(tx: Transaction, line: Line, conversation: Conversation, delivery: Delivery) -> None:
-    if refusal := retries.replace_with_template(tx, line, conversation, delivery.message):
-        give_up(tx, line, conversation, delivery, refusal)
+    """A timer's message becomes the channel's template for follow-ups. Anything else is left to staff."""
+    message, offered = delivery.message, [each for each in line.channel.templates if each.follow_up]
+    try:
+        if not (offered and message.proactive) or message.template:
+            raise FrontdeskError(WINDOW_CLOSED)
+        template = max(offered, key=lambda each: each.language.partition("_")[0] == message.language)
+        text, filled = template.fill({"message": render_markdown(message.text)})
+    except FrontdeskError as error:
+        give_up(tx, line, conversation, delivery, str(error))
+        return
+    # History holds what the customer read, and their next words answer that, not the question it replaced.
+    messages.rewrite(tx, message, text=escape(text), template=filled, choices=(), links=())
+    outbox.requeue(tx, delivery, from_the_start=True)
+    conversations.forget_question(tx, conversation)
 
 
 def give_up(tx: Transaction, line: Line, conversation: Conversation, delivery: Delivery, reason: str) -> None:
     message = delivery.message
-    messages.change(tx, message.id, status=delivery.ending("failed"), due_at=None, error=reason)
+    outbox.end(tx, delivery, reason)
     if not (message.schedule and message.schedule.follow_up):  # Nobody is waiting for a nudge.
         outcome = "may not have arrived" if delivery.doubts else "was not delivered"
         alert = Alert(f"A reply {outcome}", f"{reason.rstrip('.')}. Open the conversation to send it again.")
         problems.report(tx, line.deployment, "undelivered", conversation.id, alert)
-
-
-def withdraw(tx: Transaction, delivery: Delivery) -> None:
-    """End a send that is no longer wanted. That is no failure, so it leaves no error for staff to see to."""
-    messages.change(tx, delivery.message.id, status=delivery.ending("cancelled"), due_at=None, error=None)
 
 
 def _report_channel(tx: Transaction, line: Line, error: SendError) -> None:
@@ -112,30 +106,3 @@ def _report_channel(tx: Transaction, line: Line, error: SendError) -> None:
     alert = Alert(f"{name} cannot send", f"{str(error).rstrip('.')}. Replies are being held.")
     patience = 0 if error.kind == "fault" else problems.PATIENCE
     problems.report(tx, line.deployment, "sending", name, alert, patience=patience)
-
-
-CLOSED = "The 24-hour window has closed"
-
-
-def is_closed(line: Line, conversation: Conversation, now: float) -> bool:
-    closes = line.window_closes(conversation)
-    return closes is not None and now >= closes
-
-
-def replace_with_template(
-    tx: Transaction, line: Line, conversation: Conversation, message: Message
-) -> str | None:
-    """Make a timer's message the channel's template for follow-ups. Otherwise returns why it cannot be sent."""
-    offered = [each for each in line.channel.templates if each.follow_up]
-    if not (offered and message.proactive) or message.template:
-        return CLOSED
-    template = max(offered, key=lambda each: each.language.partition("_")[0] == message.language)
-    try:
-        text, filled = template.fill({"message": render_markdown(message.text)})
-    except FrontdeskError as error:
-        return str(error)
-    # History holds what the customer read, and their next words answer that, not the question it replaced.
-    messages.rewrite(tx, message, text=escape(text), template=filled, choices=(), links=())
-    messages.change(tx, message.id, status="queued", due_at=tx.now, part=0, error=None)
-    conversations.forget_question(tx, conversation)
-    return None

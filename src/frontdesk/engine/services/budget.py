@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from frontdesk.core.clock import DAY
@@ -13,11 +12,9 @@ from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.llm.prompts import NoAnswer, Usage
 from frontdesk.store import activity, counters, traces
 from frontdesk.store.conversations import Conversation
+from frontdesk.store.database import Store
 from frontdesk.store.traces import Trace
-from frontdesk.store.transaction import Transaction
-
-if TYPE_CHECKING:
-    from frontdesk.engine.turn.attempt import Run
+from frontdesk.store.transaction import Transaction, quick
 
 AT_ONCE_FROM_AN_ADDRESS = 32
 _WHOLE, _ANONYMOUS, _ADDRESS, _PERSON = "", "anonymous", "address", "person"
@@ -57,24 +54,24 @@ def allows_a_model(tx: Transaction, line: Line, conversation: Conversation) -> b
 
 
 @asynccontextmanager
-async def place_at_the_model(run: "Run") -> AsyncIterator[None]:
+async def place_at_the_model(store: Store, line: Line, conversation: Conversation) -> AsyncIterator[None]:
     """A turn is charged when it ends, so a crowd that wrote all at once would pass any share.
 
     An address's turns therefore go a few at a time. Raises `NoAnswer` if the wait is too long, or the share is
     spent by the end of it.
     """
-    if not (network := run.conversation.network):
+    if not (network := conversation.network):
         yield
         return
-    places = _places.setdefault((run.deployment, network), asyncio.Semaphore(AT_ONCE_FROM_AN_ADDRESS))
+    places = _places.setdefault((line.deployment, network), asyncio.Semaphore(AT_ONCE_FROM_AN_ADDRESS))
     waits = places.locked()
     try:
-        async with asyncio.timeout(run.deployment.config.model_timeout_seconds):
+        async with asyncio.timeout(line.deployment.config.model_timeout_seconds):
             await places.acquire()
     except TimeoutError:
         raise NoAnswer from None
     try:
-        if waits and await run.desk.store.quick_read(_what_is_spent, run.line, run.conversation) is not None:
+        if waits and await store.read(_what_is_spent, line, conversation) is not None:
             raise NoAnswer
         yield
     finally:
@@ -91,6 +88,7 @@ def charge(tx: Transaction, deployment: Deployment, conversation: Conversation, 
                 counters.tally(tx, *counter, amount)
 
 
+@quick
 def _what_is_spent(tx: Transaction, line: Line, conversation: Conversation) -> str | None:
     """The whole budget, or else the widest share of it that this conversation draws on and that has nothing left."""
     deployment = line.deployment

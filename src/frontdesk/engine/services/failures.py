@@ -13,7 +13,7 @@ def backoff(attempts: int, *, longest: float = 5 * MINUTE) -> float:
     return float(min(0.5 * 2 ** min(attempts, 20), longest))
 
 
-def whereabouts(error: BaseException) -> dict[str, str]:
+def error_location(error: BaseException) -> dict[str, str]:
     """An error for the log: its type and place. Its message could quote a customer."""
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     place = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames))

@@ -1,47 +1,37 @@
-"""The desk's library and web search. The library's heavy imports wait until something is looked up."""
-
-import asyncio
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from frontdesk.config import Config
-from frontdesk.engine.services.libraries import Guide
-from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.knowledge.passage import Hit
-from frontdesk.knowledge.websearch import WebSearch
-from frontdesk.store.database import Store
-from frontdesk.store.knowledge import Namespace
-
+"""The library and web search, and the folders that are kept in the library. Heavy imports wait for a search."""
 
 import asyncio
 import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
 
+from frontdesk.config import Config
+from frontdesk.engine.setup.deployment import Deployment
+from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.websearch import WebSearch
 from frontdesk.store import facts
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace
 
-
 if TYPE_CHECKING:
     from frontdesk.knowledge.library import Library
-    from frontdesk.knowledge.library import Library
 
-_GUIDE_PATIENCE = 20
+_FOLDER_PATIENCE = 20
 _HITS = 8
 
 
-class Shelf:
+class Libraries:
     def __init__(self, store: Store, config: Config) -> None:
         self.web = WebSearch(store, config.web_search)
         self._store = store
         self._config = config
         self._library: Library | None = None
-        self._guides: dict[str, Guide] = {}
+        self._folders: dict[str, _Folder] = {}
 
     async def library(self) -> "Library":
         if self._library is None:
@@ -52,15 +42,15 @@ class Shelf:
         return self._library
 
     async def library_for(
-        self, deployment: Deployment, patience: float | None = _GUIDE_PATIENCE
+        self, deployment: Deployment, patience: float | None = _FOLDER_PATIENCE
     ) -> "Library":
-        """With the assistant's guide in it, as that folder is now."""
+        """With the assistant's folder of documents in it, as that is now."""
         library, knowledge = await self.library(), deployment.knowledge
         if knowledge and knowledge.guide:
-            if deployment.name not in self._guides:
+            if deployment.name not in self._folders:
                 scope = Namespace(deployment.config.workspace, knowledge.namespace)
-                self._guides[deployment.name] = Guide(self._store, deployment.name, scope, knowledge.guide)
-            await self._guides[deployment.name].catch_up(library, patience)
+                self._folders[deployment.name] = _Folder(self._store, deployment.name, scope, knowledge.guide)
+            await self._folders[deployment.name].catch_up(library, patience)
         return library
 
     async def search(self, deployment: Deployment, query: str, context: Sequence[str] = ()) -> list[Hit]:
@@ -84,8 +74,8 @@ class Shelf:
                 await self.library_for(deployment, patience=None)
 
     async def close(self) -> None:
-        for guide in self._guides.values():
-            await guide.close()
+        for folder in self._folders.values():
+            await folder.close()
         if self._library:
             await self._library.close()
 
@@ -95,8 +85,8 @@ log = structlog.get_logger()
 _SECONDS_BETWEEN_LOOKS = 1
 
 
-class Guide:
-    """Looks at the folder when a question needs it. Change events would not come from a shared volume."""
+class _Folder:
+    """Looks at its folder when a question needs it. Change events would not come from a shared volume."""
 
     def __init__(self, store: Store, assistant: str, scope: Namespace, folder: Path) -> None:
         self._store = store

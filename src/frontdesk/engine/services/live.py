@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
+from frontdesk.store.transaction import Transaction
+
 
 class Activity(NamedTuple):
     kind: Literal["typing", "working"]
@@ -33,8 +35,8 @@ class Live:
     def __init__(self) -> None:
         self._listeners: dict[str | None, set[Listener]] = {}
         self.closing = False
-        self.forward: Callable[[str, Activity | None], None] | None = None
-        """Passes activity on to other processes, if there are any."""
+        self.forwards: list[Callable[[str, Activity | None], None]] = []
+        """These pass activity on to other processes, if there are any."""
 
     @contextmanager
     def listen(self, conversation_id: str | None) -> Iterator[Listener]:
@@ -50,7 +52,14 @@ class Live:
                 del self._listeners[conversation_id]
 
     def watched(self, conversation_id: str) -> bool:
-        return self.forward is not None or conversation_id in self._listeners
+        return bool(self.forwards) or conversation_id in self._listeners
+
+    def committing(self, tx: Transaction) -> None:
+        pass
+
+    def committed(self, tx: Transaction) -> None:
+        for conversation_id in tx.changed:
+            self.changed(conversation_id)
 
     def changed(self, conversation_id: str) -> None:
         for listener in (*self._listeners.get(conversation_id, ()), *self._listeners.get(None, ())):
@@ -59,8 +68,8 @@ class Live:
 
     def show(self, conversation_id: str, activity: Activity | None) -> None:
         self.show_here(conversation_id, activity)
-        if self.forward:
-            self.forward(conversation_id, activity)
+        for forward in self.forwards:
+            forward(conversation_id, activity)
 
     def show_here(self, conversation_id: str, activity: Activity | None) -> None:
         for listener in self._listeners.get(conversation_id, ()):

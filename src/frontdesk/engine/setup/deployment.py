@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache, cached_property
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from frontdesk.channels import Channel, Http
 from frontdesk.channels.local import Terminal
-from frontdesk.config import AssistantConfig, ChannelConfig, Config, validate
+from frontdesk.config import AssistantConfig, ChannelConfig, Config, load_config, validate
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
@@ -24,9 +24,6 @@ from frontdesk.engine.setup.language import LanguageChooser
 from frontdesk.llm.defaults import model_names
 from frontdesk.store.conversations import Conversation, Route
 from frontdesk.store.records import Scope
-
-if TYPE_CHECKING:
-    from frontdesk.llm.chain import Chain
 
 
 class Deployment:
@@ -55,8 +52,6 @@ class Deployment:
         self.channels = [key for key, channel in site.channels.items() if channel.assistant == name]
         self.worked_at: dict[tuple[str, str], float] = {}
         """When this process last saw each thing work that can have a problem."""
-        self.chain: Chain | None = None
-        """Set when the desk opens, if there are models."""
 
     @property
     def timezone(self) -> tzinfo:
@@ -67,6 +62,11 @@ class Deployment:
             or self.assistant.timezone
             or UTC
         )
+
+    @property
+    def instructions(self) -> str:
+        own = self.assistant.instructions
+        return (own if isinstance(own, str) else own(self.settings)).strip()
 
     def scope(self, owner: str | None = None) -> Scope:
         return Scope(self.config.workspace, self.name, owner)
@@ -156,6 +156,10 @@ class Line:
         window = self.channel.window_seconds
         return None if window is None else (conversation.window_opened_at or 0) + window
 
+    def window_is_closed(self, conversation: Conversation, now: float) -> bool:
+        closes = self.window_closes(conversation)
+        return closes is not None and now >= closes
+
 
 def build_line(name: str, config: ChannelConfig, deployment: Deployment, clock: Clock) -> Line:
     channel = build_channel(name, config, clock)
@@ -196,6 +200,12 @@ def narrowed(config: Config, name: str) -> Config:
         known = ", ".join(using or dict.fromkeys([*config.assistants, *installed_assistants()]))
         raise ConfigError(f"There is no assistant called {name!r}. Choose from: {known}.")
     return config.model_copy(update={"assistants": {name: chosen}, "channels": {}})
+
+
+def only_assistant(path: Path | None, name: str) -> tuple[Config, str]:
+    """The configuration file cut down to one assistant and no channels, and that assistant's name in it."""
+    config = narrowed(load_config(path), name)
+    return config, next(iter(config.assistants))
 
 
 def installed_assistants() -> list[str]:

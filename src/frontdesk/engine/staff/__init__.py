@@ -1,34 +1,40 @@
-"""What staff do to a conversation. Each is a store operation: `await desk.store.write(staff.reply, ...)`."""
+"""Takeovers and handoffs. Each is a store operation: `await services.store.write(staff.reply, ...)`."""
 
 from collections.abc import Mapping, Sequence
 
 from frontdesk.channels import Template
 from frontdesk.core.clock import DAY, HOUR, MINUTE
-from frontdesk.core.draft import Alert
+from frontdesk.core.draft import Alert, Handoff
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.messages import Content, Message
+from frontdesk.engine.outbox import enqueue, retries
 from frontdesk.engine.services import alerts
-from frontdesk.engine.outbox import retries
-from frontdesk.engine.outbox import retries
 from frontdesk.engine.setup.deployment import Deployment, Line
-from frontdesk.engine.outbox.lane import enqueue
-from frontdesk.store import conversations, jobs, messages, outbox, timers
+from frontdesk.store import activity, conversations, jobs, messages, outbox, timers
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
-REMINDERS = (15 * MINUTE, 2 * HOUR)
+_REMINDERS = (15 * MINUTE, 2 * HOUR)
 LEFT_AFTER = DAY
 """With no sign of staff for this long, the assistant answers again."""
 _MOST_RESUMED = 20
 
 
+def ask_for(tx: Transaction, deployment: Deployment, conversation: Conversation, handoff: Handoff) -> None:
+    alerts.queue(
+        tx, deployment, conversation, Alert(f"A person is needed ({handoff.reason})", handoff.details)
+    )
+    jobs.cancel(tx, conversation.id, "reminder")
+    for delay in _REMINDERS:
+        reminder = Alert(f"Still waiting for a person ({handoff.reason})", handoff.details)
+        alerts.queue(tx, deployment, conversation, reminder, remind_at=tx.now + delay)
+    activity.count(tx, "handoffs", deployment.name)
+
+
 def take_over(tx: Transaction, conversation_id: str, by: str | None = None) -> Conversation:
     """Silence the assistant: its turn will not commit, and what it had queued is not sent."""
     conversation = locked(tx, conversation_id)
-    claimed_by = by or conversation.claimed_by
-    conversations.forget_question(
-        tx, conversation, status="takeover", unread=0, claimed_by=claimed_by, staff_at=tx.now
-    )
+    conversations.take_over(tx, conversation, by or conversation.claimed_by)
     _drop_replies(tx, conversation_id)
     timers.cancel_follow_ups(tx, conversation_id)
     jobs.cancel(tx, conversation_id, "reminder", "resume")
@@ -39,9 +45,9 @@ def reply(tx: Transaction, line: Line, conversation_id: str, text: str, by: str)
     """Write to the customer, which takes the conversation over."""
     if not text.strip():
         raise FrontdeskError("The reply is empty.")
-    if retries.is_closed(line, take_over(tx, conversation_id, by), tx.now):
+    if line.window_is_closed(take_over(tx, conversation_id, by), tx.now):
         instead = "send a template, or wait" if line.channel.templates else "wait"
-        raise FrontdeskError(f"{retries.CLOSED}: {instead} until they write again.")
+        raise FrontdeskError(f"{retries.WINDOW_CLOSED}: {instead} until they write again.")
     return enqueue(tx, line, conversation_id, "staff", Content(text=text, author=by))
 
 
@@ -51,7 +57,7 @@ def send_template(
     """Send one of `line.channel.templates`, with a value for each of its `blanks`. It needs no open window."""
     text, filled = template.fill(values)
     conversation = take_over(tx, conversation_id, by)
-    if conversation.opted_out and retries.is_closed(line, conversation, tx.now):
+    if conversation.opted_out and line.window_is_closed(conversation, tx.now):
         raise FrontdeskError("They asked not to be contacted: wait until they write again.")
     return enqueue(tx, line, conversation_id, "staff", Content(text=text, author=by, template=filled))
 
@@ -60,13 +66,10 @@ def hand_back(tx: Transaction, conversation_id: str, *, close: bool = False) -> 
     """Let the assistant answer the customer's next message. It will know what staff said."""
     if locked(tx, conversation_id).status == "takeover":  # What was under way then must not go out now.
         _drop_replies(tx, conversation_id, even_under_way=True)
-    status = "closed" if close else "bot"
-    conversations.interrupt(tx, conversation_id, status=status, handoff_reason=None, claimed_by=None)
-    # Its hazards are dealt with, and may have been false alarms: the next mention raises them afresh.
-    conversations.note(tx, conversation_id, unread=0, urgent=False, hazards={})
+    conversations.hand_back(tx, conversation_id, close=close)
     jobs.cancel(tx, conversation_id, "reminder", "resume")
     for message_id in messages.parked(tx, conversation_id):
-        messages.change(tx, message_id, error=None)
+        messages.set_error(tx, message_id, None)
 
 
 def retry_turn(tx: Transaction, conversation_id: str) -> None:
@@ -76,7 +79,7 @@ def retry_turn(tx: Transaction, conversation_id: str) -> None:
         raise FrontdeskError("No message is waiting to be tried again.")
     hand_back(tx, conversation_id)
     for message_id in parked:
-        messages.change(tx, message_id, status="waiting", due_at=tx.now)
+        messages.reopen(tx, message_id)
     tx.wake("turn", conversation_id)
 
 
@@ -88,9 +91,7 @@ def retry(tx: Transaction, conversation_id: str, message_id: int) -> None:
         raise FrontdeskError("That message has nothing to retry.")
     if conversation.status == "takeover" and delivery.message.role == "assistant" and not delivery.urgent:
         raise FrontdeskError("The assistant is paused here. Write it yourself, or hand back first.")
-    messages.change(
-        tx, message_id, status="queued", due_at=tx.now, attempts=0, doubts=min(delivery.doubts, 1)
-    )
+    outbox.requeue(tx, delivery)
     tx.wake(delivery.lane, conversation_id)
     tx.changed.add(conversation_id)
 
@@ -100,9 +101,8 @@ def have_left(conversation: Conversation, now: float) -> bool:
 
 
 def leave_to_assistant(tx: Transaction, conversation_id: str) -> Conversation:
-    """Unlike a hand-back, this settles nothing: a hazard and a request for a person still stand."""
     if have_left(locked(tx, conversation_id), tx.now):
-        conversations.interrupt(tx, conversation_id, status="bot", claimed_by=None)
+        conversations.leave_to_assistant(tx, conversation_id)
         jobs.cancel(tx, conversation_id, "resume")
     return locked(tx, conversation_id)
 
@@ -116,7 +116,7 @@ def await_reply(
     staff_at = conversation.staff_at or tx.now
     said = "\n".join(each.describe() for each in written)[:1000]
     alert = Alert("A customer is waiting for a reply", f"The assistant is paused here. They wrote: {said}")
-    for at in (max(staff_at + REMINDERS[0], tx.now), tx.now + REMINDERS[1]):
+    for at in (max(staff_at + _REMINDERS[0], tx.now), tx.now + _REMINDERS[1]):
         alerts.queue(tx, deployment, conversation, alert, remind_at=at)
     jobs.add(tx, conversation.id, "resume", {}, at=staff_at + LEFT_AFTER)
 
@@ -136,7 +136,7 @@ def resume(tx: Transaction, deployment: Deployment, conversation_id: str) -> Non
     )
     for message in latest:
         if message.id > replied and message.status == "answered":
-            messages.change(tx, message.id, status="waiting", due_at=tx.now)
+            messages.reopen(tx, message.id)
     tx.wake("turn", conversation_id)
 
 
@@ -159,10 +159,10 @@ def _drop_replies(tx: Transaction, conversation_id: str, *, even_under_way: bool
     """Withdraw the assistant's unsent replies, safety texts apart."""
     for delivery in outbox.unsent(tx, conversation_id):
         message = delivery.message
-        if message.status == "sending" and even_under_way:
-            delivery.doubts += 1  # It may yet arrive. If it fails, it must not be tried again.
-        elif message.status == "sending":
-            continue
-        if message.role == "assistant" and not delivery.urgent:
-            retries.withdraw(tx, delivery)
+        if (
+            message.role == "assistant"
+            and not delivery.urgent
+            and (even_under_way or message.status != "sending")
+        ):
+            outbox.end(tx, delivery, None)
             tx.wake("send", conversation_id)

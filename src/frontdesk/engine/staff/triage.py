@@ -8,7 +8,7 @@ from frontdesk.core.messages import Content
 from frontdesk.engine.services import problems
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.staff import locked
-from frontdesk.store import conversations, inbox, jobs, merging, messages, people, timers
+from frontdesk.store import conversations, inbox, jobs, merging, messages, outbox, people, timers
 from frontdesk.store.transaction import Transaction
 
 
@@ -16,13 +16,14 @@ def claim(tx: Transaction, conversation_id: str, by: str) -> None:
     """Say who is seeing to it. That stops the reminders, but not the assistant."""
     if (holder := locked(tx, conversation_id).claimed_by) not in (None, by):
         raise FrontdeskError(f"{holder} has already claimed this conversation.")
-    conversations.note(tx, conversation_id, claimed_by=by, staff_at=tx.now)
+    conversations.set_claim(tx, conversation_id, by)
+    conversations.note_staff_activity(tx, conversation_id)
     jobs.cancel(tx, conversation_id, "reminder")
     tx.changed.add(conversation_id)
 
 
 def release(tx: Transaction, conversation_id: str) -> None:
-    conversations.note(tx, conversation_id, claimed_by=None)
+    conversations.set_claim(tx, conversation_id, None)
     tx.changed.add(conversation_id)
 
 
@@ -30,15 +31,15 @@ def add_note(tx: Transaction, conversation_id: str, text: str, by: str) -> None:
     if not text.strip():
         raise FrontdeskError("The note is empty.")
     locked(tx, conversation_id)
-    conversations.note(tx, conversation_id, staff_at=tx.now)
-    messages.add(tx, conversation_id, "note", "sent", Content(text=text, author=by), sent_at=tx.now)
+    conversations.note_staff_activity(tx, conversation_id)
+    messages.keep(tx, conversation_id, "note", Content(text=text, author=by), messages.Origin(tx.now))
 
 
 def mark_read(tx: Transaction, conversation_id: str, arrivals: int) -> None:
     """`arrivals` is the count that the page showed. What came after it stays unread."""
     conversation = locked(tx, conversation_id)
     unread = min(conversation.unread, max(conversation.arrivals - arrivals, 0))
-    conversations.note(tx, conversation_id, unread=unread)
+    conversations.set_unread(tx, conversation_id, unread)
     tx.changed.add(conversation_id)
 
 
@@ -54,7 +55,7 @@ def dismiss(tx: Transaction, conversation_id: str, message_id: int) -> None:
     message = messages.get(tx, conversation_id, message_id)
     if message is None or message.status not in ("failed", "unconfirmed"):
         raise FrontdeskError("That message has not failed.")
-    messages.change(tx, message_id, error=None)
+    messages.set_error(tx, message_id, None)
     tx.changed.add(conversation_id)
 
 
@@ -76,10 +77,9 @@ def retry_channel(tx: Transaction, line: Line) -> int:
     held = inbox.held(tx, line.route)
     for conversation_id, message_id in held:
         locked(tx, conversation_id)
-        if (message := messages.get(tx, conversation_id, message_id)) and message.status == "queued":
-            messages.change(tx, message_id, due_at=tx.now)
-            tx.wake("send", conversation_id)
-            tx.wake("safety", conversation_id)
+        if (delivery := outbox.get(tx, conversation_id, message_id)) and delivery.message.status == "queued":
+            outbox.reschedule(tx, delivery, tx.now)
+            tx.wake(delivery.lane, conversation_id)
     if not held:  # The next send will open the problem again if it is still there.
         problems.worked(line.deployment, "sending", line.channel.name, tx.now)
     return len(held)

@@ -1,34 +1,107 @@
-"""One attempt at a turn: the part that assistants see, and the part that only the engine does."""
+"""What a responder is given, and what it gives back."""
 
-from typing import TYPE_CHECKING, Any
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, Self
 
-from pydantic_core import from_json, to_json
-
-from frontdesk.core.messages import Message, Person
-from frontdesk.core.staging import Records
+from frontdesk.core.messages import Person
+from frontdesk.core.sources import Source
+from frontdesk.core.state import State, Step
 from frontdesk.core.turn import Turn
-from frontdesk.engine.turn.sources.evidence import Evidence
-from frontdesk.engine.turn.sources.finder import TurnFinder
+from frontdesk.engine import records
+from frontdesk.engine.services import Services
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.engine.turn.snapshot import Snapshot
+from frontdesk.engine.turn.sources.evidence import Evidence
+from frontdesk.engine.turn.sources.finder import TurnFinder
 from frontdesk.store import conversations
-from frontdesk.store.records import Reader
+from frontdesk.store.conversations import Conversation, Status
+from frontdesk.store.database import Store
 from frontdesk.store.traces import Trace
 
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
 
-MOST_RESTARTS = 2
+@dataclass(frozen=True)
+class Response:
+    """What a responder has to add to what code has staged on the turn."""
+
+    text: str = ""
+    """The model's words. They are sent unless code has spoken."""
+    sources: tuple[Source, ...] = ()
+    """What the marks in `text` stand for."""
+    step: Step | None = None
+    """What guided mode has asked."""
+    unanswered: bool = False
+    """Whether the person asked something that the sources do not answer."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A response, and where it leaves the conversation."""
+
+    status: Status
+    state: State
+    response: Response = Response()
 
 
 class Superseded(Exception):
     """The turn could not commit, so there is no point in going on with it."""
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """One try at a turn. The assistant's code stages its writes on `turn`, and `trace` logs what happens."""
+
+    services: Services
+    snapshot: Snapshot
+    trace: Trace
+    turn: Turn
+    evidence: Evidence
+    finder: TurnFinder | None
+
+    @classmethod
+    def begin(cls, services: Services, snapshot: Snapshot, trace: Trace) -> Self:
+        conversation, deployment = snapshot.conversation, snapshot.line.deployment
+        closes = snapshot.line.window_closes(conversation)
+        staffed = ("handoff", "takeover", "closed") if snapshot.timer else ("handoff", "takeover")
+        turn = new_turn(
+            services.store,
+            deployment,
+            snapshot.person,
+            conversation.channel,
+            _language(snapshot),
+            inputs=snapshot.inputs,
+            _history=snapshot.history,
+            memory=deepcopy(dict(conversation.state.memory)) if conversation.state.memory else {},
+            window_closes=deployment.local_time(closes) if closes else None,
+            with_staff=conversation.status in staffed,
+            hazards=[name for message in snapshot.inputs for name in message.hazards],
+        )
+        evidence, knowledge = Evidence(), deployment.knowledge
+        finder = (
+            TurnFinder(services.libraries, knowledge, snapshot, turn, evidence, trace) if knowledge else None
+        )
+        turn.finder = finder
+        return cls(services, snapshot, trace, turn, evidence, finder)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.snapshot.conversation
+
+    @property
+    def deployment(self) -> Deployment:
+        return self.snapshot.line.deployment
+
+    async def check_not_superseded(self) -> None:
+        current = await self.services.store.read(conversations.progress, self.conversation.id)
+        if current is None or current.version != self.conversation.version:
+            raise Superseded
+        if current.arrivals != self.conversation.arrivals and not self.snapshot.is_last_restart:
+            raise Superseded
+
+
 def new_turn(
-    desk: "Desk", deployment: Deployment, person: Person, channel: str, language: str | None, **rest: Any
+    store: Store, deployment: Deployment, person: Person, channel: str, language: str | None, **rest: Any
 ) -> Turn:
-    now = deployment.local_time(desk.clock.now())
     return Turn(
         assistant=deployment.assistant,
         title=deployment.title,
@@ -36,82 +109,15 @@ def new_turn(
         texts=deployment.texts,
         person=person,
         channel=channel,
-        now=now,
+        now=deployment.local_time(store.clock.now()),
         language=language or deployment.texts.languages[0],
-        records=Records(Reader(desk.store, deployment.scope(person.id)), person.id, now),
+        records=records.staging(store, deployment, person.id),
         **rest,
     )
 
 
-class Run:
-    def __init__(self, desk: "Desk", snapshot: Snapshot, trace: Trace) -> None:
-        self.desk = desk
-        self.snapshot = snapshot
-        self.trace = trace
-        self.line = snapshot.line
-        self.deployment = deployment = snapshot.line.deployment
-        self.conversation = conversation = snapshot.conversation
-        self.status = conversation.status
-        self.state: dict[str, Any] = from_json(to_json(conversation.state))
-        """The engine's own memory: the guided step, a pending consent, whether a handoff was acknowledged."""
-        self.model_reply = ""
-        self.evidence = Evidence()
-        self.finder = TurnFinder(self, deployment.knowledge) if deployment.knowledge else None
-        self.unanswered = False
-        """Whether the person asked something that the sources do not answer."""
-
-        language = conversation.language
-        for message in snapshot.inputs:
-            if message.text and not message.picked:
-                language = deployment.languages.choose(message.text, language)
-        self.language_known = language is not None
-        closes = self.line.window_closes(conversation)
-        self.turn = new_turn(
-            desk,
-            deployment,
-            snapshot.person,
-            conversation.channel,
-            language,
-            inputs=snapshot.inputs,
-            _history=snapshot.history,
-            memory=self.state.pop("memory", {}),
-            finder=self.finder,
-            window_closes=deployment.local_time(closes) if closes else None,
-            with_staff=self.status != "bot" if snapshot.timer else self.status in ("handoff", "takeover"),
-            hazards=[name for message in snapshot.inputs for name in message.hazards],
-        )
-
-    @property
-    def insistent(self) -> bool:
-        """After enough restarts, a turn commits even though the customer has written again."""
-        return self.conversation.restarts >= MOST_RESTARTS
-
-    @property
-    def last_said(self) -> Message | None:
-        """The last thing that the customer was sent, safety texts apart."""
-        return next(
-            (
-                each
-                for each in reversed(self.snapshot.history)
-                if each.role != "customer" and not each.hazards
-            ),
-            None,
-        )
-
-    @property
-    def only_voice(self) -> bool:
-        """Whether there is nothing to go on but voice notes that nobody has transcribed."""
-        kinds = {each.kind for message in self.snapshot.inputs for each in message.attachments}
-        return kinds == {"audio"} and not self.turn.text
-
-    def only_input(self) -> Message | None:
-        """The turn's one message. Tapping a button twice is one."""
-        first, *rest = self.snapshot.inputs
-        return first if all(first.picked and each.picked == first.picked for each in rest) else None
-
-    async def check_not_superseded(self) -> None:
-        current = await self.desk.store.quick_read(conversations.progress, self.conversation.id)
-        if current is None or current.version != self.conversation.version:
-            raise Superseded
-        if current.arrivals != self.conversation.arrivals and not self.insistent:
-            raise Superseded
+def _language(snapshot: Snapshot) -> str | None:
+    language = snapshot.conversation.language
+    for text in snapshot.typed:
+        language = snapshot.line.deployment.languages.choose(text, language)
+    return language

@@ -1,136 +1,173 @@
 """The one commit that ends a turn."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
-from frontdesk.core.draft import Alert, Handoff
+from frontdesk.core.draft import Alert, Effect, Handoff, Timer
 from frontdesk.core.messages import Content
-from frontdesk.engine.services import alerts
-from frontdesk.engine.services import budget
+from frontdesk.core.state import State
+from frontdesk.engine import records, staff
+from frontdesk.engine.outbox import enqueue
+from frontdesk.engine.services import alerts, budget
 from frontdesk.engine.turn import consent
-from frontdesk.engine.jobs import geocoding
-from frontdesk.engine import staff
-from frontdesk.engine.outbox.lane import enqueue
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn.attempt import Attempt, Decision
 from frontdesk.engine.turn.snapshot import Snapshot
 from frontdesk.engine.turn.timers import outside_quiet_hours
-from frontdesk.store import activity, conversations, jobs, messages, records, timers, unanswered
+from frontdesk.store import activity, conversations, jobs, messages, timers, unanswered
+from frontdesk.store.conversations import Status
 from frontdesk.store.traces import Trace
-from frontdesk.store.transaction import Conflict, Transaction
+from frontdesk.store.transaction import Conflict, Transaction, quick
 
 
-def commit(tx: Transaction, run: Run) -> None:
-    """Apply everything that a turn staged, if what it read is unchanged. Otherwise raises `Conflict`."""
-    turn, draft, snapshot, id = run.turn, run.turn.draft, run.snapshot, run.conversation.id
-    handoff = draft.handoff if run.status in ("bot", "closed") else None
-    opted_out = run.conversation.opted_out if draft.opted_out is None else draft.opted_out
-    reply = _reply(run, opted_out)
-    columns = _columns(run, handoff, reply)
+@dataclass(frozen=True)
+class Result:
+    """Everything that a turn changes, and the snapshot that it rests on."""
+
+    snapshot: Snapshot
+    trace: Trace
+    status: Status
+    state: State
+    language: str | None
+    opted_out: bool
+    reply: Content | None
+    records: records.Batch
+    timers: Mapping[str, Timer | None]
+    """By name. None cancels."""
+    handoff: Handoff | None
+    alerts: Sequence[Alert]
+    effects: Sequence[Effect]
+    unanswered: bool
+    failure: str | None
+    """The kind of error for which the turn was parked."""
+
+
+def result_of(attempt: Attempt, decision: Decision, failure: str | None = None) -> Result:
+    """Put together what was decided and what the assistant's code has staged."""
+    turn, draft, snapshot = attempt.turn, attempt.turn.draft, attempt.snapshot
+    opted_out = attempt.conversation.opted_out if draft.opted_out is None else draft.opted_out
+    reply = _reply(attempt, decision, opted_out)
+    status, state, handoff = decision.status, replace(decision.state, memory=turn.memory), None
+    if draft.handoff and status in ("bot", "closed"):
+        status, state = "handoff", state.handed_off()
+        handoff = replace(draft.handoff, details=draft.handoff.details or f"They wrote: {turn.text[:1000]}")
+    elif reply:
+        asked = consent.pending(turn, draft.consent) if draft.consent else None
+        state = state.asking(decision.response.step, asked)
+    return Result(
+        snapshot,
+        attempt.trace,
+        status,
+        state,
+        turn.language if attempt.conversation.language or snapshot.typed else None,
+        opted_out,
+        reply,
+        records.prepare(attempt.deployment, turn.records),
+        {
+            name: timer and outside_quiet_hours(snapshot, timer, turn.now.timestamp())
+            for name, timer in draft.timers.items()
+        },
+        handoff,
+        draft.alerts,
+        draft.effects,
+        decision.response.unanswered,
+        failure,
+    )
+
+
+def _reply(attempt: Attempt, decision: Decision, opted_out: bool) -> Content | None:
+    turn, draft, timer, response = attempt.turn, attempt.turn.draft, attempt.snapshot.timer, decision.response
+    if decision.status == "takeover" or (timer and opted_out) or (draft.silent and not draft.said):
+        return None
+    text = "\n\n".join(filter(None, [*(draft.said or [response.text]), *draft.postscripts]))
+    if not (text or draft.links):
+        return None
+    choices = consent.choices(turn, draft.consent) if draft.consent and not draft.handoff else draft.choices
+    return Content(
+        text=text,
+        choices=tuple(choices),
+        links=tuple(draft.links),
+        sources=() if draft.opted_out else response.sources or tuple(draft.sources),
+        language=turn.language,
+        proactive=timer is not None,
+        schedule=timer.schedule if timer else None,
+    )
+
+
+@quick
+def commit(tx: Transaction, result: Result) -> None:
+    """Apply a result, if what its turn read is unchanged. Otherwise raises `Conflict`."""
+    snapshot, trace = result.snapshot, result.trace
+    conversation, deployment, id = snapshot.conversation, snapshot.line.deployment, snapshot.conversation.id
     if not conversations.advance(
-        tx, run.conversation, despite_arrivals=run.insistent, opted_out=opted_out, **columns
+        tx,
+        conversation,
+        status=result.status,
+        state=result.state,
+        language=result.language,
+        opted_out=result.opted_out,
+        handoff_reason=result.handoff.reason if result.handoff else None,
+        despite_arrivals=snapshot.is_last_restart,
     ):
         raise Conflict
-
-    records.check_unchanged(tx, turn.records.seen.values())
-    if changes := turn.records.changes.values():
-        records.apply(tx, run.deployment.scope(), changes, f"turn:{run.trace.id}")
-        geocoding.queue(tx, run.deployment, (change.after for change in changes))
-    messages.mark_answered(tx, snapshot.inputs, run.trace.id)
-    if reply:
-        enqueue(tx, run.line, id, "assistant", reply, turn_id=run.trace.id)
-    if reply and snapshot.inputs:
-        activity.count_reply(tx, run.deployment.name, tx.now - snapshot.inputs[-1].created_at)
-    if run.unanswered:
-        unanswered.add(tx, id, run.trace.id)
-    _store_timers(tx, run, follow_ups=not opted_out and columns["status"] == "bot")
-    for alert in draft.alerts:
-        alerts.queue(tx, run.deployment, run.conversation, alert)
-    if handoff:
-        _alert_handoff(tx, run, handoff)
-        activity.count(tx, "handoffs", run.deployment.name)
-    if run.status == "takeover":
-        staff.await_reply(tx, run.deployment, run.conversation, snapshot.inputs)
-    for effect in draft.effects:
+    records.commit(tx, result.records, f"turn:{trace.id}", audited=None)
+    messages.mark_answered(tx, snapshot.inputs, trace.id)
+    if result.reply:
+        enqueue(tx, snapshot.line, id, "assistant", result.reply, turn_id=trace.id)
+    if result.reply and snapshot.inputs:
+        activity.count_reply(tx, deployment.name, tx.now - snapshot.inputs[-1].created_at)
+    _store_timers(tx, result)
+    _tell_staff(tx, result)
+    for effect in result.effects:
         jobs.add(tx, id, "effect", {"name": effect.name, "arguments": effect.data})
-    if snapshot.summary_due and run.trace.mode == "model":
+    if snapshot.summary_due and trace.mode == "model":
         jobs.cancel(tx, id, "summary")
         jobs.add(tx, id, "summary", {"through": snapshot.summary_due})
-    budget.charge(tx, run.deployment, run.conversation, run.trace)
+    budget.charge(tx, deployment, conversation, trace)
     tx.changed.add(id)
 
 
+@quick
 def discard(tx: Transaction, snapshot: Snapshot, trace: Trace) -> None:
     """Keep only what the attempt cost, and start again."""
     conversation = snapshot.conversation
     if (current := conversations.get(tx, conversation.id, lock=True)) is None:
         trace = replace(trace, steps=[])  # They may have been forgotten meanwhile.
     elif current.version == conversation.version:  # Otherwise the counts may be a later turn's by now.
-        tries = current.tries if current.arrivals == conversation.arrivals else conversation.tries
-        conversations.note(tx, conversation.id, restarts=conversation.restarts + 1, tries=tries)
+        conversations.count_restart(tx, conversation, current)
     merged_into = conversations.holding(tx, snapshot.inputs[0].id) if snapshot.inputs else None
     trace = replace(trace, conversation_id=(merged_into or conversation).id)
     budget.charge(tx, snapshot.line.deployment, conversation, trace)
     tx.wake("turn", conversation.id)
 
 
-def _reply(run: Run, opted_out: bool) -> Content | None:
-    draft, proactive = run.turn.draft, run.snapshot.timer is not None
-    if run.status == "takeover" or (proactive and opted_out) or (draft.silent and not draft.said):
-        return None
-    text = "\n\n".join(filter(None, [*(draft.said or [run.model_reply]), *draft.postscripts]))
-    if not (text or draft.links):
-        return None
-    choices = (
-        consent.choices(run.turn, draft.consent) if draft.consent and not draft.handoff else draft.choices
-    )
-    return Content(
-        text=text,
-        choices=tuple(choices),
-        links=tuple(draft.links),
-        sources=() if draft.opted_out else tuple(draft.sources),
-        language=run.turn.language,
-        proactive=proactive,
-        schedule=run.snapshot.timer.schedule if run.snapshot.timer else None,
-    )
-
-
-def _columns(run: Run, handoff: Handoff | None, reply: Content | None) -> dict[str, object]:
-    turn = run.turn
-    state = {**run.state, "memory": turn.memory}
-    if reply:
-        state.pop("consent", None)  # A yes would now be an answer to something else.
-        if turn.draft.consent and not handoff:
-            state["consent"] = consent.stored(turn, turn.draft.consent)
-    columns: dict[str, object] = {"state": state, "status": run.status, "restarts": 0, "tries": 0}
-    if run.language_known:
-        columns["language"] = turn.language
-    if handoff:
-        lasting = {name: state[name] for name in ("memory", "pace") if name in state}
-        columns |= {"status": "handoff", "handoff_reason": handoff.reason, "state": lasting}
-        columns["staff_at"] = run.trace.started_at
-        columns["unread"] = max(run.conversation.unread, 1)
-    return columns
-
-
-def _store_timers(tx: Transaction, run: Run, *, follow_ups: bool) -> None:
-    id, fired = run.conversation.id, run.snapshot.timer
+def _store_timers(tx: Transaction, result: Result) -> None:
+    id, fired = result.snapshot.conversation.id, result.snapshot.timer
+    follow_ups = result.status == "bot" and not result.opted_out
     if fired:
         timers.cancel(tx, id, fired.name)
         tx.wake("turn", id)
-    if run.deployment.assistant.timers and not (fired and follow_ups):
+    if result.snapshot.line.deployment.assistant.timers and not (fired and follow_ups):
         timers.cancel_follow_ups(tx, id)
-    for name, timer in run.turn.draft.timers.items():
+    for name, timer in result.timers.items():
         if timer is None or (timer.follow_up and not follow_ups):
             timers.cancel(tx, id, name)
         else:
-            timers.put(tx, id, outside_quiet_hours(run, timer) if timer.follow_up else timer)
+            timers.put(tx, id, timer)
 
 
-def _alert_handoff(tx: Transaction, run: Run, handoff: Handoff) -> None:
-    details = handoff.details or f"They wrote: {run.turn.text[:1000]}"
-    alerts.queue(
-        tx, run.deployment, run.conversation, Alert(f"A person is needed ({handoff.reason})", details)
-    )
-    jobs.cancel(tx, run.conversation.id, "reminder")
-    for delay in staff.REMINDERS:
-        reminder = Alert(f"Still waiting for a person ({handoff.reason})", details)
-        alerts.queue(tx, run.deployment, run.conversation, reminder, remind_at=tx.now + delay)
+def _tell_staff(tx: Transaction, result: Result) -> None:
+    snapshot = result.snapshot
+    conversation, deployment = snapshot.conversation, snapshot.line.deployment
+    for alert in result.alerts:
+        alerts.queue(tx, deployment, conversation, alert)
+    if result.handoff:
+        staff.ask_for(tx, deployment, conversation, result.handoff)
+    if result.unanswered:
+        unanswered.add(tx, conversation.id, result.trace.id)
+    if result.failure and snapshot.timer:
+        jobs.add_given_up(tx, conversation.id, "timer", asdict(snapshot.timer), result.failure)
+    if result.status == "takeover":
+        staff.await_reply(tx, deployment, conversation, snapshot.inputs)
+    elif result.failure:
+        for message in snapshot.inputs:
+            messages.set_error(tx, message.id, "The assistant could not answer this")

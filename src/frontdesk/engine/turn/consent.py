@@ -1,8 +1,7 @@
 """Consent: a tool that must be confirmed runs only on the person's yes to the runtime's own question."""
 
 import math
-from dataclasses import asdict
-from typing import Any, Literal
+from typing import Literal
 
 from frontdesk.core.clock import HOUR
 from frontdesk.core.draft import Consent
@@ -10,9 +9,11 @@ from frontdesk.core.errors import ToolError
 from frontdesk.core.messages import Choice, Message
 from frontdesk.core.phrases import Phrases
 from frontdesk.core.records import Record
+from frontdesk.core.state import PendingConsent
 from frontdesk.core.texts import escape
 from frontdesk.core.turn import Turn
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn.snapshot import Snapshot
+from frontdesk.store.traces import Trace
 
 Outcome = Literal["settled", "declined", "unrelated"]
 _PREFIX = "consent:"
@@ -22,43 +23,45 @@ def choices(turn: Turn, consent: Consent) -> list[Choice]:
     return [Choice(f"{_PREFIX}{consent.nonce}:{answer}", turn.translate(answer)) for answer in ("yes", "no")]
 
 
-def stored(turn: Turn, consent: Consent) -> dict[str, Any]:
+def pending(turn: Turn, consent: Consent) -> PendingConsent:
     """The consent as the next turn needs it, with the versions that its records have after this commit."""
     seen, changes = turn.records.seen, turn.records.changes
     versions = {id: (seen[id].version if id in seen else 0) + (id in changes) for id in consent.records}
-    return {**asdict(consent), "records": versions, "asked_at": turn.now.timestamp()}
+    return PendingConsent(consent.tool, consent.arguments, versions, consent.nonce, turn.now.timestamp())
 
 
-async def settle(run: Run, pending: dict[str, Any] | None) -> Outcome:
+async def settle(turn: Turn, snapshot: Snapshot, trace: Trace) -> Outcome:
     """Act on the answer to a pending question. Whatever the outcome, that question is over."""
-    turn, answer = run.turn, run.only_input()
-    if answer is None or answer.attachments:
+    asked, (answer, *rest) = snapshot.conversation.state.consent, snapshot.inputs
+    # Tapping a button twice counts as one message.
+    is_alone = all(answer.picked and each.picked == answer.picked for each in rest)
+    if not is_alone or answer.attachments:
         return "unrelated"
-    button = f"{_PREFIX}{pending['nonce']}" if pending else None
+    button = f"{_PREFIX}{asked.nonce}" if asked else None
     if answer.picked and answer.picked.startswith(_PREFIX) and answer.picked.rpartition(":")[0] != button:
         turn.say("too_late")
         return "settled"
-    if pending is None or pending["tool"] not in turn.assistant.tools:
+    if asked is None or asked.tool not in turn.assistant.tools:
         return "unrelated"
     tapped = answer.picked == f"{button}:yes"
-    if not (tapped or _says_yes(turn, answer, pending["tool"])):
+    if not (tapped or _says_yes(turn, answer, asked.tool)):
         return (
             "declined"
             if answer.picked == f"{button}:no" or turn.texts.says(answer.text, "words.no")
             else "unrelated"
         )
 
-    tool = turn.assistant.tools[pending["tool"]]
+    tool = turn.assistant.tools[asked.tool]
     try:
-        arguments = await tool.bind(turn, pending["arguments"])
+        arguments = await tool.bind(turn, asked.arguments)
         versions = {each.id: each.version for each in arguments.values() if isinstance(each, Record)}
-        in_time = turn.now.timestamp() - pending["asked_at"] <= HOUR
+        in_time = turn.now.timestamp() - asked.asked_at <= HOUR
         if (
             in_time
-            and versions == pending["records"]
-            and (tapped or _written_after(answer, run.last_said, f"{button}:yes"))
+            and versions == asked.records
+            and (tapped or _written_after(answer, snapshot.last_said, f"{button}:yes"))
         ):
-            run.trace.add("consent", tool=tool.name, arguments=pending["arguments"])
+            trace.add("consent", tool=tool.name, arguments=asked.arguments)
             await tool.run(turn, arguments)
         else:
             await tool.call(turn, arguments)  # They meant yes, but not provably to this. Ask afresh.

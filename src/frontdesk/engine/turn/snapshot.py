@@ -1,24 +1,22 @@
 """What a turn reads before it starts, and whether it is time to."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
-from frontdesk.engine.services import budget
-from frontdesk.engine.turn import history
-from frontdesk.engine.setup import overrides
 from frontdesk.engine import staff
+from frontdesk.engine.services import Services, budget
+from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment, Line
+from frontdesk.engine.turn import history
 from frontdesk.store import conversations, knowledge, media, messages, outbox, people, timers
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.media import Media
-from frontdesk.store.messages import Said
+from frontdesk.store.messages import History
 from frontdesk.store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from frontdesk.engine.desk import Desk
-
+MOST_RESTARTS = 2
 MEDIA_WAIT_SECONDS = 10
 _SEND_WAIT_SECONDS = 2
 _LONGEST_BURST = 8
@@ -32,17 +30,38 @@ class Snapshot(NamedTuple):
     inputs: list[Message]
     files: dict[str, Media]
     timer: Timer | None
-    history: Said
+    history: History
     summary_due: int | None
     may_use_model: bool
     has_knowledge: bool
 
+    @property
+    def is_last_restart(self) -> bool:
+        """After enough restarts, a turn commits even though the customer has written again."""
+        return self.conversation.restarts >= MOST_RESTARTS
 
-def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None:
+    @property
+    def typed(self) -> list[str]:
+        return [message.text for message in self.inputs if message.text and not message.picked]
+
+    @property
+    def last_said(self) -> Message | None:
+        """The last thing that the customer was sent, safety texts apart."""
+        sent = (each for each in reversed(self.history) if each.role != "customer" and not each.hazards)
+        return next(sent, None)
+
+    @property
+    def only_voice(self) -> bool:
+        """Whether there is nothing to go on but voice notes that nobody has transcribed."""
+        kinds = {each.kind for message in self.inputs for each in message.attachments}
+        return kinds == {"audio"} and not any(message.text for message in self.inputs)
+
+
+def load(tx: Transaction, services: Services, conversation_id: str) -> Snapshot | None:
     """None if there is nothing to answer yet. The lane is then woken for when there will be."""
     conversation = conversations.get(tx, conversation_id)
-    line = desk.routes.get(conversation.route) if conversation else None
-    if not (conversation and line) or desk.is_catching_up(line):
+    line = services.routes.get(conversation.route) if conversation else None
+    if not (conversation and line) or line.channel.name in services.catching_up:
         return None
     inputs = messages.waiting(tx, conversation_id)
     needed = [each for message in inputs for each in message.attachments if not each.transcribed]
@@ -62,7 +81,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     deployment = line.deployment
     overrides.refresh(tx, deployment)
     earlier, summary_due = history.load(tx, deployment, conversation)
-    may_use_model = bool(inputs and deployment.chain) and budget.allows_a_model(tx, line, conversation)
+    may_use_model = bool(inputs and deployment.model_names) and budget.allows_a_model(tx, line, conversation)
     person = people.get(tx, conversation.person_id)
     known = _has_knowledge(tx, deployment)
     return Snapshot(
@@ -72,8 +91,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
 
 def _awaits_question(tx: Transaction, conversation: Conversation, inputs: list[Message]) -> bool:
     """A quick answer can come before the provider has told us that it took the question."""
-    asked = "guided" in conversation.state or "consent" in conversation.state
-    if not asked or tx.now > inputs[-1].created_at + _SEND_WAIT_SECONDS:
+    if not conversation.state.has_question or tx.now > inputs[-1].created_at + _SEND_WAIT_SECONDS:
         return False
     return any(each.message.status == "sending" for each in outbox.unsent(tx, conversation.id))
 

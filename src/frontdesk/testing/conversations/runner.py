@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from frontdesk.config import Config
 from frontdesk.core.assistant import Assistant
-from frontdesk.engine.setup.deployment import installed_assistants
 from frontdesk.engine.inbound.local_chat import Refused
+from frontdesk.engine.setup.deployment import installed_assistants
 from frontdesk.testing.conversations.checks import Check, Expectation, Verdict, judge, understand
 from frontdesk.testing.conversations.expect import ScriptError
 from frontdesk.testing.conversations.files import Burst, Checkpoint, ConversationTest

@@ -16,11 +16,11 @@ from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.records import Query
 from frontdesk.core.work import Work
-from frontdesk.engine.outbox import rendering
-from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.dispatch.local import LocalDispatcher, Runner
 from frontdesk.engine.inbound.local_chat import LocalChat, Refused
+from frontdesk.engine.outbox import rendering
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store import conversations, jobs, messages, records, traces
 from frontdesk.store.database import Store
 from frontdesk.store.jobs import Job
@@ -80,7 +80,7 @@ class Sandbox:
                 dispatcher.store, line = desk.store, desk.lines[_CHANNEL]
                 line.deployment.alert_urls = [SecretStr("held")]  # With nowhere to go, none would be queued.
                 sender = Sender(("test:customer",), "customer", **customer.model_dump())
-                yield Chat(LocalChat(desk, line, sender), clock, dispatcher.held)
+                yield Chat(desk, LocalChat(desk.services, line, sender), clock, dispatcher.held)
 
     async def _stock(self) -> None:
         """Make the tables and read the knowledge once, for every conversation."""
@@ -89,7 +89,7 @@ class Sandbox:
             raise FrontdeskError(f"{self.deployment.name} uses no knowledge, so it cannot be given any.")
         async with Desk(self._config) as desk:
             if knowledge and (knowledge.guide or self._knowledge):
-                library = await desk.shelf.library()
+                library = await desk.libraries.library()
                 workspace = self.deployment.config.workspace
                 if knowledge.guide:
                     await library.add(
@@ -125,7 +125,8 @@ class _Holding(LocalDispatcher):
 
 
 class Chat:
-    def __init__(self, local: LocalChat, clock: MovableClock, held: Sequence[Job]) -> None:
+    def __init__(self, desk: Desk, local: LocalChat, clock: MovableClock, held: Sequence[Job]) -> None:
+        self._desk = desk
         self._local = local
         self._clock = clock
         self._held = held
@@ -143,13 +144,13 @@ class Chat:
                     await self._local.send(self._button(action.label))
                 case Wait():
                     seconds = action.seconds
-        await pass_time(self._local.desk, self._clock, seconds)
+        await pass_time(self._desk, self._clock, seconds)
         id = await self._local.conversation_id()
-        replies, self._seen = await self._local.desk.store.write(self._replies, id)
+        replies, self._seen = await self._desk.store.write(self._replies, id)
         self._exchanges.append(Exchange(burst.written, replies))
 
     async def outcome(self) -> Outcome:
-        return await self._local.desk.store.read(self._outcome, await self._local.conversation_id())
+        return await self._desk.store.read(self._outcome, await self._local.conversation_id())
 
     def _button(self, label: str) -> Content:
         replies = [reply for exchange in self._exchanges for reply in exchange.replies]
@@ -161,9 +162,11 @@ class Chat:
 
     def _replies(self, tx: Transaction, id: str) -> tuple[list[Reply], int]:
         new = messages.latest(tx, id, 10_000, after=self._seen)
-        site_url = self._local.desk.site_url
+        site_url = self._desk.site_url
         replies = [
-            Reply(each, rendering.as_markdown(tx, id, each, site_url)) for each in new if each.role == "assistant"
+            Reply(each, rendering.as_markdown(tx, id, each, site_url))
+            for each in new
+            if each.role == "assistant"
         ]
         return replies, new[-1].id if new else self._seen
 

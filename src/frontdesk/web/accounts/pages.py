@@ -5,9 +5,9 @@ import re
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from frontdesk.core.errors import FrontdeskError
 from frontdesk.admin import passwords
 from frontdesk.admin.accounts import set_password
+from frontdesk.core.errors import FrontdeskError
 from frontdesk.engine.desk import Desk
 from frontdesk.store import accounts, audit, sessions
 from frontdesk.store.accounts import Account

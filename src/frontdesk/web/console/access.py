@@ -4,9 +4,9 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from frontdesk.core.errors import FrontdeskError
 from frontdesk.admin import passwords
 from frontdesk.admin.accounts import add, remove, set_password, set_role
+from frontdesk.core.errors import FrontdeskError
 from frontdesk.store import accounts, audit
 from frontdesk.store.accounts import Account, Role
 from frontdesk.web.console.visit import Admin, Entry, Visit, found

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Depends, Response
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.ids import digest, without_link_tokens
 from frontdesk.engine import staff
-from frontdesk.engine.staff import triage
-from frontdesk.engine.setup.deployment import Line
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
+from frontdesk.engine.setup.deployment import Line
+from frontdesk.engine.staff import triage
 from frontdesk.store import traces
 from frontdesk.store.conversations import Route
 from frontdesk.store.inbox import Summary

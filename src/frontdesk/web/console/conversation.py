@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.core.records import Query, Record
+from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.outbox.rendering import address
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.store import conversations, jobs, media, merging, messages, records, search, transcripts
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries

@@ -33,8 +33,8 @@ async def first_knowledge(visit: Staff) -> Response:
 async def show_knowledge(visit: Staff, assistant: str) -> Response:
     deployment, knowledge = _chosen(visit, assistant)
     if deployment.config.knowledge_folder:
-        await visit.desk.shelf.library_for(deployment)
-    hits = await visit.desk.shelf.search(deployment, visit.query("q")) if visit.query("q") else None
+        await visit.desk.libraries.library_for(deployment)
+    hits = await visit.desk.libraries.search(deployment, visit.query("q")) if visit.query("q") else None
     store, paging = visit.desk.store, visit.paging()
     sources = await store.read(stored.list_sources, visit.workspace, knowledge.namespace)
     return await visit.render(
@@ -56,7 +56,7 @@ async def add_sources(visit: Admin, assistant: str) -> Response:
     files = [each for each in visit.form.getlist("files") if isinstance(each, UploadFile) and each.filename]
     if not files:
         raise FrontdeskError("Choose a file.")
-    library, results = await visit.desk.shelf.library(), []
+    library, results = await visit.desk.libraries.library(), []
     for file in files:
         name = PureWindowsPath((file.filename or "").replace("\0", "")).name[-200:]
         content = await file.read()
@@ -83,7 +83,7 @@ async def remove_source(visit: Admin, assistant: str) -> Response:
     found(next((each for each in sources if each.name == name), None))
     if _is_built_in(knowledge, name):
         raise FrontdeskError("This source is in the assistant's own folder, and would be added again.")
-    await (await visit.desk.shelf.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
+    await (await visit.desk.libraries.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
     await _audit(visit, "removed the source", name, assistant)
     return visit.done(f"Removed {name}.")
 

@@ -90,7 +90,7 @@ def _median_band(speed: Chart) -> str:
 
 
 async def _quotas(visit: Visit, today: date) -> list[Quota]:
-    limits, month = visit.desk.shelf.web.limits, f"{today:%Y-%m}"
+    limits, month = visit.desk.libraries.web.limits, f"{today:%Y-%m}"
     used = await visit.desk.store.read(activity.since, [f"web_search:{name}" for name in limits], month)
     return [
         Quota(f"{name}, {when}", int(used.get((f"web_search:{name}", period), 0)), limit)

@@ -11,8 +11,8 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.engine.desk import Desk
+from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.store import audit, inbox
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction

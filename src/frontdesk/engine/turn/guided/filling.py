@@ -7,12 +7,11 @@ from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Form, Question
 from frontdesk.core.intake import Intake
 from frontdesk.core.messages import Choice
+from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
-from frontdesk.engine.turn.guided import answers
-from frontdesk.engine.turn.guided import buttons
-from frontdesk.engine.turn.guided import menu
+from frontdesk.engine.turn.guided import answers, buttons, menu
 from frontdesk.engine.turn.guided.listening import Heard
-from frontdesk.engine.turn.guided.steps import Step, unless_it_ends
+from frontdesk.engine.turn.guided.steps import unless_it_ends
 
 _QUOTED = 200
 

@@ -1,56 +1,68 @@
 """One turn of guided mode: take what the messages give, then ask the next thing."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Form, Question
+from frontdesk.core.messages import Message
+from frontdesk.core.state import Step
 from frontdesk.core.texts import escape
-from frontdesk.engine.turn.guided import buttons
-from frontdesk.engine.turn.guided import menu
+from frontdesk.core.turn import Turn
+from frontdesk.engine.turn.attempt import Attempt, Response
+from frontdesk.engine.turn.guided import buttons, menu
 from frontdesk.engine.turn.guided.filling import Filling
 from frontdesk.engine.turn.guided.listening import Heard, acknowledge_attachments, listen
-from frontdesk.engine.turn.guided.questions import answer_question
-from frontdesk.engine.turn.guided.steps import Ended, Step, unless_it_ends
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn.guided.questions import Outcome, answer_question
+from frontdesk.engine.turn.guided.steps import Ended, unless_it_ends
 
 
-async def guide(run: Run, stored: dict[str, Any] | None, *, declined: bool) -> None:
-    """`stored` is the step that the last turn left. `declined` is a no to a confirmation."""
-    turn = run.turn
-    turn.guided, run.trace.mode = True, "guided"
-    if run.last_said is None:
+async def answer(attempt: Attempt, *, declined: bool) -> Response:
+    """`declined` is a no to a confirmation."""
+    turn, asked, last_said = attempt.turn, attempt.conversation.state.step, attempt.snapshot.last_said
+    turn.guided, attempt.trace.mode = True, "guided"
+    if last_said is None:
         intake = turn.assistant.intake
         turn.say(intake.greeting(turn) if intake else turn.translate("greeting", title=turn.title))
-    elif stored is None and run.deployment.chain:
+    elif asked is None and attempt.deployment.model_names:
         turn.say("guided.outage")
+    outcomes: list[Outcome] = []
+
+    async def look_up(question: str) -> bool:
+        outcomes.append(await answer_question(attempt, question))
+        return outcomes[-1] == "answered"
+
     try:
-        step = await _Guide(run, Step(**stored) if stored else Step("nothing")).answer(declined)
+        step: Step | None = await _Guide(turn, asked or Step("nothing"), last_said, look_up).answer(declined)
     except Ended:
-        return
+        step = None
     except ToolError as error:
         turn.say(escape(error.args[0]))
         step = await menu.offer(turn)
-    run.state["guided"] = asdict(step)
+    return Response(step=step, unanswered="not_found" in outcomes)
 
 
-async def offer_menu(run: Run) -> None:
-    """Put the menu under a reply that the runtime made."""
-    run.state["guided"] = asdict(await menu.offer(run.turn))
+async def after_consent(attempt: Attempt) -> Response:
+    """Put the menu under the reply to a confirmation."""
+    return Response(step=await menu.offer(attempt.turn))
 
 
-async def resume(run: Run, form_id: str) -> None:
+async def resume(turn: Turn, form_id: str) -> Step | None:
     """Ask a form's next question unprompted, so that the next message is taken as its answer."""
-    intake = run.turn.assistant.intake
-    if intake and (form := await run.turn.records.get(intake.form, form_id)):
-        run.state["guided"] = asdict(await Filling(run.turn, intake, form).go_on())
+    intake = turn.assistant.intake
+    if intake and (form := await turn.records.get(intake.form, form_id)):
+        return await Filling(turn, intake, form).go_on()
+    return None
 
 
 class _Guide:
-    def __init__(self, run: Run, step: Step) -> None:
-        self.run = run
-        self.turn = run.turn
-        self.intake = run.turn.assistant.intake
+    def __init__(
+        self, turn: Turn, step: Step, last_said: Message | None, look_up: Callable[[str], Awaitable[bool]]
+    ) -> None:
+        """`look_up` says something about a question, and gives False if that was only that we cannot answer."""
+        self.turn = turn
+        self.last_said = last_said
+        self.look_up = look_up
+        self.intake = turn.assistant.intake
         self.step = step
         self.filling: Filling | None = None
 
@@ -65,7 +77,7 @@ class _Guide:
             turn.say(note)
 
         waiting = self.filling.waiting(self.step) if self.filling else None
-        heard = listen(self.run, self.step, waiting)
+        heard = listen(turn, self.last_said, self.step, waiting)
         if turn.hazards:
             step = await self.filling.pause(waiting, heard, self.step) if self.filling else Step("paused")
             turn.say("guided.safety_first")
@@ -100,12 +112,10 @@ class _Guide:
             waiting = None
         elif waiting is None and command is None and heard.statement:
             command = self._implied_by(heard.statement)
-            if command is None and self.filling is None and (self.run.last_said or self.intake is None):
+            if command is None and self.filling is None and (self.last_said or self.intake is None):
                 question = f"{question} {heard.statement}".strip()
 
-        answered = not question or await unless_it_ends(
-            turn, answer_question(self.run, question), may_speak=True
-        )
+        answered = not question or await unless_it_ends(turn, self.look_up(question), may_speak=True)
         step = await self._obey(
             command, waiting or (self.filling.unpause(self.step) if self.filling else None)
         )
@@ -148,7 +158,7 @@ class _Guide:
         return self.filling.ask_which_field()
 
     async def _show_menu(self) -> Step:
-        first = self.run.last_said is None
+        first = self.last_said is None
         self.turn.say("guided.first_menu" if first else "guided.menu")
         step = await menu.offer(self.turn)
         return Step("greeting") if first else step

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from frontdesk.core.forms import Question
+from frontdesk.core.messages import Message
+from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons
-from frontdesk.engine.turn.guided.steps import Step
-from frontdesk.engine.turn.attempt import Run
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,8 @@ class Heard:
     statement: str
 
 
-def listen(run: Run, step: Step, waiting: Question | None) -> Heard:
-    """`waiting` is the form's question that was last asked, if any."""
-    turn, prompt = run.turn, run.last_said
+def listen(turn: Turn, prompt: Message | None, step: Step, waiting: Question | None) -> Heard:
+    """`prompt` is the last thing that they were sent. `waiting` is the form's question that was last asked, if any."""
     # Where a number could be the answer itself, it does not stand for a button.
     numbered = step.kind != "entry" and (
         waiting is None or bool(waiting.fixed_choices or (waiting.ask.choices and waiting.type is str))

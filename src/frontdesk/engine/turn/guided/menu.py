@@ -6,10 +6,10 @@ from frontdesk.core.assistant import MenuEntry
 from frontdesk.core.errors import ToolError
 from frontdesk.core.messages import Choice
 from frontdesk.core.records import Record
+from frontdesk.core.state import Step
 from frontdesk.core.texts import escape
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided.buttons import CARRY_ON, ENTRY, MENU, PERSON, START, button
-from frontdesk.engine.turn.guided.steps import Step
 
 _MOST_RECORDS = 12
 

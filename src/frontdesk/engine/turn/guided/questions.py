@@ -2,27 +2,30 @@
 
 import re
 from collections import Counter
+from typing import Literal
 
 from frontdesk.core.texts import Markdown
-from frontdesk.engine.turn.model.lookup import question_in
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn.attempt import Attempt
+from frontdesk.engine.turn.sources.finder import question_in
 from frontdesk.knowledge.passage import Hit
+
+Outcome = Literal["answered", "not_found", "cannot_answer"]
 
 _FITS_A_STATEMENT = 0.5
 _AS_GOOD = 0.9
 _LONGEST_PAIR = 1200
 
 
-async def answer_question(run: Run, question: str) -> bool:
-    """Say something about it. False if that was only that we cannot answer."""
-    turn, knowledge = run.turn, run.deployment.knowledge
+async def answer_question(attempt: Attempt, question: str) -> Outcome:
+    """Quote what the sources have on it, or say that they have nothing."""
+    turn, knowledge = attempt.turn, attempt.deployment.knowledge
     hook = turn.assistant.hooks.on_question
     if answered := await hook(turn, question) if hook else None:
-        return True
-    if not (knowledge and run.finder and run.snapshot.has_knowledge):
+        return "answered"
+    if not (knowledge and attempt.finder and attempt.snapshot.has_knowledge):
         turn.say("guided.cannot_answer")
-        return False
-    hits, least = await run.finder.hits(question), knowledge.min_evidence
+        return "cannot_answer"
+    hits, least = await attempt.finder.hits(question), knowledge.min_evidence
     if not (asked := bool(question_in(turn, question))):  # "My roof is gone" wants no passage on roofs.
         least = max(least or 0, _FITS_A_STATEMENT)
 
@@ -30,25 +33,24 @@ async def answer_question(run: Run, question: str) -> bool:
         return [hit for hit in hits if (hit.relevant if least is None else hit.evidence >= least)]
 
     each_best = [
-        hit for part in run.finder.parts(question) for hit in fitting(await run.finder.hits(part))[:1]
+        hit for part in attempt.finder.parts(question) for hit in fitting(await attempt.finder.hits(part))[:1]
     ]
     quoted = list({hit.passage.id: hit for hit in each_best}.values()) or _closest(fitting(hits))
     if not quoted or answered is False:
-        run.unanswered = asked
         turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
-        return False
+        return "not_found" if asked else "cannot_answer"
 
     further = [hit for hit in _varied(hits) if all(hit.passage != each.passage for each in quoted)][
         : max(knowledge.see_also + 1 - len(quoted), 0)
     ]
-    turn.draft.sources = [run.evidence.from_passage(hit.passage) for hit in (*quoted, *further)]
+    turn.draft.sources = [attempt.evidence.from_passage(hit.passage) for hit in (*quoted, *further)]
     turn.say("cited.closest")
     for number, hit in enumerate(quoted, 1):
         turn.say(Markdown(re.sub(r"(?m)^", "> ", f"{hit.passage.text.strip()} [{number}]")))
     if further:
         marks = " ".join(f"[{number}]" for number in range(len(quoted) + 1, len(turn.draft.sources) + 1))
         turn.say("cited.see_also", marks=Markdown(marks))
-    return True
+    return "answered"
 
 
 def _varied(hits: list[Hit]) -> list[Hit]:

@@ -1,26 +1,11 @@
-"""Where guided mode is, from one turn to the next."""
+"""Ending a turn of guided mode early, when the assistant's own code has settled the reply."""
 
 from collections.abc import Awaitable
-from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from frontdesk.core.turn import Turn
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Step:
-    """What guided mode last asked. With `nothing`, the last reply was not its own, and it takes no answer."""
-
-    kind: Literal["nothing", "greeting", "menu", "field", "which_field", "read_back", "entry", "paused"]
-    form: str | None = None
-    name: str | None = None
-    """Of the field, or of the menu entry."""
-    held: str | None = None
-    """Words that may answer the field, and wait for the person to say so."""
-    afresh: bool = False
-    """Whether the answer replaces a list or an account instead of adding to it."""
 
 
 class Ended(BaseException):

@@ -6,56 +6,58 @@ from contextlib import asynccontextmanager
 from itertools import takewhile
 
 from frontdesk.core.sources import Source
-from frontdesk.engine.turn.sources.evidence import Evidence
-from frontdesk.engine.turn.model.judge import judge
-from frontdesk.engine.turn.model.vetting import NO_ANSWER, Vetted, Vetter
 from frontdesk.engine.services.live import Activity
-from frontdesk.engine.turn.model.prompt import for_model, instructions_of
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn.attempt import Attempt, Response
+from frontdesk.engine.turn.model.judge import judge
+from frontdesk.engine.turn.model.prompt import for_model
+from frontdesk.engine.turn.model.vetting import NO_ANSWER, Vetted, Vetter
+from frontdesk.engine.turn.sources.evidence import Evidence
 from frontdesk.knowledge.citations import split_sentences
 
 
-def needs_check(run: Run) -> bool:
+def needs_check(attempt: Attempt, reply: str) -> bool:
     """Also a reply that cites although it was given nothing."""
-    if run.evidence.checked or not run.snapshot.has_knowledge:
-        return run.evidence.checked
-    return NO_ANSWER in run.model_reply or any(each.cites for each in split_sentences(run.model_reply))
+    if attempt.evidence.checked or not attempt.snapshot.has_knowledge:
+        return attempt.evidence.checked
+    return NO_ANSWER in reply or any(each.cites for each in split_sentences(reply))
 
 
-async def check_reply(run: Run) -> None:
-    turn, evidence = run.turn, run.evidence
+async def check_reply(attempt: Attempt, reply: str) -> Response:
+    turn, evidence = attempt.turn, attempt.evidence
     evidence.own.append([for_model(each.after) for each in turn.records.changes.values() if each.after])
-    evidence.own.append(instructions_of(run.deployment))
-    await _withdraw_removed(run)
+    evidence.own.append(attempt.deployment.instructions)
+    await _withdraw_removed(attempt)
     vetter = Vetter(turn, evidence)
-    vetted = written = await asyncio.to_thread(vetter.vet, run.model_reply)
+    vetted = written = await asyncio.to_thread(vetter.vet, reply)
     if not all(each.passed for each in vetted):
-        await run.check_not_superseded()
-        vetted = await judge(run, vetter, vetted)
-        await _withdraw_removed(run)
+        await attempt.check_not_superseded()
+        vetted = await judge(attempt, vetter, vetted)
+        await _withdraw_removed(attempt)
         vetted = [_unless_withdrawn(evidence, each) for each in vetted]
-    run.trace.add(
+    attempt.trace.add(
         "check", sentences=[_verdict(evidence, *pair) for pair in zip(written, vetted, strict=True)]
     )
 
-    text, turn.draft.sources = _compose(evidence, vetted)
-    run.unanswered = NO_ANSWER in run.model_reply or not (text and all(each.passed for each in vetted))
-    notice = turn.translate("cited.unconfirmed_part" if turn.draft.sources else "cited.unconfirmed")
-    run.model_reply = _with_notice(text, notice) if run.unanswered else text
+    text, sources = _compose(evidence, vetted)
+    unanswered = NO_ANSWER in reply or not (text and all(each.passed for each in vetted))
+    notice = turn.translate("cited.unconfirmed_part" if sources else "cited.unconfirmed")
+    return Response(_with_notice(text, notice) if unanswered else text, tuple(sources), unanswered=unanswered)
 
 
 @asynccontextmanager
-async def streaming(run: Run) -> AsyncIterator[Callable[[str], None]]:
+async def streaming(attempt: Attempt) -> AsyncIterator[Callable[[str], None]]:
     """Give it the reply as it grows, and the page is shown its opening sentences as they pass."""
-    vetter, latest, tasks = Vetter(run.turn, run.evidence), "", list[asyncio.Task[None]]()
+    vetter, latest, tasks = Vetter(attempt.turn, attempt.evidence), "", list[asyncio.Task[None]]()
 
     async def show() -> None:
         shown = None
         while shown != latest:
             shown = latest
             vetted = await asyncio.to_thread(vetter.vet, shown, unfinished=True)
-            draft, _ = _compose(run.evidence, takewhile(lambda each: each.passed, vetted))
-            run.desk.live.show(run.conversation.id, Activity("typing" if draft else "working", draft))
+            draft, _ = _compose(attempt.evidence, takewhile(lambda each: each.passed, vetted))
+            attempt.services.live.show(
+                attempt.conversation.id, Activity("typing" if draft else "working", draft)
+            )
 
     def on_text(text: str) -> None:
         nonlocal latest
@@ -63,7 +65,7 @@ async def streaming(run: Run) -> AsyncIterator[Callable[[str], None]]:
         if not tasks or tasks[0].done():
             tasks[:] = [asyncio.create_task(show())]
 
-    run.desk.live.show(run.conversation.id, Activity("working"))
+    attempt.services.live.show(attempt.conversation.id, Activity("working"))
     try:
         yield on_text
         await asyncio.gather(*tasks)
@@ -93,9 +95,9 @@ def _with_notice(text: str, notice: str) -> str:
     return "\n\n".join(filter(None, [text.removesuffix(last).strip(), notice, last]))
 
 
-async def _withdraw_removed(run: Run) -> None:
-    if ids := [passage.id for passage in run.evidence.passages.values()]:
-        run.evidence.withdraw(await (await run.desk.shelf.library()).present(ids))
+async def _withdraw_removed(attempt: Attempt) -> None:
+    if ids := [passage.id for passage in attempt.evidence.passages.values()]:
+        attempt.evidence.withdraw(await (await attempt.services.libraries.library()).present(ids))
 
 
 def _unless_withdrawn(evidence: Evidence, vetted: Vetted) -> Vetted:

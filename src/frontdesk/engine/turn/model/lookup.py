@@ -3,9 +3,9 @@
 from frontdesk.core.sources import Lookup, Source
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
+from frontdesk.engine.turn.attempt import Attempt
 from frontdesk.engine.turn.sources.evidence import RULES, as_data, tokens_in, within
-from frontdesk.engine.turn.attempt import Run
-from frontdesk.knowledge.citations.sentences import split_sentences
+from frontdesk.engine.turn.sources.finder import question_in
 from frontdesk.knowledge.websearch import asks_for_news
 
 CONTEXT_TOKENS = 3000
@@ -15,16 +15,21 @@ _NOTHING = (
 )
 
 
-async def look_ahead(run: Run, context: str) -> str:
+async def look_ahead(attempt: Attempt, context: str) -> str:
     """`context` with the turn's sources after it: the person's records, then knowledge, then the web."""
-    turn, evidence, knowledge, finder = run.turn, run.evidence, run.deployment.knowledge, run.finder
+    turn, evidence, knowledge, finder = (
+        attempt.turn,
+        attempt.evidence,
+        attempt.deployment.knowledge,
+        attempt.finder,
+    )
     evidence.own.append(context)
     if knowledge is None or finder is None:
         return context
     evidence.checked = knowledge.must_cite
     hook = turn.assistant.hooks.look_ahead
     lookup = await hook(turn) if hook else Lookup()
-    reachable = run.snapshot.has_knowledge or knowledge.web_domains is not None
+    reachable = attempt.snapshot.has_knowledge or knowledge.web_domains is not None
     question = question_in(turn, turn.text) if reachable and not turn.hazards else ""
 
     room = CONTEXT_TOKENS - tokens_in(context)
@@ -35,7 +40,7 @@ async def look_ahead(run: Run, context: str) -> str:
     news = lookup.web if lookup.web is not None else asks_for_news(question, turn.now.year)
     web = await finder.web_results(question or turn.text) if news else []
     room -= tokens_in(lines[0])
-    if run.snapshot.has_knowledge and (lookup.knowledge if lookup.knowledge is not None else question):
+    if attempt.snapshot.has_knowledge and (lookup.knowledge if lookup.knowledge is not None else question):
         passages = await finder.passages(question or turn.text)
         lines.append(as_data(evidence.give(within(passages, room - _KEPT_FOR_THE_WEB * bool(web)))))
         room -= tokens_in(lines[-1])
@@ -47,16 +52,16 @@ async def look_ahead(run: Run, context: str) -> str:
     return f"{context}\n{_NOTHING}" if evidence.found_nothing else context
 
 
-def as_sources(run: Run, returned: object, was_checked: bool) -> object | None:
+def as_sources(attempt: Attempt, returned: object, was_checked: bool) -> object | None:
     """What the model is told of a tool that gave sources, or searched and found none. Otherwise None."""
     items = list(returned) if isinstance(returned, list | tuple) else [returned]
     sources = [item for item in items if isinstance(item, Source)]
-    if len(sources) < len(items) or not (sources or run.evidence.checked):
+    if len(sources) < len(items) or not (sources or attempt.evidence.checked):
         return None
-    return {"sources": run.evidence.give(sources)} | ({} if was_checked else {"rules": RULES})
+    return {"sources": attempt.evidence.give(sources)} | ({} if was_checked else {"rules": RULES})
 
 
-def search_tools(run: Run) -> list[Tool]:
+def search_tools(attempt: Attempt) -> list[Tool]:
     async def search_knowledge(turn: Turn, query: str) -> list[Source]:
         """Search the knowledge base for a fact that the context lacks."""
         return await turn.finder.search(query) if turn.finder else []
@@ -69,21 +74,8 @@ def search_tools(run: Run) -> list[Tool]:
         """Read a web source in full, or a page whose address the person gave."""
         return await turn.finder.read_page(url) if turn.finder else []
 
-    knowledge, web = run.deployment.knowledge, run.desk.shelf.web
+    knowledge, web = attempt.deployment.knowledge, attempt.services.libraries.web
     online = knowledge is not None and knowledge.web_domains is not None
-    tools = [Tool(search_knowledge)] if run.snapshot.has_knowledge else []
+    tools = [Tool(search_knowledge)] if attempt.snapshot.has_knowledge else []
     tools += [Tool(search_web)] if online and web.can_search else []
     return tools + ([Tool(read_page)] if online and web.can_read else [])
-
-
-def question_in(turn: Turn, text: str) -> str:
-    """What to search for. While a form is being filled in, most messages are answers and need no search."""
-    text, texts = text[:2000], turn.texts
-    if turn.assistant.intake is None:
-        return "" if texts.is_small_talk(text) or texts.says(text, "cited.courtesy") else text
-    asking = [
-        each.text
-        for each in split_sentences(text)
-        if texts.is_question(each.text) or texts.contains(each.text, "cited.enquiry")
-    ]
-    return "\n".join(each for each in asking if not texts.is_small_talk(each))

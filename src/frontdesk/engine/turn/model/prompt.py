@@ -10,10 +10,10 @@ from frontdesk.core.forms import Form
 from frontdesk.core.records import BOOKKEEPING, Record
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
-from frontdesk.engine.turn import history
-from frontdesk.engine.turn.model.lookup import look_ahead, search_tools
 from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.engine.turn.attempt import Run
+from frontdesk.engine.turn import history
+from frontdesk.engine.turn.attempt import Attempt
+from frontdesk.engine.turn.model.lookup import look_ahead, search_tools
 from frontdesk.llm.prompts import Brief, File, Prompt
 from frontdesk.store import images, media
 
@@ -32,36 +32,31 @@ _PHOTO_SIDE = 1024
 _briefs: WeakKeyDictionary[Deployment, tuple[object, bool, Brief]] = WeakKeyDictionary()
 
 
-def brief_for(run: Run) -> Brief:
+def brief_for(attempt: Attempt) -> Brief:
     """Built again only when the settings are replaced, or the namespace fills or empties."""
-    deployment, known = run.deployment, run.snapshot.has_knowledge
+    deployment, known = attempt.deployment, attempt.snapshot.has_knowledge
     settings, was_known, _ = _briefs.get(deployment, (None, None, None))
     if settings is not deployment.settings or was_known != known:
         assistant = deployment.assistant
         tools = {
             tool.name: tool
-            for tool in (*_runtime_tools(deployment), *search_tools(run), *assistant.tools.values())
+            for tool in (*_runtime_tools(deployment), *search_tools(attempt), *assistant.tools.values())
         }
-        brief = Brief(f"{instructions_of(deployment)}\n\n{_RULES}", tuple(tools.values()), assistant.output)
+        brief = Brief(f"{deployment.instructions}\n\n{_RULES}", tuple(tools.values()), assistant.output)
         _briefs[deployment] = deployment.settings, known, brief
     return _briefs[deployment][2]
 
 
-def instructions_of(deployment: Deployment) -> str:
-    own = deployment.assistant.instructions
-    return (own if isinstance(own, str) else own(deployment.settings)).strip()
-
-
-async def build_prompt(run: Run) -> Prompt:
-    context = await look_ahead(run, await _context(run.turn))
-    run.trace.add("context", text=context, history=len(run.snapshot.history))
-    earlier = history.as_prompt(run.snapshot.history)
-    if summary := run.conversation.summary:
+async def build_prompt(attempt: Attempt) -> Prompt:
+    context = await look_ahead(attempt, await _context(attempt.turn))
+    attempt.trace.add("context", text=context, history=len(attempt.snapshot.history))
+    earlier = history.as_prompt(attempt.snapshot.history)
+    if summary := attempt.conversation.summary:
         earlier.insert(0, ("user", f"[summary of the conversation before this point] {summary}"))
     earlier.append(("user", f"<context>\n{context}\n</context>"))
-    text = "\n".join(map(history.from_customer, run.snapshot.inputs))
-    files = await _files(run) if run.snapshot.files else ()
-    return Prompt(text, earlier, files, needs_files=run.only_voice)
+    text = "\n".join(history.spoken(each)[1] for each in attempt.snapshot.inputs)
+    files = await _files(attempt) if attempt.snapshot.files else ()
+    return Prompt(text, earlier, files, needs_files=attempt.snapshot.only_voice)
 
 
 def for_model(record: Record) -> dict[str, object]:
@@ -90,11 +85,11 @@ async def _context(turn: Turn) -> str:
     return "\n".join(lines)
 
 
-async def _files(run: Run) -> list[File]:
+async def _files(attempt: Attempt) -> list[File]:
     """This turn's photos and voice notes. Earlier ones are not sent again."""
-    files, data_dir = [], run.desk.store.data_dir
-    for attachment in [*run.turn.attachments("image"), *run.turn.attachments("audio")][:_MOST_FILES]:
-        file = run.snapshot.files.get(attachment.media_id or "")
+    files, data_dir = [], attempt.services.store.data_dir
+    for attachment in [*attempt.turn.attachments("image"), *attempt.turn.attachments("audio")][:_MOST_FILES]:
+        file = attempt.snapshot.files.get(attachment.media_id or "")
         if file is None or file.content_type is None:
             continue
         path = media.path(data_dir, file.id)

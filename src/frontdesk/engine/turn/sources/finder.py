@@ -3,19 +3,19 @@
 import asyncio
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.sources import Knowledge, Source
-from frontdesk.engine.turn.sources.evidence import as_data, within
+from frontdesk.core.turn import Turn
+from frontdesk.engine.services.libraries import Libraries
+from frontdesk.engine.turn.snapshot import Snapshot
+from frontdesk.engine.turn.sources.evidence import Evidence, as_data, within
 from frontdesk.knowledge.citations.sentences import split_sentences
 from frontdesk.knowledge.passage import Hit
 from frontdesk.knowledge.query import is_follow_up, names
 from frontdesk.knowledge.websearch import asks_for_news, public_query
 from frontdesk.knowledge.words import terms
-
-if TYPE_CHECKING:
-    from frontdesk.engine.turn.attempt import Run
+from frontdesk.store.traces import Trace
 
 _MOST_PASSAGES = 5
 _MOST_PARTS = 3
@@ -25,73 +25,84 @@ _PAGE_TOKENS = 1200
 
 
 class TurnFinder:
-    def __init__(self, run: "Run", knowledge: Knowledge) -> None:
-        self._run = run
+    def __init__(
+        self,
+        libraries: Libraries,
+        knowledge: Knowledge,
+        snapshot: Snapshot,
+        turn: Turn,
+        evidence: Evidence,
+        trace: Trace,
+    ) -> None:
+        self._libraries = libraries
         self._knowledge = knowledge
+        self._snapshot = snapshot
+        self._turn = turn
+        self._evidence = evidence
+        self._trace = trace
         self._hits: dict[str, list[Hit]] = {}
 
     async def search(self, query: str) -> list[Source]:
-        self._run.evidence.checked = True
+        self._evidence.checked = True
         return within(await self.passages(query), _TOOL_TOKENS)
 
     async def search_web(self, query: str) -> list[Source]:
-        turn = self._run.turn
+        turn = self._turn
         if not asks_for_news(f"{turn.text}\n{query}", turn.now.year):
             raise ToolError("The web is only for recent or changing facts. Search the knowledge instead.")
-        self._run.evidence.checked = True
+        self._evidence.checked = True
         return within(await self.web_results(query), _TOOL_TOKENS)
 
     async def read_page(self, url: str) -> list[Source]:
-        run, domains = self._run, self._knowledge.web_domains
+        domains = self._knowledge.web_domains
         # An address of the model's own making could carry anything out in its path.
-        known = {source.url for source in run.evidence.sources.values()}
-        known |= {word.strip("<>().,;!?") for word in run.turn.text.split()}
+        known = {source.url for source in self._evidence.sources.values()}
+        known |= {word.strip("<>().,;!?") for word in self._turn.text.split()}
         if url not in known or domains is None:
             raise ToolError("Only a source's address, or one that the person gave, can be read.")
-        if (page := await run.desk.shelf.web.read(url, domains)) is None:
+        if (page := await self._libraries.web.read(url, domains)) is None:
             raise ToolError("That page cannot be read.")
-        text = await asyncio.to_thread(_closest_lines, page.text, run.turn.text, run.turn.language)
-        return [run.evidence.from_passage(replace(page, text=text), web=True)]
+        text = await asyncio.to_thread(_closest_lines, page.text, self._turn.text, self._turn.language)
+        return [self._evidence.from_passage(replace(page, text=text), web=True)]
 
     async def hits(self, query: str) -> list[Hit]:
         """Best first. Where the namespace has relevant passages in the person's language, only those."""
-        run = self._run
-        if query not in self._hits and run.snapshot.has_knowledge:
-            earlier = [each.text for each in run.snapshot.history if each.role == "customer" and each.text]
-            hits = await run.desk.shelf.search(run.deployment, query, earlier)
-            theirs = [hit for hit in hits if hit.passage.metadata.get("language") == run.turn.language]
+        if query not in self._hits and self._snapshot.has_knowledge:
+            earlier = [each.text for each in self._snapshot.history if each.role == "customer" and each.text]
+            hits = await self._libraries.search(self._snapshot.line.deployment, query, earlier)
+            theirs = [hit for hit in hits if hit.passage.metadata.get("language") == self._turn.language]
             self._hits[query] = hits = theirs if any(hit.relevant for hit in theirs) else hits
             found = [{"label": hit.passage.label, "evidence": round(hit.evidence, 2)} for hit in hits]
-            run.trace.add("search", query=query, found=found)
+            self._trace.add("search", query=query, found=found)
         return self._hits.get(query, [])
 
     async def passages(self, query: str) -> list[Source]:
         """Those worth their tokens: the best for each question in turn, then the second best."""
         rankings = [_near_the_best(await self.hits(each)) for each in (query, *self.parts(query))]
         found = dict.fromkeys(hit.passage for rank in zip_longest(*rankings) for hit in rank if hit)
-        return [self._run.evidence.from_passage(passage) for passage in list(found)[:_MOST_PASSAGES]]
+        return [self._evidence.from_passage(passage) for passage in list(found)[:_MOST_PASSAGES]]
 
     def parts(self, query: str) -> list[str]:
         """The questions in a message that has several. Searched together, one would drown the others."""
-        asked = [each.text for each in split_sentences(query) if self._run.turn.texts.is_question(each.text)]
+        asked = [each.text for each in split_sentences(query) if self._turn.texts.is_question(each.text)]
         apart = asked[:1] + [each for each in asked[1:] if names(each) or not is_follow_up(each)]
         return apart[:_MOST_PARTS] if len(apart) > 1 else []
 
     async def web_results(self, query: str) -> list[Source]:
-        run, domains = self._run, self._knowledge.web_domains
-        if domains is None or not run.desk.shelf.web.can_search:
+        domains = self._knowledge.web_domains
+        if domains is None or not self._libraries.web.can_search:
             return []
         query = await self._public(query)
-        found = await run.desk.shelf.web.search(query, domains)
-        run.trace.add("web_search", query=query, found=[passage.url for passage in found])
-        return [run.evidence.from_passage(passage, web=True) for passage in found]
+        found = await self._libraries.web.search(query, domains)
+        self._trace.add("web_search", query=query, found=[passage.url for passage in found])
+        return [self._evidence.from_passage(passage, web=True) for passage in found]
 
     async def _public(self, query: str) -> str:
         """A word counts as public if the namespace's passages on the subject use it."""
-        run, turn = self._run, self._run.turn
+        turn = self._turn
         passages = "\n".join(hit.passage.indexed_text for hit in await self.hits(query))
         public = set(terms(passages, turn.language))
-        records = [source for source in run.evidence.sources.values() if source.kind == "record"]
+        records = [source for source in self._evidence.sources.values() if source.kind == "record"]
         seen = [
             *turn.records.seen.values(),
             *(each.after for each in turn.records.changes.values() if each.after),
@@ -101,9 +112,22 @@ class TurnFinder:
         return public_query(
             query,
             is_public=lambda word: public.issuperset(terms(word, turn.language)),
-            said="\n".join([*said, run.conversation.summary or "", as_data(run.evidence.own)]),
+            said="\n".join([*said, self._snapshot.conversation.summary or "", as_data(self._evidence.own)]),
             identifying="\n".join(titles),
         )
+
+
+def question_in(turn: Turn, text: str) -> str:
+    """What to search for. While a form is being filled in, most messages are answers and need no search."""
+    text, texts = text[:2000], turn.texts
+    if turn.assistant.intake is None:
+        return "" if texts.is_small_talk(text) or texts.says(text, "cited.courtesy") else text
+    asking = [
+        each.text
+        for each in split_sentences(text)
+        if texts.is_question(each.text) or texts.contains(each.text, "cited.enquiry")
+    ]
+    return "\n".join(each for each in asking if not texts.is_small_talk(each))
 
 
 def _near_the_best(hits: list[Hit]) -> list[Hit]:

@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.datastructures import UploadFile
 
+from frontdesk.admin import export
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.staging import Change
 from frontdesk.core.views import Import, Upload
-from frontdesk.admin import export
 from frontdesk.store import audit
 from frontdesk.web.console.inputs import inputs_of, posted, refusal
 from frontdesk.web.console.records.narrowing import narrowed

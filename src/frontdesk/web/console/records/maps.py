@@ -5,7 +5,7 @@ from yarl import URL
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Query
-from frontdesk.engine.jobs import geocoding
+from frontdesk.engine.records import queue_geocoding
 from frontdesk.store import browsing, records
 from frontdesk.web.console.records.narrowing import narrowed
 from frontdesk.web.console.records.section import Opened
@@ -66,7 +66,7 @@ async def geocode(section: Opened) -> Response:
     waiting = [each for each in unlocated if map.to_look_up(each)]
     some = waiting[:_LOOK_UPS_AT_ONCE]
     await visit.act(
-        lambda tx: geocoding.queue(tx, section.deployment, some),
+        lambda tx: queue_geocoding(tx, section.deployment, some),
         "had addresses looked up for",
         section.view.title,
         f"{section.path}/map",

@@ -11,15 +11,14 @@ from fastapi import Depends, HTTPException, Response
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Record
-from frontdesk.core.staging import Records
 from frontdesk.core.views import View, Viewer
-from frontdesk.engine.jobs import geocoding
+from frontdesk.engine import records
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.store import browsing, people, records
+from frontdesk.store import people
 from frontdesk.store.browsing import Selection
 from frontdesk.store.records import Scope
-from frontdesk.store.transaction import Conflict, Transaction
+from frontdesk.store.transaction import Conflict
 from frontdesk.web.chat import serves
 from frontdesk.web.console.records.defaults import view_of
 from frontdesk.web.console.visit import AnyAccount, Visit, found
@@ -61,9 +60,10 @@ class OpenSection(Section):
     @cached_property
     def viewer(self) -> Viewer:
         desk, deployment = self.visit.desk, self.deployment
-        now = deployment.local_time(desk.clock.now())
-        staged = Records(records.Reader(desk.store, self.scope), self.scope.owner or "", now)
-        return Viewer(self.visit.account.email, staged, deployment.settings, now)
+        staged = records.staging(desk.store, deployment, self.scope.owner)
+        return Viewer(
+            self.visit.account.email, staged, deployment.settings, deployment.local_time(desk.clock.now())
+        )
 
     @property
     def everything(self) -> Selection[Any]:
@@ -75,21 +75,13 @@ class OpenSection(Section):
 
     async def commit(self, action: str, record: Record | None = None) -> None:
         """Store what was staged, as a turn would, with a line in the audit trail."""
-        staged, kind = self.viewer.records, self.view.type.kind()
-        changes = list(staged.changes.values())
-        rows = await asyncio.to_thread(records.prepare, self.scope, changes)
-
-        def store(tx: Transaction) -> None:
-            records.check_unchanged(tx, [change.before for change in changes if change.before])
-            records.write(tx, rows, self.visit.account.email)
-            geocoding.queue(tx, self.deployment, (change.after for change in changes))
-            if record and (conversation_id := browsing.conversation_about(tx, self.scope, record)):
-                tx.changed.add(conversation_id)
-
-        subject = f"{kind} {record.id}" if record else f"{len(changes):,} of {self.view.title}"
+        batch = await asyncio.to_thread(records.prepare, self.deployment, self.viewer.records)
+        if record:
+            line = records.Audit(action, f"{record.kind()} {record.id}", self.staff_path_of(record))
+        else:
+            line = records.Audit(action, f"{len(batch.changes):,} of {self.view.title}")
         try:
-            if changes:
-                await self.visit.act(store, action, subject, self.staff_path_of(record) if record else None)
+            await self.visit.desk.store.write(records.commit, batch, self.visit.account.email, audited=line)
         except Conflict:
             raise FrontdeskError(CHANGED) from None
 

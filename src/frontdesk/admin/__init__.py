@@ -1,0 +1,1 @@
+"""Administration: the operations that the console and the commands share."""

@@ -1,0 +1,1 @@
+"""When work runs: `local` in one process, or `cluster` in several, which needs the `postgres` extra."""

@@ -1,0 +1,1 @@
+"""A message arrives, by webhook, `polling` or `local_chat`, and `arrivals` stores it."""

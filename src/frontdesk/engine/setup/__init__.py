@@ -1,0 +1,1 @@
+"""The configuration, built into deployments and lines."""

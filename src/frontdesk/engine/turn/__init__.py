@@ -1,0 +1,1 @@
+"""A message is answered: `lane` loads a `snapshot`, asks `respond` or `timers`, and hands the result to `commit`."""

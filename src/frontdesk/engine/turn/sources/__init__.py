@@ -1,0 +1,1 @@
+"""What a turn may answer from, in either mode."""
