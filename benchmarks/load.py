@@ -1,6 +1,7 @@
 """A stack's server in its own process, and customers who write to it."""
 
 import asyncio
+import os
 import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ async def serving(stack, folder, load, *, quiet_seconds=0, database_url=None):
     environment = {
         **load.page.sim.environment,
         **_NO_TELEMETRY,
-        "PYTHONPATH": str(ROOT),
+        "PYTHONPATH": os.pathsep.join([str(ROOT / "src"), str(ROOT)]),
         "MODEL_IN_PROCESS": "1" if stack.in_process else "",
         "FRONTDESK_DATABASE_URL": database_url or "",
     }

@@ -30,12 +30,12 @@ bilingual = shop("en", "es")
 
 if os.environ.get("MODEL_IN_PROCESS"):
     from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
+    from pydantic_ai.models import Model
     from pydantic_ai.usage import RequestUsage
 
-    from frontdesk.llm import chain
-    from frontdesk.llm.shortcuts import QuickModel, unfold
+    from frontdesk.llm import endpoint
 
-    class Instant(QuickModel):
+    class Instant(Model):
         """Stands in for the provider's client and the wire. Its tokens are still priced and charged."""
 
         model_name = workload.MODEL
@@ -43,7 +43,6 @@ if os.environ.get("MODEL_IN_PROCESS"):
 
         async def request(self, messages, *_):
             said = [getattr(message.parts[0], "content", None) for message in messages]
-            said = unfold(said, lambda text: text, lambda history: [text for _, text in history])
             heard = said.count(workload.PLAIN) + said.count(workload.LOOKUP)
             if said[-1] == workload.LOOKUP:
                 part = ToolCallPart("get_order", '{"order_id": "A1"}', "call")
@@ -53,4 +52,4 @@ if os.environ.get("MODEL_IN_PROCESS"):
             usage = RequestUsage(input_tokens=1000, output_tokens=20)
             return ModelResponse([part], usage=usage, model_name=self.model_name, provider_name=self.system)
 
-    chain.build_model = lambda name, cleanup: Instant()
+    endpoint.build_model = lambda name, cleanup: (Instant(), lambda parameters: parameters)

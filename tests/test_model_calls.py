@@ -1,28 +1,40 @@
-"""What makes a model call cheap must change nothing that the provider gets, or that the customer does."""
+"""What a provider is sent, and what is made of its answer."""
 
-import asyncio
 import gzip
 import re
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import get_args
+from typing import Literal, get_args
 
 import pytest
 from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel
+from pydantic_ai.models import infer_model
 from pydantic_core import to_json
 
 from frontdesk.core.messages import Role, Status
 from frontdesk.engine.turn import history
-from frontdesk.llm import chain, openai_models
+from frontdesk.llm import chain, endpoint
 from frontdesk.llm.prompts import Brief, File, NoAnswer, Prompt
-from frontdesk.llm.turnstile import Turnstile
 from frontdesk.store.messages import Said
-from frontdesk.testing.script import Script
-from frontdesk.testing.simulator import Simulator
+from frontdesk.testing.script import Break, Output, Script
+from frontdesk.testing.simulator import Fail, Simulator
 from tests.engine import rosa
 from tests.fixtures import GEMINI, OPENAI, photo
 
+
+class Table(BaseModel):
+    seats: int = 2
+    room: Literal["garden", "hall"] | None = None
+
+
+class Verdict(BaseModel):
+    reply: str
+    table: Table | None = None
+
+
+CHAT = "openai-chat:gemma-4"
 BRIEF = Brief("Take bookings.", tuple(rosa.assistant.tools.values()))
 EARLIER = [
     ("assistant", "Still coming?"),
@@ -54,40 +66,103 @@ async def models(name, **settings):
         yield chain.Chain([name], 10, settings, 100, cleanup)
 
 
-@pytest.mark.parametrize("model", [OPENAI, GEMINI, "openai:gemma-4"])
-@pytest.mark.parametrize("settings", [{}, {"cache": True}])
-async def test_a_folded_history_arrives_as_pydantic_ai_would_have_sent_it(sim, monkeypatch, model, settings):
-    async def bodies():
+@pytest.mark.filterwarnings("ignore:The `extra_body` setting is not supported")
+@pytest.mark.parametrize("model", [OPENAI, "openai:gemma-4", CHAT, GEMINI])
+@pytest.mark.parametrize(
+    "settings", [{}, {"cache": True, "extra_body": {"user": "desk"}, "extra_headers": {"X-Team": "desk"}}]
+)
+async def test_our_requests_are_those_of_a_wholly_stock_client(sim, monkeypatch, model, settings):
+    async def requests():
         sim.model.requests.clear()
         async with models(model, **settings) as endpoints:
-            for earlier, files, on_text in (
-                (EARLIER, (), None),
-                (EARLIER[1:], [File(photo(), "image/jpeg")], None),
-                ((), (), len),
+            for brief, prompt, on_text, last in (
+                (BRIEF, Prompt("Tonight", EARLIER), None, "Booked."),
+                (BRIEF, Prompt("Here", EARLIER[1:], [File(photo(), "image/jpeg")]), None, "Booked."),
+                (BRIEF, Prompt("Tonight"), len, "Booked."),
+                (Brief("Judge.", BRIEF.tools, Verdict), Prompt("Tonight"), None, Output(reply="Booked.")),
             ):
-                sim.model.script = Script(rosa.BOOK, "Booked.")
-                exchange = endpoints.exchange(BRIEF, Prompt("Tonight", earlier, files), lambda usage: None)
+                sim.model.script = Script(rosa.BOOK, last)
+                exchange = endpoints.exchange(brief, prompt, lambda usage: None)
                 exchange.answer_calls([(call, "Done.") for call in (await exchange.ask(on_text)).calls])
-                assert (await exchange.ask(on_text)).text == "Booked."
-            assert len(endpoints.endpoints[0].model._prepared) == 1
+                answer = await exchange.ask(on_text)
+                assert (answer.output.reply if brief.output else answer.text) == "Booked."
         return [without_ids(request.body) for request in sim.model.requests]
 
-    folded = await bodies()
-    monkeypatch.setattr(chain, "fold", lambda history, model: history)
-    assert folded == await bodies()
+    ours = await requests()
+    async with infer_model(model) as stock:
+        monkeypatch.setattr(endpoint, "build_model", lambda *_: (stock, lambda parameters: parameters))
+        assert await requests() == ours
+    assert len(ours) == 8
+
+
+async def test_so_are_the_address_and_headers_of_a_request_to_openai(monkeypatch):
+    received = []
+
+    async def provider(request):
+        headers = {
+            name.lower(): value
+            for name, value in request.headers.items()
+            if name.lower().startswith(("auth", "content", "openai", "x-team"))
+        }
+        received.append((request.raw_path, headers))
+        return web.json_response(ANSWER)
+
+    async with answering(provider) as address:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://{address}/gateway/v1")
+        for name in ("API_KEY", "ADMIN_KEY", "PROJECT_ID"):
+            monkeypatch.setenv(f"OPENAI_{name}", name)
+        await ask(extra_headers={"X-Team": "desk"})
+        async with infer_model(OPENAI) as stock:
+            monkeypatch.setattr(endpoint, "build_model", lambda *_: (stock, lambda parameters: parameters))
+            await ask(extra_headers={"X-Team": "desk"})
+    assert received[0] == received[1]
+    assert received[0][1].keys() >= {"authorization", "openai-project", "x-team"}
+
+
+@pytest.mark.parametrize(
+    ("model", "priced"), [(OPENAI, True), (GEMINI, True), ("openai-chat:home-made", False)]
+)
+async def test_a_request_has_a_cost_if_its_model_has_a_listed_price(sim, model, priced):
+    sim.model.script = Script("Yes.")
+    await ask(usages := [], model)
+    assert usages[0].input_tokens > 0
+    assert usages[0].cost > 0 if priced else usages[0].cost is None
+
+
+@pytest.mark.parametrize(
+    ("model", "fault", "reasons"),
+    [
+        (OPENAI, Fail(401, message="Bad key sk-123"), ["the key was refused (HTTP 401)"]),
+        (GEMINI, Fail(403, message="Bad key sk-123"), ["the key was refused (HTTP 403)"]),
+        (OPENAI, Fail(429, "insufficient_quota"), ["the quota is spent (HTTP 429)"]),
+        (CHAT, Fail(404), ["the model was not found (HTTP 404)"]),
+        (CHAT, Fail(400, message="Cannot read: Open?"), ["the request was rejected (HTTP 400)"]),
+        (GEMINI, Fail(500), ["the provider had an error (HTTP 500)"] * 2),
+    ],
+)
+async def test_a_failure_has_a_plain_reason_that_quotes_nothing(sim, model, fault, reasons):
+    sim.model.script = Script(then=fault)
+    with pytest.raises(NoAnswer):
+        await ask(usages := [], model)
+    assert [usage.failure for usage in usages] == reasons
+
+
+@pytest.mark.parametrize("model", [OPENAI, CHAT, GEMINI, "ollama:gemma-4"])
+async def test_a_stream_that_closes_cleanly_with_no_finish_reason_is_not_an_answer(sim, monkeypatch, model):
+    monkeypatch.setenv("OLLAMA_BASE_URL", sim.environment["OPENAI_BASE_URL"])
+    monkeypatch.setenv("OLLAMA_API_KEY", sim.model.api_key)
+    monkeypatch.setattr("frontdesk.testing.simulator.models.model.drop", lambda request: None)
+    sim.model.script, usages = Script(Break("We are not"), "We are not closed."), []
+    async with models(model) as endpoints:
+        answer = await endpoints.exchange(BRIEF, Prompt("Open?"), usages.append).ask(len)
+    assert answer.text == "We are not closed."
+    assert [usage.failure for usage in usages] == ["the connection failed", None]
 
 
 async def test_half_an_emoji_in_a_prompt_is_the_failure_of_a_model_and_not_of_the_turn(sim):
     async with models(OPENAI) as endpoints:
         with pytest.raises(NoAnswer):
             await endpoints.exchange(BRIEF, Prompt("Open? \ud83d"), lambda usage: None).ask()
-
-
-async def test_a_history_that_is_still_folded_is_never_sent(sim, monkeypatch):
-    monkeypatch.setattr(openai_models, "unfold", lambda messages, *_: messages)
-    with pytest.raises(NoAnswer):
-        await ask()
-    assert sim.model.count == 0
 
 
 def without_ids(value):
@@ -128,8 +203,8 @@ async def answering(handler):
         await runner.cleanup()
 
 
-async def ask(usages=None):
-    async with models(OPENAI) as endpoints:
+async def ask(usages=None, model=OPENAI, **settings):
+    async with models(model, **settings) as endpoints:
         on_usage = [].append if usages is None else usages.append
         return (await endpoints.exchange(BRIEF, Prompt("Open?"), on_usage).ask()).text
 
@@ -162,19 +237,3 @@ async def test_a_reply_that_is_broken_or_dropped_is_asked_for_once_more(monkeypa
         with pytest.raises(NoAnswer):
             await ask(usages := [])
     assert [bool(usage.failure) for usage in usages] == [True, True]
-
-
-async def test_a_crowd_passes_the_turnstile_in_order_with_room_for_other_work():
-    turnstile, order = Turnstile(), []
-
-    async def call(number):
-        await turnstile.pass_through()
-        order.append(number)
-
-    crowd = [asyncio.create_task(call(number)) for number in range(50)]
-    await asyncio.sleep(0)
-    assert 0 < len(order) < 10
-    crowd[20].cancel()
-    await asyncio.wait(crowd)
-    await call(50)
-    assert order == [number for number in range(51) if number != 20]

@@ -84,7 +84,7 @@ def test_a_booking_is_confirmed_stored_and_followed_up_and_its_effect_is_held(co
 
 
 def test_a_model_that_fails_is_not_hidden_by_guided_mode(converse):
-    with pytest.raises(AssertionError, match=r"stood in for the model in 1 turn \(HTTP 401\)"):
+    with pytest.raises(AssertionError, match=r"stood in for the model in 1 turn \(the key was refused"):
         converse(rosa, model=Script(Fail(401))).say("hello")
 
 

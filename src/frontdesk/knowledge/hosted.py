@@ -1,9 +1,11 @@
 """Embedders that a provider runs: `openai:MODEL`, `google:MODEL` and `cohere:MODEL`."""
 
+import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
 
 import aiohttp
 import numpy as np
@@ -11,119 +13,110 @@ import stamina
 
 from frontdesk.core.errors import ConfigError
 from frontdesk.knowledge.embed import Embedder, EmbedderUnavailable, LocalEmbedder, Vectors
+from frontdesk.llm.providers import KEY_VARIABLES, build_provider
 
-# A customer is waiting for a query, and words alone will do.
+if TYPE_CHECKING:
+    from pydantic_ai.embeddings import EmbeddingModel
+
 QUERY_SECONDS = 3.0
+"""Short, because a customer is waiting, and search can go by words alone."""
 _PASSAGES_SECONDS = 60.0
-# Only a huge title makes a text this long, and it would get its whole batch refused.
 _MOST_CHARACTERS = 4000
+"""Only a huge title makes a text longer, and the provider would refuse its whole batch."""
+_GEMINI_DIMENSIONS = 768
 
 
 class HostedEmbedder(Embedder):
-    key_variable: ClassVar[str]
-    url_variable: ClassVar[str]
-    default_url: ClassVar[str]
     batch_size = 96
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, key_variable: str) -> None:
         super().__init__(name)
-        self.model = name.partition(":")[2]
-        self._key = os.environ.get(self.key_variable, "")
+        self._key = os.environ.get(key_variable)
         if not self._key:
-            raise ConfigError(f"The embedder {name} needs {self.key_variable} to be set.")
-        self._root = (os.environ.get(self.url_variable) or self.default_url).rstrip("/")
-        self._session: aiohttp.ClientSession | None = None
+            raise ConfigError(f"The embedder {name} needs {key_variable} to be set.")
+        self._cleanup = AsyncExitStack()
 
     @abstractmethod
-    def _request(self, texts: Sequence[str], query: bool) -> tuple[str, dict[str, Any]]:
-        """The path and the body."""
-
-    @abstractmethod
-    def _read(self, answer: Any) -> list[list[float]]: ...
-
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self._key}"}
+    async def _request(self, texts: list[str], query: bool, seconds: float) -> Sequence[Sequence[float]]: ...
 
     async def _embed(self, texts: Sequence[str], query: bool) -> Vectors:
-        self._session = self._session or aiohttp.ClientSession(headers=self._headers(), trust_env=True)
-        path, body = self._request([text[-_MOST_CHARACTERS:] for text in texts], query)
-        timeout = aiohttp.ClientTimeout(QUERY_SECONDS if query else _PASSAGES_SECONDS)
+        clipped = [text[-_MOST_CHARACTERS:] for text in texts]
+        seconds, attempts = (QUERY_SECONDS, 1) if query else (_PASSAGES_SECONDS, 4)
         try:
-            async for attempt in stamina.retry_context(_may_pass, attempts=1 if query else 4, timeout=None):
+            async for attempt in stamina.retry_context(_is_retryable, attempts=attempts, timeout=None):
                 with attempt:
-                    async with self._session.post(self._root + path, json=body, timeout=timeout) as response:
-                        response.raise_for_status()
-                        vectors = np.array(self._read(await response.json()), np.float32)
-        except aiohttp.ClientResponseError as error:
-            raise EmbedderUnavailable(f"{self.name} answered with HTTP {error.status}") from None
-        except (aiohttp.ClientError, TimeoutError, LookupError, TypeError, ValueError) as error:
-            raise EmbedderUnavailable(f"{self.name} gave no usable answer ({type(error).__name__})") from None
+                    vectors = np.array(await self._request(clipped, query, seconds), np.float32)
+        except Exception as error:  # On a malformed body, the SDKs raise errors of any type.
+            reason = f"HTTP {status}" if (status := _status(error)) else type(error).__name__
+            raise EmbedderUnavailable(f"{self.name} gave no usable answer ({reason})") from None
         if vectors.ndim != 2 or len(vectors) != len(texts):
             raise EmbedderUnavailable(f"{self.name} gave {len(vectors)} vectors for {len(texts)} texts")
         return vectors
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
-            self._session = None
+        await self._cleanup.aclose()
 
 
-def _may_pass(error: BaseException) -> bool:
+def _status(error: BaseException) -> int | None:
     if isinstance(error, aiohttp.ClientResponseError):
-        return error.status == 429 or error.status >= 500
-    return isinstance(error, aiohttp.ClientError | TimeoutError)
+        return error.status
+    return getattr(error, "status_code", None)
 
 
-class OpenAI(HostedEmbedder):
-    key_variable = "OPENAI_API_KEY"
-    url_variable = "OPENAI_BASE_URL"
-    default_url = "https://api.openai.com/v1"
-
-    def _request(self, texts: Sequence[str], query: bool) -> tuple[str, dict[str, Any]]:
-        return "/embeddings", {"model": self.model, "input": list(texts), "encoding_format": "float"}
-
-    def _read(self, answer: Any) -> list[list[float]]:
-        return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item["index"])]
+def _is_retryable(error: BaseException) -> bool:
+    status = _status(error)
+    return status is None or status == 429 or status >= 500
 
 
-class Gemini(HostedEmbedder):
-    key_variable = "GEMINI_API_KEY"
-    url_variable = "GOOGLE_GEMINI_BASE_URL"
-    default_url = "https://generativelanguage.googleapis.com"
+class _PydanticAIEmbedder(HostedEmbedder):
+    _model: "EmbeddingModel | None" = None
 
-    def _headers(self) -> dict[str, str]:
-        return {"x-goog-api-key": self._key}
+    def _load(self) -> "EmbeddingModel":
+        from pydantic_ai.embeddings import infer_embedding_model
 
-    def _request(self, texts: Sequence[str], query: bool) -> tuple[str, dict[str, Any]]:
-        common: dict[str, Any] = {"model": f"models/{self.model}", "outputDimensionality": 768}
-        if self.model == "gemini-embedding-001":
-            common["taskType"], prefix = "RETRIEVAL_QUERY" if query else "RETRIEVAL_DOCUMENT", ""
-        else:  # later models are told the task in the text
-            prefix = "task: search result | query: " if query else "title: none | text: "
-        requests = [{**common, "content": {"parts": [{"text": prefix + text}]}} for text in texts]
-        return f"/v1beta/models/{self.model}:batchEmbedContents", {"requests": requests}
+        return infer_embedding_model(
+            self.name, provider_factory=lambda provider: build_provider(provider, self._cleanup)
+        )
 
-    def _read(self, answer: Any) -> list[list[float]]:
-        return [embedding["values"] for embedding in answer["embeddings"]]
+    async def _request(self, texts: list[str], query: bool, seconds: float) -> Sequence[Sequence[float]]:
+        self._model = self._model or await asyncio.to_thread(self._load)
+        async with asyncio.timeout(seconds):
+            result = await self._model.embed(
+                texts,
+                input_type="query" if query else "document",
+                settings={"dimensions": _GEMINI_DIMENSIONS} if self.name.startswith("google:") else None,
+            )
+        return result.embeddings
 
 
-class Cohere(HostedEmbedder):
-    key_variable = "CO_API_KEY"
-    url_variable = "CO_API_URL"
-    default_url = "https://api.cohere.com"
+class _CohereEmbedder(HostedEmbedder):
+    """pydantic-ai reaches Cohere only through Cohere's SDK, which is too much to install for one request."""
 
-    def _request(self, texts: Sequence[str], query: bool) -> tuple[str, dict[str, Any]]:
-        kind = "search_query" if query else "search_document"
-        body = {"model": self.model, "input_type": kind, "texts": list(texts), "truncate": "END"}
-        return "/v2/embed", {**body, "embedding_types": ["float"]}
+    _session: aiohttp.ClientSession | None = None
 
-    def _read(self, answer: Any) -> list[list[float]]:
-        return list(answer["embeddings"]["float"])
+    async def _request(self, texts: list[str], query: bool, seconds: float) -> Sequence[Sequence[float]]:
+        root = (os.environ.get("CO_API_URL") or "https://api.cohere.com").rstrip("/")
+        body = {
+            "model": self.name.partition(":")[2],
+            "input_type": "search_query" if query else "search_document",
+            "texts": texts,
+            "truncate": "END",
+            "embedding_types": ["float"],
+        }
+        if self._session is None:
+            session = aiohttp.ClientSession(headers={"Authorization": f"Bearer {self._key}"}, trust_env=True)
+            self._session = await self._cleanup.enter_async_context(session)
+        async with (
+            asyncio.timeout(seconds),
+            self._session.post(f"{root}/v2/embed", json=body, raise_for_status=True) as response,
+        ):
+            return list((await response.json())["embeddings"]["float"])
 
 
 def embedder_named(name: str | None) -> Embedder:
     if not name:
         return LocalEmbedder()
-    providers: dict[str, Callable[[str], Embedder]] = {"openai": OpenAI, "google": Gemini, "cohere": Cohere}
     provider, colon, _ = name.partition(":")
-    return providers[provider](name) if colon else LocalEmbedder(name)
+    if colon and provider == "cohere":
+        return _CohereEmbedder(name, "CO_API_KEY")
+    return _PydanticAIEmbedder(name, KEY_VARIABLES[provider]) if colon else LocalEmbedder(name)

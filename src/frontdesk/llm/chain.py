@@ -18,13 +18,12 @@ from pydantic_ai.messages import (
 )
 
 from frontdesk.llm.endpoint import Endpoint, Failure
-from frontdesk.llm.prompts import Answer, Brief, History, NoAnswer, Prompt, ToolCall, Usage
-from frontdesk.llm.providers import build_model
-from frontdesk.llm.shortcuts import fold
+from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
 
 log = structlog.get_logger()
 
 _LONGEST_WAIT = 3
+"""Seconds before a retry. A customer is waiting, so a provider that asks for more is passed over."""
 _UNSEEN = "[A file came with this message that you cannot see or hear. Do not guess at what is in it.]"
 
 
@@ -37,9 +36,7 @@ class Chain:
         at_once: int,
         cleanup: AsyncExitStack,
     ) -> None:
-        self.endpoints = [
-            Endpoint(name, build_model(name, cleanup), timeout, settings, at_once) for name in names
-        ]
+        self.endpoints = [Endpoint(name, timeout, settings, at_once, cleanup) for name in names]
 
     def exchange(self, brief: Brief, prompt: Prompt, on_usage: Callable[[Usage], None]) -> "Exchange":
         able = [
@@ -61,6 +58,7 @@ class Exchange:
         self._opening: list[ModelMessage] = []
         """The prompt, as the model being asked takes it."""
         self._loop: list[ModelMessage] = []
+        """The answers and tool results since then."""
         self._with_files = bool(prompt.files)
 
     async def ask(self, on_text: Callable[[str], None] | None = None) -> Answer:
@@ -70,7 +68,7 @@ class Exchange:
                 return await self._ask_at_most_twice(self._endpoints[0], on_text)
             except Failure as failure:
                 # A local server does not say beforehand that it reads only text.
-                if failure.refused and self._with_files and not self._prompt.needs_files:
+                if failure.rejected and self._with_files and not self._prompt.needs_files:
                     self._with_files = False
                 else:
                     self._endpoints.pop(0)
@@ -88,7 +86,7 @@ class Exchange:
             return await self._ask(endpoint, on_text)
         except Failure as failure:
             wait = failure.wait or random.uniform(0.1, 0.4)
-            if not failure.passing or wait > _LONGEST_WAIT:  # Someone is waiting for the answer.
+            if not failure.retryable or wait > _LONGEST_WAIT:
                 raise
             log.info("retrying", model=endpoint.name, error=str(failure), wait=round(wait, 2))
         await asyncio.sleep(wait)
@@ -96,9 +94,7 @@ class Exchange:
 
     async def _ask(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         usage = Usage(endpoint.name)
-        if not self._opening:
-            await endpoint.turnstile.pass_through()
-            self._opening = self._open(endpoint)
+        self._opening = self._opening or self._open(endpoint)
         messages = self._opening + self._loop
         try:
             response, answer = await endpoint.ask(self._brief, messages, usage, on_text)
@@ -118,13 +114,8 @@ class Exchange:
             if self._with_files and endpoint.takes(file)
         ]
         text = prompt.text if len(files) == len(prompt.files) else f"{prompt.text}\n{_UNSEEN}"
-        if files:
-            return [*_as_messages(endpoint, prompt.history), ModelRequest([UserPromptPart([text, *files])])]
-        return _as_messages(endpoint, [*prompt.history, ("user", text)])
-
-
-def _as_messages(endpoint: Endpoint, history: History) -> list[ModelMessage]:
-    return [
-        ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
-        for role, text in fold(history, endpoint.model)
-    ]
+        history: list[ModelMessage] = [
+            ModelRequest([UserPromptPart(said)]) if role == "user" else ModelResponse([TextPart(said)])
+            for role, said in prompt.history
+        ]
+        return [*history, ModelRequest([UserPromptPart([text, *files] if files else text)])]

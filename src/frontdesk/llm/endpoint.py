@@ -3,61 +3,75 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext, suppress
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from frontdesk.llm.prices import cost_of
 from frontdesk.llm.prompts import Answer, Brief, File, ToolCall, Usage
+from frontdesk.llm.providers import build_model
 from frontdesk.llm.schemas import OUTPUT_TOOL, request_parameters
-from frontdesk.llm.turnstile import Turnstile
 
 _SETTINGS = {"max_tokens": 4096, "openai_store": False}
 _TIMEOUTS_BEFORE_REST = 3
 _REST_SECONDS = 30
-_PASSING = (
-    exceptions.ModelRateLimitError,
-    exceptions.ModelUnavailableError,
-    exceptions.ModelServerError,
-    exceptions.ModelConnectionError,
-    exceptions.UnexpectedModelBehavior,
-)
+_ERRORS: dict[type[Exception], tuple[str, bool]] = {
+    exceptions.ModelAuthenticationError: ("the key was refused", False),
+    exceptions.ModelQuotaExceededError: ("the quota is spent", False),
+    exceptions.ModelRateLimitError: ("the rate limit was reached", True),
+    exceptions.ModelNotFoundError: ("the model was not found", False),
+    exceptions.ModelContextWindowExceededError: ("the prompt is too long", False),
+    exceptions.ModelRequestRejectedError: ("the request was rejected", False),
+    exceptions.ModelUnavailableError: ("the provider is unavailable", True),
+    exceptions.ModelServerError: ("the provider had an error", True),
+    exceptions.ModelConnectionError: ("the connection failed", True),
+    exceptions.ContentFilterError: ("the answer was blocked", False),
+    exceptions.UnexpectedModelBehavior: ("the answer was malformed", True),
+}
+"""For each kind of error, the reason that staff read, and whether asking again may work. The first match counts."""
+
+TIMED_OUT, CUT_OFF, EMPTY = "the request timed out", "the answer was cut off", "the answer was empty"
 
 
 class Failure(Exception):
     """Says what kind of thing went wrong, and no more: a provider's message can quote the prompt or the key."""
 
     def __init__(
-        self, reason: str, *, passing: bool = False, wait: float | None = None, refused: bool = False
+        self,
+        reason: str,
+        *,
+        status: int | None = None,
+        retryable: bool = False,
+        wait: float | None = None,
+        rejected: bool = False,
     ) -> None:
-        super().__init__(reason)
-        self.passing = passing
-        """Asking again may work."""
+        super().__init__(f"{reason} (HTTP {status})" if status else reason)
+        self.status = status
+        self.retryable = retryable
         self.wait = wait
-        self.refused = refused
-        """The provider found fault with the request."""
+        """The seconds that the provider asked us to wait."""
+        self.rejected = rejected
+        """The provider found fault with what the request holds."""
 
 
 class Endpoint:
     def __init__(
-        self, name: str, model: Model, timeout: float, settings: Mapping[str, Any], at_once: int
+        self, name: str, timeout: float, settings: Mapping[str, Any], at_once: int, cleanup: AsyncExitStack
     ) -> None:
         self.name = name
-        self.model = model
-        self.turnstile = Turnstile()
-        """For an exchange's first request. The others follow an answer, which the transport has paced."""
+        self._model, self._adapt_schemas = build_model(name, cleanup)
         self._timeout = timeout
         self._settings = {**_SETTINGS, **settings}
         # Retries are ours to make. The setting copies the SDK's client on every call, so use it only if need be.
-        if getattr(getattr(model, "client", None), "max_retries", None) != 0:
+        if getattr(getattr(self._model, "client", None), "max_retries", None) != 0:
             self._settings.setdefault("max_retries", 0)
-        self._parameters: dict[Brief, ModelRequestParameters] = {}
+        self._parameters = WeakKeyDictionary[Brief, ModelRequestParameters]()
         self._slots = asyncio.Semaphore(at_once)
         self._timeouts = 0
         self._rests_until = 0.0
@@ -68,7 +82,7 @@ class Endpoint:
         return time.monotonic() < self._rests_until
 
     def takes(self, file: File) -> bool:
-        profile: Mapping[str, Any] = self.model.profile
+        profile: Mapping[str, Any] = self._model.profile
         kind, flag = ("image", "image") if file.content_type.startswith("image/") else ("audio", "audio_file")
         types = profile.get(f"supported_{kind}_media_types")
         return bool(profile.get(f"supports_{flag}_input", True)) and (
@@ -92,8 +106,8 @@ class Endpoint:
             self._timeouts += 1
             if self._timeouts >= _TIMEOUTS_BEFORE_REST:
                 self._rests_until = time.monotonic() + _REST_SECONDS
-            raise Failure("timed out") from None
-        except Exception as error:  # The SDKs raise what they like on a body that makes no sense.
+            raise Failure(TIMED_OUT) from None
+        except Exception as error:  # On a malformed body, the SDKs raise errors of any type.
             raise _classify(error) from None
         finally:
             self._slots.release()
@@ -108,40 +122,45 @@ class Endpoint:
             async with asyncio.timeout(self._timeout) if self._slots.locked() else nullcontext():
                 await self._slots.acquire()
         except TimeoutError:
-            raise Failure("too many requests waiting") from None
+            raise Failure("too many requests were waiting") from None
 
     async def _request(
         self, brief: Brief, messages: Sequence[ModelMessage], on_text: Callable[[str], None] | None
     ) -> ModelResponse:
         if brief not in self._parameters:
-            self._parameters[brief] = request_parameters(self.model, brief)
+            self._parameters[brief] = self._adapt_schemas(request_parameters(self._model, brief))
         settings, parameters = cast(ModelSettings, self._settings), self._parameters[brief]
         if on_text is None or brief.output:
             return await model_request(
-                self.model, messages, model_settings=settings, model_request_parameters=parameters
+                self._model, messages, model_settings=settings, model_request_parameters=parameters
             )
         async with model_request_stream(
-            self.model, messages, model_settings=settings, model_request_parameters=parameters
+            self._model, messages, model_settings=settings, model_request_parameters=parameters
         ) as stream:
             async for _ in stream:
                 on_text(_text(stream.get()))
             if (response := stream.get()).finish_reason is None:
-                raise exceptions.UnexpectedModelBehavior("The stream ended early")
+                raise exceptions.ModelConnectionError(self.name, "The stream closed with no finish reason")
             return response
 
 
 def _classify(error: Exception) -> Failure:
     status = getattr(error, "status_code", None)
-    reason = f"HTTP {status}" if status else type(error).__name__.lstrip("_")
-    spent = isinstance(error, exceptions.ModelQuotaExceededError | exceptions.ContentFilterError)
-    # llama.cpp reports a file that its model cannot read as a fault of its own.
-    unreadable = status == 500 and "input is not supported" in str(getattr(error, "body", ""))
-    passing = not (spent or unreadable) and (isinstance(error, _PASSING) or status in (408, 409))
+    other = (
+        ("the request failed", False)
+        if status
+        else (f"there was no readable answer ({type(error).__name__})", True)
+    )
+    reason, retryable = next((known for kind, known in _ERRORS.items() if isinstance(error, kind)), other)
+    # llama.cpp answers 500 to a file that its model cannot read.
+    if status == 500 and "input is not supported" in str(getattr(error, "body", "")):
+        return Failure("the model cannot read the file", status=status, rejected=True)
     return Failure(
         reason,
-        passing=passing,
+        status=status,
+        retryable=retryable or status in (408, 409),
         wait=getattr(error, "retry_after", None),
-        refused=unreadable or status in (400, 413, 415, 422),
+        rejected=status in (400, 413, 415, 422),
     )
 
 
@@ -149,7 +168,8 @@ def _account(usage: Usage, response: ModelResponse) -> None:
     usage.input_tokens = response.usage.input_tokens
     usage.cached_tokens = response.usage.cache_read_tokens
     usage.output_tokens = response.usage.output_tokens
-    usage.cost = cost_of(response)
+    with suppress(LookupError, ValueError):  # The model has no listed price, or reported no usage.
+        usage.cost = float(response.cost().total_price)
 
 
 def _text(response: ModelResponse) -> str:
@@ -167,18 +187,18 @@ def _arguments(call: ToolCallPart) -> str:
 def _judge(brief: Brief, response: ModelResponse) -> Answer:
     # Blocked, cut-off and empty answers all arrive as successes.
     if response.finish_reason in ("content_filter", "length"):
-        raise Failure("blocked" if response.finish_reason == "content_filter" else "cut off")
+        raise Failure("the answer was blocked" if response.finish_reason == "content_filter" else CUT_OFF)
     if response.finish_reason == "error":
-        raise Failure("malformed", passing=True)
+        raise Failure("the answer was malformed", retryable=True)
     calls = [ToolCall(call.tool_call_id, call.tool_name, _arguments(call)) for call in response.tool_calls]
     if any(call.name != OUTPUT_TOOL for call in calls):
         return Answer(calls)
     text = calls[0].arguments if calls and brief.output else _text(response)
     if not text:
-        raise Failure("empty", passing=True)
+        raise Failure(EMPTY, retryable=True)
     if brief.output is None:
         return Answer(text=text)
     try:
         return Answer(output=brief.output.model_validate_json(text))
     except ValidationError:
-        raise Failure("invalid output", passing=True) from None
+        raise Failure("the answer did not fit its schema", retryable=True) from None

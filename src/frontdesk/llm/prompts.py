@@ -67,6 +67,7 @@ class Usage:
     cost: float | None = None
     """In US dollars. None if the model's price is not known."""
     failure: str | None = None
+    """Why it gave no usable answer, in plain words for staff. It never quotes the provider."""
 
 
 class NoAnswer(Exception):

@@ -25,7 +25,10 @@ class _Lean(GenerateJsonSchema):
 
 
 class _LeanArguments(_Lean):
-    """An argument that defaults to null is simply optional, in half the tokens. Strict output needs its nulls."""
+    """Describes an argument that defaults to null as merely optional, which takes half the tokens.
+
+    An output cannot be described so, because a strict schema requires every field.
+    """
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
         if schema.get("default", ...) is None and schema["schema"]["type"] == "nullable":

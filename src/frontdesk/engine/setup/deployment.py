@@ -21,7 +21,7 @@ from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
 from frontdesk.engine.setup.declared import declared_assistant
 from frontdesk.engine.setup.language import LanguageChooser
-from frontdesk.llm.defaults import model_names
+from frontdesk.llm.providers import model_names
 from frontdesk.store.conversations import Conversation, Route
 from frontdesk.store.records import Scope
 

@@ -2,6 +2,8 @@
 
 import re
 import zlib
+from array import array
+from base64 import b64encode
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,8 +50,19 @@ class Embeddings(Service):
             body = await request.json()
             texts = [Embedded(body["model"], text, None) for text in body["input"]]
 
+        def encode(vector: list[float]) -> list[float] | str:
+            as_text = body.get("encoding_format") == "base64"
+            return b64encode(array("f", vector)).decode() if as_text else vector
+
         def shape(vectors: list[list[float]]) -> Json:
-            return {"data": [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]}
+            data = [
+                {"object": "embedding", "index": index, "embedding": encode(vector)}
+                for index, vector in enumerate(vectors)
+            ]
+            usage = dict.fromkeys(
+                ("prompt_tokens", "total_tokens"), sum(len(each.text) for each in texts) // 4
+            )
+            return {"object": "list", "model": body["model"], "data": data, "usage": usage}
 
         return await self._answer(request, texts, 2048, body.get("dimensions", 1536), shape)
 
