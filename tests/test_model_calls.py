@@ -19,7 +19,7 @@ from frontdesk.llm import chain, endpoint
 from frontdesk.llm.prompts import Brief, File, NoAnswer, Prompt
 from frontdesk.store.messages import Said
 from frontdesk.testing.script import Break, Output, Script
-from frontdesk.testing.simulator import Fail, Simulator
+from frontdesk.testing.simulator import Fail, Hang, Simulator
 from tests.engine import rosa
 from tests.fixtures import GEMINI, OPENAI, photo
 
@@ -66,11 +66,8 @@ async def models(name, **settings):
         yield chain.Chain([name], 10, settings, 100, cleanup)
 
 
-@pytest.mark.filterwarnings("ignore:The `extra_body` setting is not supported")
 @pytest.mark.parametrize("model", [OPENAI, "openai:gemma-4", CHAT, GEMINI])
-@pytest.mark.parametrize(
-    "settings", [{}, {"cache": True, "extra_body": {"user": "desk"}, "extra_headers": {"X-Team": "desk"}}]
-)
+@pytest.mark.parametrize("settings", [{}, {"cache": True, "thinking": "low"}])
 async def test_our_requests_are_those_of_a_wholly_stock_client(sim, monkeypatch, model, settings):
     async def requests():
         sim.model.requests.clear()
@@ -223,6 +220,32 @@ async def test_a_call_takes_the_proxy_that_the_environment_names(sim, monkeypatc
         monkeypatch.setenv("no_proxy", "example.org, 127.0.0.0/8")
         assert await ask() == "Directly."
     assert asked == [f"{sim.environment['OPENAI_BASE_URL']}/responses"]
+
+
+async def test_a_compressed_refusal_is_read_with_the_wait_that_it_asks_for(monkeypatch):
+    errors = [{"code": "rate_limit_exceeded"}, {"code": "insufficient_quota"}]
+
+    async def provider(request):
+        body = gzip.compress(to_json({"error": errors.pop(0)}))
+        return web.Response(status=429, body=body, headers={"Content-Encoding": "gzip", "Retry-After": "20"})
+
+    async with answering(provider) as address:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://{address}/v1")
+        for reason in ("the rate limit was reached", "the quota is spent"):
+            with pytest.raises(NoAnswer):
+                await ask(usages := [])
+            assert [usage.failure for usage in usages] == [f"{reason} (HTTP 429)"]
+
+
+async def test_the_sdks_own_options_in_the_settings_are_kept(sim):
+    sim.model.script = Script("Yes.", Fail(500), "Yes.", Hang(), Hang())
+    await ask(extra_body={"user": "desk"})
+    assert sim.model.requests[0].body["user"] == "desk"
+    await ask(usages := [], max_retries=1)
+    assert [usage.failure for usage in usages] == [None]
+    with pytest.raises(NoAnswer):
+        await ask(usages := [], timeout=0.01)
+    assert [usage.failure for usage in usages] == ["the connection failed"] * 2
 
 
 @pytest.mark.parametrize("body", [b"<html>Busy</html>", b"[]", b'{"output": [', None])

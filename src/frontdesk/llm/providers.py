@@ -67,19 +67,16 @@ def build_provider(name: str, cleanup: AsyncExitStack) -> "Provider[Any]":
 
 
 def _openai(cleanup: AsyncExitStack) -> "Provider[Any]":
-    from openai import DefaultAioHttpClient
     from pydantic_ai.exceptions import UserError
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    from frontdesk.llm.openai_client import PostingClient
+    from frontdesk.llm.openai_client import openai_client
 
     # A local server needs no key, but the SDK insists on one.
     key = os.environ.get("OPENAI_API_KEY") or ("none" if os.environ.get("OPENAI_BASE_URL") else None)
     if key is None:
         raise UserError("set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server")
-    client = PostingClient(api_key=key, http_client=DefaultAioHttpClient(), max_retries=0)
-    cleanup.push_async_callback(client.close)
-    return OpenAIProvider(openai_client=client)
+    return OpenAIProvider(openai_client=openai_client(key, cleanup))
 
 
 def _google(cleanup: AsyncExitStack) -> "Provider[Any]":
