@@ -3,13 +3,11 @@
 from statistics import median
 
 from benchmarks.measures import print_table, spread
-from benchmarks.stacks import AT_BUDGET, LARGE, LONG, OURS, OWN_CODE, PEERS, SLOW_MODEL_SECONDS, slowed
-
-CALLS_A_TURN = 1.5
+from benchmarks.stacks import AT_BUDGET, LARGE, LONG, OURS, OWN_CODE, PEERS
 
 
-def print_targets(results, conversations, customers):
-    rows = [*_speed(results, customers), *_costs(results), *_calls(conversations), *_growth(results)]
+def print_targets(results, conversations):
+    rows = [*_speed(results), *_costs(results), *_calls(conversations), *_growth(results)]
     print_table(
         ["Measure", "Frontdesk", "Beside", "Must reach", ""],
         [[*cells, "Met" if met else "**Missed**"] for *cells, met in rows],
@@ -25,38 +23,22 @@ def _ratios(ours, theirs):
 
 
 def _best_peer(results, peers, name, best):
-    measured = {
-        peer.name.partition(",")[0]: _values(results, peer, name) for peer in peers if peer in results
-    }
+    measured = {peer.name: _values(results, peer, name) for peer in peers if peer in results}
     return best(measured.items(), key=lambda item: median(item[1]), default=(None, None))
 
 
-def _speed(results, customers):
-    ceiling = customers / (CALLS_A_TURN * SLOW_MODEL_SECONDS)
-    for stack, peers in ((OURS, PEERS), (slowed(OURS), map(slowed, PEERS))):
-        peer, theirs = _best_peer(results, peers, "turns_a_second", max)
-        if stack not in results or not peer:
-            continue
-        ours = _values(results, stack, "turns_a_second")
+def _speed(results):
+    peer, theirs = _best_peer(results, PEERS, "turns_a_second", max)
+    if OURS in results and peer:
+        ours = _values(results, OURS, "turns_a_second")
         ratios = _ratios(ours, theirs)
-        figure, beside = f"{spread(ours, 0)}: {spread(ratios, 1)} times", f"{peer} {spread(theirs, 0)}"
-        if stack == OURS:
-            yield (
-                "Turns a second, instant model",
-                figure,
-                beside,
-                "2 times the fastest peer",
-                median(ratios) >= 2,
-            )
-        else:
-            share = median(ours) / ceiling
-            yield (
-                "Turns a second, 300 ms model",
-                f"{figure}, {share:.0%} of the ceiling",
-                f"{beside}, ceiling {ceiling:.0f}",
-                "2 times, or 90% of the ceiling",
-                median(ratios) >= 2 or share >= 0.9,
-            )
+        yield (
+            "Turns a second, instant model",
+            f"{spread(ours, 0)}: {spread(ratios, 1)} times",
+            f"{peer} {spread(theirs, 0)}",
+            "2 times the fastest peer",
+            median(ratios) >= 2,
+        )
 
 
 def _costs(results):

@@ -53,7 +53,7 @@ def main():
         results = uvloop.run(run(Stores(folder, postgres, running), stacks, rounds))
     conversations = asyncio.run(prompts.converse()) if is_picked("Prompts") else {}
 
-    targets.print_targets(results, conversations, len(CUSTOMERS))
+    targets.print_targets(results, conversations)
     columns = {"turns_a_second": 0, "cpu_ms": 2, "idle_ms": 1, "memory_mb": 0, "harness_cpu_ms": 2}
     print_table(
         ["Stack", "Turns a second", "CPU a turn, ms", "Idle latency, ms", "Peak memory, MB", "Harness CPU a turn, ms"],
