@@ -4,7 +4,6 @@ import asyncio
 from pathlib import Path
 
 import pytest
-import stamina
 
 from frontdesk.config import KnowledgeConfig
 from frontdesk.core.errors import ConfigError
@@ -19,9 +18,8 @@ PARTS = (
 
 
 @pytest.fixture(autouse=True)
-def retries_do_not_wait():
-    with stamina.set_testing(True, attempts=4, cap=True):
-        yield
+def retries_do_not_wait(monkeypatch):
+    monkeypatch.setattr(hosted, "FIRST_RETRY_SECONDS", 0)
 
 
 def using(store, embedder):
@@ -55,15 +53,16 @@ async def test_a_hosted_embedder_finds_by_meaning(sqlite_store, provider, name):
 
 
 @pytest.mark.parametrize("fault", [Fail(429), Fail(500), Fail(401), Drop(), Hang()], ids=repr)
+@pytest.mark.parametrize("name", ["openai:small", "google:gemini-embedding-2", "cohere:embed-v4.0"])
 async def test_an_outage_falls_back_to_words_and_is_not_waited_for_twice(
-    sqlite_store, provider, monkeypatch, fault
+    sqlite_store, provider, monkeypatch, fault, name
 ):
     monkeypatch.setattr(hosted, "QUERY_SECONDS", 0.1)
-    async with using(sqlite_store, "cohere:embed-v4.0") as library:
+    async with using(sqlite_store, name) as library:
         await library.add_document("shop", "a", "A bike.")
         provider.faults.add(fault)
         assert [await first(library, "bikes"), await first(library, "bikes")] == ["A bike."] * 2
-        assert "cohere:embed-v4.0" in library.embedder.problem
+        assert name in library.embedder.problem
     assert len(provider.received) == 1
 
 

@@ -25,7 +25,7 @@ def configure(default_level: str) -> None:
     level = _chosen("FRONTDESK_LOG_LEVEL", _LEVELS, default_level)
     renderer = _RENDERERS[_chosen("FRONTDESK_LOG_FORMAT", tuple(_RENDERERS), "logfmt")]
     structlog.configure(
-        processors=[_without_arguments, add_log_level, TimeStamper(fmt="iso"), renderer],
+        processors=[add_log_level, TimeStamper(fmt="iso"), renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: _Stderr(),
     )
@@ -38,13 +38,6 @@ def _chosen(variable: str, choices: tuple[str, ...], default: str) -> str:
     if (value := os.environ.get(variable, "").lower() or default) not in choices:
         raise ConfigError(f"{variable} must be one of {', '.join(choices)}")
     return value
-
-
-def _without_arguments(_: object, __: str, event: structlog.typing.EventDict) -> structlog.typing.EventDict:
-    """stamina logs its retries through structlog, with the call's arguments and the error's message."""
-    if event["event"] == "stamina.retry_scheduled":
-        return {"event": "retrying", "error": event["caused_by"].partition("(")[0], "wait": event["wait_for"]}
-    return event
 
 
 class _Stderr:

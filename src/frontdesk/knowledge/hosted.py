@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import aiohttp
 import numpy as np
-import stamina
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from frontdesk.core.errors import ConfigError
 from frontdesk.knowledge.embed import Embedder, EmbedderUnavailable, LocalEmbedder, Vectors
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 QUERY_SECONDS = 3.0
 """Short, because a customer is waiting, and search can go by words alone."""
 _PASSAGES_SECONDS = 60.0
+FIRST_RETRY_SECONDS = 0.3
 _MOST_CHARACTERS = 4000
 """Only a huge title makes a text longer, and the provider would refuse its whole batch."""
 _GEMINI_DIMENSIONS = 768
@@ -42,10 +43,14 @@ class HostedEmbedder(Embedder):
     async def _embed(self, texts: Sequence[str], query: bool) -> Vectors:
         clipped = [text[-_MOST_CHARACTERS:] for text in texts]
         seconds, attempts = (QUERY_SECONDS, 1) if query else (_PASSAGES_SECONDS, 4)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_is_retryable),
+            stop=stop_after_attempt(attempts),
+            wait=wait_exponential_jitter(FIRST_RETRY_SECONDS, jitter=FIRST_RETRY_SECONDS),
+            reraise=True,
+        )
         try:
-            async for attempt in stamina.retry_context(_is_retryable, attempts=attempts, timeout=None):
-                with attempt:
-                    vectors = np.array(await self._request(clipped, query, seconds), np.float32)
+            vectors = np.array(await retrying(self._request, clipped, query, seconds), np.float32)
         except Exception as error:  # On a malformed body, the SDKs raise errors of any type.
             reason = f"HTTP {status}" if (status := _status(error)) else type(error).__name__
             raise EmbedderUnavailable(f"{self.name} gave no usable answer ({reason})") from None
@@ -65,7 +70,8 @@ def _status(error: BaseException) -> int | None:
 
 def _is_retryable(error: BaseException) -> bool:
     status = _status(error)
-    return status is None or status == 429 or status >= 500
+    # A cancellation is not an `Exception`.
+    return isinstance(error, Exception) and (status is None or status == 429 or status >= 500)
 
 
 class _PydanticAIEmbedder(HostedEmbedder):
