@@ -94,6 +94,13 @@ async def test_every_problem_is_found_in_one_run_with_its_fix_and_no_secret(doct
     assert sim.model.api_key not in printed
 
 
+async def test_a_text_that_could_not_be_filled_in_is_a_problem(doctor):
+    printed = await doctor(f'{SHOP}texts.en.greeting = "Hi {{name}}!"\n', 1)
+    assert (
+        "problem assistant shop: frontdesk.toml: assistants.shop.texts.en.greeting: nothing fills" in printed
+    )
+
+
 @pytest.mark.parametrize("error", [ConfigError, KeyError])
 async def test_a_secret_that_an_error_quotes_is_not_printed(doctor, sim, monkeypatch, error):
     monkeypatch.setattr(Messenger, "check", mock.AsyncMock(side_effect=error("Malformed token hush")))

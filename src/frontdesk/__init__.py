@@ -10,3 +10,6 @@ else:
     def __getattr__(name):
         # On first use, so that `frontdesk --help` does not wait for pydantic.
         return getattr(import_module("frontdesk.api"), name)
+
+    def __dir__():
+        return sorted({*globals(), *import_module("frontdesk.api").__all__})

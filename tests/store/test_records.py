@@ -1,13 +1,15 @@
 from datetime import UTC, date, datetime
+from decimal import Decimal
+from itertools import product
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from frontdesk import Between, Containing, Record, ToolError
-from frontdesk.core.records import index_key
+from frontdesk.core.records import index_key, index_value
 from frontdesk.core.staging import Records
-from frontdesk.store import records
+from frontdesk.store import facts, records, schema
 from frontdesk.store.transaction import Conflict
 from tests.databases import store_changes
 
@@ -134,6 +136,51 @@ async def test_an_index_declared_later_covers_earlier_records(store, monkeypatch
     assert await view(store).count(Booking, name="ana") == 1
 
 
-@given(st.integers(-(10**9), 10**9), st.integers(-(10**9), 10**9))
-def test_index_keys_sort_as_their_numbers_do(a, b):
-    assert (index_key(a) < index_key(b)) == (a < b)
+@given(st.data(), st.sampled_from([st.floats(allow_nan=False), st.decimals(allow_nan=False)]))
+def test_index_keys_sort_as_their_numbers_do(data, fractions):
+    close = st.integers(-130, 130).map(lambda each: Decimal(each) / 4)
+    numbers = data.draw(st.lists(st.integers() | fractions | close, min_size=2))
+    for a, b in product(numbers, numbers):
+        assert (index_key(a) < index_key(b), index_key(a) == index_key(b)) == (a < b, a == b)
+    for each in numbers:
+        assert index_key(index_value(Item, "price", index_key(each))) == index_key(each)
+
+
+class Item(Record):
+    indexes = ("price", "weight", "stock")
+
+    price: Decimal = Decimal(0)
+    weight: float | None = None
+    stock: int = 0
+
+
+async def test_numbers_are_found_sorted_and_counted_by_value(store):
+    prices = [
+        Decimal(each) for each in ("-100", "-1.23", "-1.2", "0.00001", "9.50", "10", "100", "5e11", "1e12")
+    ]
+    await stored(store, *(Item(price=each, weight=0.1, stock=int(each)) for each in reversed(prices)))
+    staged = view(store)
+    assert [each.price for each in await staged.find(Item, order_by="price")] == prices
+    assert [each.stock for each in await staged.find(Item, order_by="stock")] == list(map(int, prices))
+    assert [each.price for each in await staged.find(Item, price=Between(5, 20), order_by="price")] == [
+        9.5,
+        10,
+    ]
+    staged.add(Item(price=Decimal("9.5")))
+    assert await staged.count_by(Item, "price", price=Between(9.5, 10)) == {Decimal("9.50"): 2, 10: 1}
+    assert await staged.count_by(Item, "weight") == {0.1: 9}
+
+
+async def test_indexes_with_keys_of_the_first_format_are_rebuilt(store):
+    [item] = await stored(store, Item(price=Decimal("9.50"), stock=3))
+    scope, keys = records.Scope("default", "rosa"), schema.record_keys
+
+    def as_first_stored(tx):
+        facts.put(tx, "indexes:default/rosa/Item/", ["price", "stock", "weight", "version 1"])
+        for name, key in (("price", "9.50"), ("stock", "100000000003.0000")):
+            tx.run(keys.update().where(keys.c.index_name == scope.index(Item, name)).values(key=key))
+
+    await store.write(as_first_stored)
+    await store.write(records.reindex, scope, Item)
+    assert [each.id for each in await view(store).find(Item, price=Between(5, 20), stock=3)] == [item.id]
+    assert await view(store).count_by(Item, "stock") == {3: 1}

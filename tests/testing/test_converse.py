@@ -111,6 +111,12 @@ def test_an_error_in_a_tool_fails_the_test_though_the_model_carries_on(converse)
         converse(broken, model=Script(Call("divide"), "Sorry.")).say("hello")
 
 
+def test_knowledge_may_be_one_path(converse, tmp_path):
+    (products := tmp_path / "products.csv").write_text("product,price\nBrass bell,$12\n")
+    chat = converse(Assistant(instructions="", knowledge="shop"), knowledge=str(products))
+    assert "$12" in chat.say("What is the price of the brass bell?")
+
+
 def test_the_plugin_imports_nothing_heavy():
     code = "import sys, frontdesk.pytest_plugin; print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -103,12 +103,12 @@ class Assistant:
             raise TypeError(f"Give {output.__name__} a field `reply: str`")
         self.instructions = instructions
         self.title = title
-        self.languages = tuple(languages)
+        self.languages = (languages,) if isinstance(languages, str) else tuple(languages)
         self.texts = load_catalog(texts) if isinstance(texts, Path) else texts or {}
         self.settings = settings
         self.output = output
         self.knowledge = Knowledge(knowledge) if isinstance(knowledge, str) else knowledge
-        self.hazards = tuple(hazards)
+        self.hazards = (hazards,) if isinstance(hazards, str) else tuple(hazards)
         self.history_messages = history_messages
         self.timezone = ZoneInfo(timezone) if timezone else None
         self.may_hand_off = may_hand_off
@@ -124,7 +124,8 @@ class Assistant:
     @property
     def record_types(self) -> dict[str, type[Record]]:
         """By kind, the main one first."""
-        named = [type for tool in self.tools.values() for type in tool.record_types]
+        tools = (*self.tools.values(), *(entry.tool for entry in self.menu.values()), *self.timers.values())
+        named = [type for tool in tools for type in tool.record_types]
         return {type.kind(): type for type in (*self._records, *named)}
 
     @overload
@@ -165,7 +166,13 @@ class Assistant:
 
     def effect(self, function: Function) -> Function:
         """Handle `turn.after_commit(function, ...)`. Its first parameter is a key that every retry repeats."""
-        self.effects[function.__name__] = Tool(function, first="key")
+        effect = Tool(function, first="key")
+        for name, type in effect.record_parameters.items():
+            raise TypeError(
+                f"An effect runs outside the turn, so {effect.name} cannot take a {type.__name__}. "
+                f"In place of {name}, give it the fields that it needs, or the record's id as a str"
+            )
+        self.effects[effect.name] = effect
         return function
 
     def before_turn(self, function: Function) -> Function:

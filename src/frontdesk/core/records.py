@@ -2,14 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Any, ClassVar, Generic, Self, TypeGuard, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from frontdesk.core.ids import readable_id
 
 BOOKKEEPING = frozenset({"id", "owner", "version", "created_at", "updated_at"})
+KEY_FORMAT = 2
+"""Raise it when `index_key` changes, and every stored index is rebuilt."""
+_LONGEST_KEY = 200
+_NUMBER = "\x01"
+"""Begins the key of a number, and no other key."""
+_COMPLEMENT = str.maketrans("0123456789", "9876543210")
 _NEVER = datetime.fromtimestamp(0, UTC)
 
 
@@ -64,19 +71,68 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
+def is_record_type(hint: object) -> TypeGuard[type[Record]]:
+    return get_origin(hint) is None and isinstance(hint, type) and issubclass(hint, Record)
+
+
+def types_in(hint: object) -> Iterator[object]:
+    """A type hint and all that it is made of: `list[int]` gives itself and `int`."""
+    yield hint
+    for each in get_args(hint):
+        yield from types_in(each)
+
+
+def records_in(values: Iterable[object]) -> Iterator[Record]:
+    """The records among a call's arguments, alone or in lists."""
+    for value in values:
+        if isinstance(value, Record):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from records_in(value)
+
+
 def index_key(value: object) -> str:
     """A value as text that sorts as the value does."""
     match value:
         case bool():
             return str(value).lower()
-        case int() | float():
-            return f"{value + 10**11:017.4f}"
+        case float() if not value.is_integer():
+            return _number_key(Decimal(str(value)))  # As it is written, so that 0.1 finds Decimal("0.1").
+        case int() | float() | Decimal():
+            return _number_key(Decimal(value))
+        case timedelta():
+            return index_key(value.total_seconds())
         case datetime():
             return value.astimezone(UTC).isoformat()
         case date():
             return value.isoformat()
         case _:
-            return str(value)[:200].replace("\0", "")
+            return str(value)[:_LONGEST_KEY].replace("\0", "").lstrip(_NUMBER)
+
+
+def _number_key(number: Decimal) -> str:
+    """Its sign, exponent and digits, written so that they sort. The number itself follows, after a space."""
+    if not number.is_finite():
+        return _NUMBER + ("5 NaN" if number.is_nan() else "0 -Infinity" if number < 0 else "4 Infinity")
+    if not number:
+        return f"{_NUMBER}2 0"
+    digits = "".join(map(str, number.as_tuple().digits[:_LONGEST_KEY])).rstrip("0")
+    written = f"{digits}e{number.adjusted() - len(digits) + 1}"
+    size = f"{number.adjusted() + 5 * 10**18}{digits}"  # No exponent has more than 19 digits.
+    if number > 0:
+        return f"{_NUMBER}3{size} {written}"
+    # "~" sorts after every digit, which puts -1.2 above -1.23.
+    return f"{_NUMBER}1{size.translate(_COMPLEMENT)}~ -{written}"
+
+
+def index_value(type: type[Record], index: str, key: str) -> Any:
+    """What a key stands for: a number as a number, and anything else as its text."""
+    if not key.startswith(_NUMBER):
+        return key
+    number, declared = Decimal(key.rpartition(" ")[2]), type.model_fields.get(index)
+    if number.is_finite() and number == number.to_integral_value() and number.adjusted() < _LONGEST_KEY:
+        return int(number)
+    return float(number) if declared and float in types_in(declared.annotation) else number
 
 
 @dataclass(frozen=True)
@@ -97,7 +153,7 @@ class Between:
 class Containing:
     """Text with each of `parts` somewhere in it. Index and search in lower case."""
 
-    parts: tuple[str, ...]
+    parts: str | tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -142,9 +198,8 @@ class Query(Generic[R]):
         found = []
         for name, wanted in where.items():
             if isinstance(wanted, Containing):
-                found += [
-                    Condition(name, *Between().keys(), index_key(part)) for part in wanted.parts or [""]
-                ]
+                parts = [wanted.parts] if isinstance(wanted.parts, str) else wanted.parts or [""]
+                found += [Condition(name, *Between().keys(), index_key(part)) for part in parts]
             else:
                 found.append(
                     Condition(

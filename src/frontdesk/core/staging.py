@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Protocol, cast
 
 from frontdesk.core.errors import ToolError
-from frontdesk.core.records import Query, R, Record
+from frontdesk.core.records import Query, R, Record, index_value
 
 
 class RecordReader(Protocol):
@@ -63,12 +63,12 @@ class Records:
         query = Query(type, where, without=frozenset(self.changes))
         return await self._reader.count(query) + len(self._staged(query))
 
-    async def count_by(self, type: type[Record], index: str, /, **where: object) -> Counter[str]:
-        """How many records have each value of an index."""
+    async def count_by(self, type: type[Record], index: str, /, **where: object) -> Counter[Any]:
+        """How many records have each value of an index. A value that is not a number is given as text."""
         query = Query(type, where, without=frozenset(self.changes))
         counts = Counter(await self._reader.count_by(query, index))
         counts.update(key for record in self._staged(query) for key in record.index_keys(index))
-        return counts
+        return Counter({index_value(type, index, key): count for key, count in counts.items()})
 
     def as_stored(self, record: R) -> R | None:
         """The record without this turn's changes. None if this turn added it."""

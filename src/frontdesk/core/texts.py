@@ -46,6 +46,10 @@ def load_catalog(folder: Path) -> Catalog:
     return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*.toml"))}
 
 
+def runtime_catalog() -> Catalog:
+    return load_catalog(Path(__file__).with_name("locales"))
+
+
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, Mapping):
@@ -62,7 +66,7 @@ class Texts:
         self._texts: dict[tuple[str, str], str] = {}
         self._lists: dict[tuple[str, str], list[str]] = {}
         self._phrases: dict[tuple[str, str | None], Phrases] = {}
-        for catalog in (load_catalog(Path(__file__).with_name("locales")), *catalogs):
+        for catalog in (runtime_catalog(), *catalogs):
             for language, table in catalog.items():
                 for key, value in flatten(table):
                     if isinstance(value, str):

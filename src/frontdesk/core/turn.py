@@ -15,7 +15,7 @@ from frontdesk.core.draft import Alert, Consent, Draft, Effect, Handoff, Timer
 from frontdesk.core.errors import ToolError
 from frontdesk.core.ids import new_id
 from frontdesk.core.messages import Attachment, AttachmentKind, Choice, Link, Message, Person
-from frontdesk.core.records import Record
+from frontdesk.core.records import Record, records_in
 from frontdesk.core.sources import Finder
 from frontdesk.core.staging import Records
 from frontdesk.core.texts import Markdown, Text, Texts
@@ -162,7 +162,7 @@ class Turn(Generic[S]):
     def ask_consent(self, question: str, tool: str, arguments: Mapping[str, Any]) -> None:
         if self.draft.consent:
             raise ToolError("The person is already being asked to confirm something else.")
-        records = tuple(value.id for value in arguments.values() if isinstance(value, Record))
+        records = tuple(record.id for record in records_in(arguments.values()))
         self.draft.consent = Consent(tool, _as_json(arguments), records, new_id())
         self.say(Markdown(question))
 
@@ -196,7 +196,10 @@ def _registered(handler: Handler, registry: Mapping[str, object]) -> str:
 
 def _as_json(values: Mapping[str, Any]) -> dict[str, Any]:
     """Arguments as they are stored. A record is kept by its id."""
-    return {
-        name: value.id if isinstance(value, Record) else to_jsonable_python(value)
-        for name, value in values.items()
-    }
+    return {name: to_jsonable_python(_with_ids(value)) for name, value in values.items()}
+
+
+def _with_ids(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_with_ids(each) for each in value]
+    return value.id if isinstance(value, Record) else value

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
-from frontdesk.core.records import Condition, Query, R, Record
+from frontdesk.core.records import KEY_FORMAT, Condition, Query, R, Record
 from frontdesk.core.staging import Change
 from frontdesk.store import facts
 from frontdesk.store.database import Store
@@ -143,9 +143,9 @@ def write(tx: Transaction, rows: Rows, actor: str) -> None:
 
 
 def reindex(tx: Transaction, scope: Scope, type: type[Record]) -> None:
-    """Rebuild a type's indexes if it declares other ones than it last did."""
+    """Rebuild a type's indexes if it declares other ones than it last did, or keys have a new format."""
     fact = f"indexes:{scope.index(type, '')}"
-    declared = [*sorted(type.indexes), f"version {type.index_version}"]
+    declared = [*sorted(type.indexes), f"version {type.index_version}", f"format {KEY_FORMAT}"]
     if (built := facts.get(tx, fact) or []) != declared:
         names = [scope.index(type, name) for name in (*built, *declared)]
         tx.run(delete(record_keys).where(_k.index_name.in_(names)))

@@ -41,9 +41,9 @@ class Filter:
     """For each option's label, what `records.find` would be given."""
 
     @classmethod
-    def on(cls, label: str, index: str, values: Mapping[Any, str] | Sequence[str]) -> Self:
+    def on(cls, label: str, index: str, values: Mapping[Any, str] | Sequence[Any]) -> Self:
         """An option for each value of an index. A mapping gives their labels."""
-        labels = values if isinstance(values, Mapping) else {each: humanize(each) for each in values}
+        labels = values if isinstance(values, Mapping) else {each: humanize(str(each)) for each in values}
         return cls(label, {text: {index: value} for value, text in labels.items()})
 
 
@@ -62,7 +62,7 @@ class Action:
 class Duplicates:
     index: str
     """Records that share a key in it are compared."""
-    test: Callable[[Any, Any, str], bool]
+    test: Callable[[Any, Any, Any], bool]
     """Given two records and a key that they share."""
     compare: Sequence[Column]
     most_alike: int = 50

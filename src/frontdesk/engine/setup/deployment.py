@@ -14,6 +14,7 @@ from frontdesk.channels import Channel, Http
 from frontdesk.channels.local import Terminal
 from frontdesk.config import AssistantConfig, ChannelConfig, Config, load_config, validate
 from frontdesk.core.assistant import Assistant
+from frontdesk.core.checks import find_mistakes
 from frontdesk.core.clock import Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.mistakes import unknown
@@ -132,6 +133,8 @@ class Deployment:
                         isinstance(each, str) for each in (text if isinstance(text, list) else [text])
                     ):
                         raise ConfigError(f"{place}.{key}: should be text, in quotes")
+        if found := list(find_mistakes(assistant, self.config.texts)):
+            raise ConfigError("\n".join(f"assistants.{self.name}.{each}" for each in found))
         return Texts(assistant.languages, assistant.texts, self.config.texts)
 
 

@@ -8,7 +8,7 @@ from frontdesk.core.draft import Consent
 from frontdesk.core.errors import ToolError
 from frontdesk.core.messages import Choice, Message
 from frontdesk.core.phrases import Phrases
-from frontdesk.core.records import Record
+from frontdesk.core.records import records_in
 from frontdesk.core.state import PendingConsent
 from frontdesk.core.texts import escape
 from frontdesk.core.turn import Turn
@@ -54,7 +54,7 @@ async def settle(turn: Turn, snapshot: Snapshot, trace: Trace) -> Outcome:
     tool = turn.assistant.tools[asked.tool]
     try:
         arguments = await tool.bind(turn, asked.arguments)
-        versions = {each.id: each.version for each in arguments.values() if isinstance(each, Record)}
+        versions = {each.id: each.version for each in records_in(arguments.values())}
         in_time = turn.now.timestamp() - asked.asked_at <= HOUR
         if (
             in_time

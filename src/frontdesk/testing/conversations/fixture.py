@@ -41,7 +41,7 @@ class Converse:
         *,
         model: str | Sequence[str] | Script = "guided",
         config: str | Path | None = None,
-        knowledge: Sequence[str | Path] = (),
+        knowledge: str | Path | Sequence[str | Path] = (),
         customer: dict[str, str] | None = None,
         start: datetime | None = None,
         **options: Any,
@@ -63,7 +63,8 @@ class Converse:
         table = validate(AssistantConfig, {**dict(table), **options, "model": model})
         site = site.model_copy(update={"assistants": {name: table}})
         self._count += 1
-        sandbox = Sandbox(site, self._folder / str(self._count), [Path(each) for each in knowledge])
+        paths = [knowledge] if isinstance(knowledge, str | Path) else knowledge
+        sandbox = Sandbox(site, self._folder / str(self._count), [Path(each) for each in paths])
         opening = sandbox.chat(validate(Customer, customer or {}), start)
         chat = self._cleanup.enter_context(self._portal.wrap_async_context_manager(opening))
         return BlockingChat(chat, sandbox, self._portal)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
-from frontdesk.core.records import Record
+from frontdesk.core.records import Record, index_value
 from frontdesk.core.views import Duplicates
 from frontdesk.store import browsing, facts
 from frontdesk.store.browsing import Selection
@@ -28,7 +28,7 @@ def of(
         found = {
             other.id: other
             for key, other in shared
-            if other.id != record.id and rule.test(record, other, key)
+            if other.id != record.id and _test(rule, record, other, key)
         }
         distinct = _distinct_from(tx, record) if found else []
         return [other for other in found.values() if other.id not in distinct]
@@ -56,6 +56,10 @@ def dismiss(tx: Transaction, one: Record, other: Record) -> None:
         facts.put(tx, f"distinct:{record.id}", sorted({*_distinct_from(tx, record), distinct.id}))
 
 
+def _test(rule: Duplicates, one: Record, other: Record, key: str) -> bool:
+    return rule.test(one, other, index_value(type(one), rule.index, key))
+
+
 def _distinct_from(tx: Transaction, record: Record) -> list[str]:
     return facts.get(tx, f"distinct:{record.id}") or []
 
@@ -64,6 +68,10 @@ def _pairs(tx: Transaction, rule: Duplicates, key: str, group: Sequence[Record])
     """Each record beside the oldest that it may repeat."""
     paired = set()
     for one, other in combinations(sorted(group, key=lambda each: (each.created_at, each.id)), 2):
-        if other.id not in paired and rule.test(one, other, key) and one.id not in _distinct_from(tx, other):
+        if (
+            other.id not in paired
+            and _test(rule, one, other, key)
+            and one.id not in _distinct_from(tx, other)
+        ):
             paired.add(other.id)
             yield one, other
