@@ -1,7 +1,6 @@
 """OpenAI's client, with our one shortcut through the model libraries. See docs/architecture.md."""
 
 from contextlib import AsyncExitStack
-from functools import cached_property
 from typing import Any
 from urllib.request import getproxies
 
@@ -19,7 +18,8 @@ def openai_client(key: str, cleanup: AsyncExitStack) -> openai.AsyncOpenAI:
     client = openai.AsyncOpenAI(api_key=key, http_client=openai.DefaultAioHttpClient(), max_retries=0)
     cleanup.push_async_callback(client.close)
     if not getproxies().keys() & {"http", "https", "all"}:
-        client.responses = _PostedResponses(client, cleanup)  # type: ignore[misc]
+        client.responses = responses = _PostedResponses(client)  # type: ignore[misc]
+        cleanup.push_async_callback(responses.close)
     return client
 
 
@@ -30,9 +30,8 @@ class _PostedResponses(AsyncResponses):
     layers on its way to aiohttp. That changes nothing, and about doubles the CPU of a call.
     """
 
-    def __init__(self, client: openai.AsyncOpenAI, cleanup: AsyncExitStack) -> None:
+    def __init__(self, client: openai.AsyncOpenAI) -> None:
         super().__init__(client)
-        self._cleanup = cleanup
         self._url = str(client.base_url.join("responses"))
         self._ssl = httpx2.create_ssl_context()
         # The X-Stainless headers only describe this machine.
@@ -41,18 +40,12 @@ class _PostedResponses(AsyncResponses):
             for name, value in {**client.auth_headers, **client.default_headers}.items()
             if isinstance(value, str) and not name.startswith("X-Stainless-")
         }
+        self._session: aiohttp.ClientSession | None = None
         Response.model_rebuild()  # Otherwise the first answer would hold up the event loop for this.
 
-    @cached_property
-    def _session(self) -> aiohttp.ClientSession:
-        # The endpoint limits how many requests are open, and how long each takes.
-        session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._ssl),
-            headers=self._headers,
-            timeout=aiohttp.ClientTimeout(sock_connect=5),
-        )
-        self._cleanup.push_async_callback(session.close)
-        return session
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
 
     async def create(self, **fields: Any) -> Any:
         if fields["stream"] or fields["timeout"] or fields["extra_body"]:
@@ -62,6 +55,12 @@ class _PostedResponses(AsyncResponses):
             for name, value in fields.items()
             if name not in _SDK_OPTIONS and not isinstance(value, openai.Omit)
         }
+        # The endpoint limits how many requests are open, and how long each takes.
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=self._ssl),
+            headers=self._headers,
+            timeout=aiohttp.ClientTimeout(sock_connect=5),
+        )
         # Failures are raised as httpx2's, which pydantic-ai sorts as it does the SDK's.
         try:
             reply = await self._session.post(self._url, data=to_json(body), headers=fields["extra_headers"])
