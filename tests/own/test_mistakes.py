@@ -85,7 +85,7 @@ def test_a_placeholder_that_nothing_fills_is_named(greeting, message, configured
         load(shop(), texts=texts) if configured else load(shop(texts=texts))
 
 
-def test_an_assistants_own_texts_are_held_against_their_originals():
+def test_a_configured_text_is_held_against_the_one_that_it_replaces():
     texts = {"en": {"ready": "{order.size} is ready"}, "es": {"ready": "Listo, {you}: {order.size}"}}
     assistant = shop(languages=["en", "es"], texts=texts)
     load(assistant, texts={"en": {"ready": "{you}: {order.day}", "done": "Done :-}", "greeting": "{{Hi}}"}})
@@ -97,8 +97,6 @@ def test_an_assistants_own_texts_are_held_against_their_originals():
     ]:
         with refused(message):
             load(assistant, texts={"en": replaced})
-    with refused("texts.es.ready: nothing fills in {pedido.size}"):
-        load(shop(languages=["en", "es"], texts=texts | {"es": {"ready": "Listo: {pedido.size}"}}))
 
 
 def test_a_greeting_that_the_assistant_fills_in_itself_may_have_any_placeholder(converse):

@@ -64,17 +64,12 @@ def _in_hazards(assistant: Assistant, own: _Table, runtime: _Table) -> Iterator[
 
 
 def _in_own_texts(assistant: Assistant, own: _Table, runtime: _Table) -> Iterator[str]:
-    """Only its code knows the values of its own texts. So a translation is held against the default language."""
+    """Those that replace one of the runtime's. Only the assistant's code knows what fills in the others."""
     own_greeting = assistant.intake is not None and type(assistant.intake).greeting is not Intake.greeting
     for key, texts in own.items():
-        filled = set() if key == "greeting" and own_greeting else _placeholders_of(key, runtime)
-        original = _placeholders(texts.get(assistant.languages[0])) or set()
-        for language, text in texts.items():
-            if filled:
+        if (filled := _placeholders_of(key, runtime)) and not (key == "greeting" and own_greeting):
+            for language, text in texts.items():
                 yield from _unfilled(f"texts.{language}.{key}", text, filled)
-            elif _roots(original) - _roots(_placeholders(text) or set()):
-                # It lacks one of the original's, so any other that it has is that one, mistyped or translated.
-                yield from _unfilled(f"texts.{language}.{key}", text, original)
 
 
 def _in_configured_texts(replaced: _Table, own: _Table, runtime: _Table) -> Iterator[str]:
@@ -136,10 +131,6 @@ def _placeholders(text: object) -> set[str] | None:
 
 def _root(placeholder: str) -> str:
     return placeholder.partition(".")[0].partition("[")[0]
-
-
-def _roots(placeholders: set[str]) -> set[str]:
-    return set(map(_root, placeholders))
 
 
 def _has_attribute(record: type[Record], name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import string
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ def load_catalog(folder: Path) -> Catalog:
     return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*.toml"))}
 
 
+@cache
 def runtime_catalog() -> Catalog:
     return load_catalog(Path(__file__).with_name("locales"))
 
