@@ -52,6 +52,13 @@ def _id_of(value: object) -> object:
     return value.get("id") if isinstance(value, dict) else value
 
 
+class _Titled(list[Record]):
+    """Records that read as their titles in a question."""
+
+    def __str__(self) -> str:
+        return ", ".join(record.title for record in self)
+
+
 class Tool:
     """A function whose first parameter is the turn. The others, with its docstring, are its schema.
 
@@ -124,7 +131,7 @@ class Tool:
 
     def _question(self, turn: "Turn", text: Text, arguments: Mapping[str, Any]) -> str:
         shown = {
-            name: ", ".join(record.title for record in arguments[name])
+            name: _Titled(arguments[name])
             for name in self.record_parameters
             if isinstance(arguments.get(name), list | tuple)
         }
