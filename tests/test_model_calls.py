@@ -17,7 +17,7 @@ from frontdesk.core.messages import Role, Status
 from frontdesk.engine.turn import history
 from frontdesk.llm import chain, endpoint
 from frontdesk.llm.prompts import Brief, File, NoAnswer, Prompt
-from frontdesk.store.messages import Said
+from frontdesk.store.messages import History
 from frontdesk.testing.script import Break, Output, Script
 from frontdesk.testing.simulator import Fail, Hang, Simulator
 from tests.engine import rosa
@@ -185,7 +185,7 @@ def without_ids(value):
     ),
 )
 def test_a_row_reads_as_its_message_does(role, status, text, extras):
-    said = Said([(1, role, status, text, 0, 0, None, None, extras)])
+    said = History([(1, role, status, text, 0, 0, None, None, extras)])
     assert history.as_prompt(said) == [history.spoken(said[0])]
 
 

@@ -1,7 +1,7 @@
 """The public API, as `from frontdesk import ...` gives it."""
 
-from frontdesk.admin.scripting import Owner, Sources, open_owner, open_sources
 import frontdesk.views as views
+from frontdesk.admin.scripting import Owner, Sources, open_owner, open_sources
 from frontdesk.core.assistant import Assistant, Sample, Settings
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form

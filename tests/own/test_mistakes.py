@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 import frontdesk
 from frontdesk import Assistant, ConfigError, Intake, Record, Turn
 from frontdesk.config import AssistantConfig, Config
-from frontdesk.engine.deployment import Deployment
+from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.testing.script import Call, Script
 from tests.fixtures import OPENAI
 
