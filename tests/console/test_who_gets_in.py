@@ -149,5 +149,5 @@ async def test_an_event_stream_is_of_one_workspace_and_ends_with_its_session(rig
             b"event:",
             b"changed",
             b"data:",
-            b'{"waiting":0,"notices":[]}',
+            b'{"waiting":0,"problems":"","notices":[]}',
         }

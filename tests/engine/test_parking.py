@@ -34,7 +34,7 @@ async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(r
 
     rig.sim.model.script = Script(then=lambda request: Say("Booked.") if request.returned else BOOK)
     with monkeypatch.context() as patch:
-        patch.setattr(records, "apply", refuse)
+        patch.setattr(records, "write", refuse)
         await ana.provider.post(ana.provider.text("ana", "A table, please"))
         await rig.wait(60)
 

@@ -26,7 +26,7 @@ function show({ connected, waiting, problems }) {
     Object.assign($("waiting"), { textContent: count, hidden: !waiting });
     document.title = waiting ? `(${count}) ${title}` : title;
   }
-  if (problems && problems !== $("problems").dataset.shown) refreshProblems();
+  if (problems !== undefined && problems !== $("problems").dataset.shown) refreshProblems();
   if (!document.hidden && waiting !== undefined) refreshSoon();
 }
 
