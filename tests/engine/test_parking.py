@@ -28,9 +28,8 @@ async def retry(rig):
 
 @pytest.mark.parametrize("error", [StoreError("The row is too big"), Conflict()], ids=["refused", "conflict"])
 async def test_a_turn_whose_commit_always_fails_is_parked_until_staff_retry_it(rig, ana, monkeypatch, error):
-    def refuse(tx, scope, changes, actor):
-        if changes:
-            raise error
+    def refuse(*_):
+        raise error
 
     rig.sim.model.script = Script(then=lambda request: Say("Booked.") if request.returned else BOOK)
     with monkeypatch.context() as patch:
