@@ -57,6 +57,8 @@ class QuestionConfig(Settings):
     required: bool = False
     choices: Annotated[dict[Words, Wording], BeforeValidator(_by_value)] = Field({})
     """What is stored, and what the button says. A list gives both."""
+    examples: dict[Words, list[Words]] = Field({})
+    """For a choice, sentences that mean it, in any of the assistant's languages."""
     several: bool = False
     min: float | None = None
     max: float | None = None
@@ -73,6 +75,8 @@ class QuestionConfig(Settings):
         ):
             if key in self.model_fields_set and not suits:
                 raise ValueError(f"{key} is for a question with {needs}")
+        if strays := sorted(self.examples.keys() - self.choices.keys()):
+            raise ValueError(f"examples has {strays[0]!r}, which is not one of the choices")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is more than max")
         if len({each.lower() for each in self.choices}) < len(self.choices):

@@ -1,20 +1,23 @@
-"""Fixed texts and phrase lists, per language."""
+"""Fixed texts, phrase lists and example sentences, per language."""
 
 import re
 import string
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from frontdesk.core.phrases import Negation, Phrases, ends_of, words
+
+if TYPE_CHECKING:
+    from frontdesk.core.classifier import Classifier
 
 Text = str | Mapping[str, str]
 """The key of a fixed text, a text per language, or the words themselves."""
 
 Catalog = Mapping[str, Mapping[str, Any]]
-"""For each language, a table of texts (strings) and phrase lists (lists). Nested tables give dotted keys."""
+"""For each language, a table of texts (strings) and of phrases or examples (lists). Nested tables give dotted keys."""
 
 _MARKUP = re.compile(r"[\\`*_\[\]<&~|]|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )", re.MULTILINE)
 
@@ -42,8 +45,33 @@ class _Formatter(string.Formatter):
 
 
 def load_catalog(folder: Path) -> Catalog:
-    """Read a folder of TOML files named after their languages."""
-    return {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*.toml"))}
+    """Read a folder of TOML files named after their languages.
+
+    Long lists of examples go in its folder `examples`, in files such as `en.toml` or `en.danger.toml`.
+    """
+    catalog = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*.toml"))}
+    for path in sorted(folder.glob("examples/*.toml")):
+        table = catalog.setdefault(path.name.partition(".")[0], {})
+        for key, examples in flatten(tomllib.loads(path.read_text("utf-8"))):
+            if not isinstance(examples, list):
+                raise TypeError(f"{path}: {key} should be a list of sentences")
+            table[key] = [*table.get(key, ()), *examples]
+    return catalog
+
+
+@cache
+def _runtime_catalog() -> Catalog:
+    return load_catalog(Path(__file__).with_name("locales"))
+
+
+@lru_cache(256)
+def _trained(
+    examples: tuple[tuple[str, tuple[str, ...]], ...], negators: tuple[str, ...], default: str | None
+) -> "Classifier":
+    """Assistants with the same examples share a classifier, so a process trains each once."""
+    from frontdesk.core.classifier import Classifier  # NumPy is slow to import.
+
+    return Classifier(dict(examples), negators=negators, default=default)
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -55,14 +83,15 @@ def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 class Texts:
-    """The runtime's catalog under the given ones. A later text replaces an earlier one; phrase lists add up."""
+    """The runtime's catalog under the given ones. A later text replaces an earlier one; lists add up."""
 
     def __init__(self, languages: Sequence[str], *catalogs: Catalog) -> None:
         self.languages = tuple(languages)
         self._texts: dict[tuple[str, str], str] = {}
         self._lists: dict[tuple[str, str], list[str]] = {}
         self._phrases: dict[tuple[str, str | None], Phrases] = {}
-        for catalog in (load_catalog(Path(__file__).with_name("locales")), *catalogs):
+        self._classifiers: dict[object, Classifier] = {}
+        for catalog in (_runtime_catalog(), *catalogs):
             for language, table in catalog.items():
                 for key, value in flatten(table):
                     if isinstance(value, str):
@@ -96,6 +125,30 @@ class Texts:
             listed = [phrase for each in languages for phrase in self._lists.get((each, key), ())]
             self._phrases[key, language] = Phrases(listed)
         return self._phrases[key, language]
+
+    def examples(self, key: str, language: str | None = None) -> tuple[str, ...]:
+        """A list of example sentences in one language, or in all of the assistant's."""
+        languages = [language] if language else self.languages
+        return tuple(example for each in languages for example in self._lists.get((each, key), ()))
+
+    def labelled(self, table: str) -> dict[str, str]:
+        """The keys of the lists in a table such as `form.water.examples`, by their names within it."""
+        keys = (key for language, key in self._lists if language in self.languages)
+        return {key.removeprefix(f"{table}."): key for key in keys if key.startswith(f"{table}.")}
+
+    def classifier(
+        self, keys: Mapping[str, str | Sequence[str]], *, default: str | None = None
+    ) -> "Classifier":
+        """What was learnt from the examples under each label's key, or keys. The first call trains it."""
+        wanted = tuple(
+            (label, (each,) if isinstance(each, str) else tuple(each)) for label, each in keys.items()
+        )
+        if (wanted, default) not in self._classifiers:
+            examples = tuple((label, sum(map(self.examples, each), ())) for label, each in wanted)
+            self._classifiers[wanted, default] = _trained(
+                examples, self.phrases("words.negator").listed, default
+            )
+        return self._classifiers[wanted, default]
 
     def compile(self, hazards: Iterable[str]) -> None:
         """Make ready the lists that any message is held against. Otherwise the first message does it."""

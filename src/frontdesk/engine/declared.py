@@ -70,6 +70,9 @@ def _catalog(declared: FormConfig, languages: Sequence[str]) -> Catalog:
             listed = "words.start" if key == "guided.start" else key.replace(".choice.", ".words.", 1)
             if listed != key and words(text):
                 table[listed] = [" ".join(words(text))]
+    for name, question in declared.questions.items():
+        for value, examples in question.examples.items():
+            catalog[languages[0]][f"form.{name}.examples.{value.lower()}"] = examples
     return catalog
 
 

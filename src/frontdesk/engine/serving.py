@@ -1,9 +1,11 @@
 """A desk as `serve` and `worker` open it: alone on a SQLite file, or one of several on PostgreSQL."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from frontdesk.core.errors import ConfigError
+from frontdesk.engine.deployment import Deployment
 from frontdesk.engine.desk import Desk
 from frontdesk.store.connections import sole_server
 
@@ -11,7 +13,7 @@ from frontdesk.store.connections import sole_server
 @asynccontextmanager
 async def serving(desk: Desk, *, worker: bool = False) -> AsyncIterator[None]:
     for deployment in desk.deployments.values():
-        deployment.texts.compile(deployment.assistant.hazards)
+        await asyncio.to_thread(_prepare, deployment)
     if desk.store.engine.dialect.name == "postgresql":
         from frontdesk.engine.cluster.dispatch import ClusterDispatcher
 
@@ -27,3 +29,8 @@ async def serving(desk: Desk, *, worker: bool = False) -> AsyncIterator[None]:
         with sole_server(desk.store.engine):
             async with desk:
                 yield
+
+
+def _prepare(deployment: Deployment) -> None:
+    """Compile the phrase lists and train the classifiers, so that no message waits for them."""
+    deployment.texts.compile(deployment.assistant.hazards)
