@@ -1,8 +1,14 @@
 import asyncio
 
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Site
 from playwright.async_api import expect
+from sqlalchemy import select
 
 from frontdesk import Assistant, Record, Turn
+from frontdesk.engine import staff
+from frontdesk.store.schema import conversations
 from frontdesk.testing.script import Break, Call, Say, Script
 from tests.browser.chatting import attach, bubbles, say, tap, write
 from tests.fixtures import OPENAI, photo
@@ -27,6 +33,21 @@ async def chat_with(open_rig, open_page, script, **options):
     rig = await open_rig(rosas, model=OPENAI, **options)
     rig.sim.model.script = script
     return rig, await open_page(f"{rig.url}/chat/web")
+
+
+def echo():
+    return Script(then=lambda request: f"Heard {request.last_user_text}")
+
+
+async def another_tab(page):
+    tab = await page.context.new_page()
+    await tab.goto(page.url)
+    return tab
+
+
+async def staff_reply(rig, text):
+    (id,) = await rig.desk.store.read(lambda tx: tx.run(select(conversations.c.id)).scalars().all())
+    await rig.desk.store.write(staff.reply, rig.desk.lines["web"], id, text, "ana@example.org")
 
 
 def once(event, answer):
@@ -113,8 +134,7 @@ async def test_buttons_answer_once_and_come_back_after_a_reload(open_rig, open_p
 async def test_after_a_reload_or_a_restart_each_message_is_there_once_and_in_order(
     open_rig, open_page, console
 ):
-    script = Script(then=lambda request: f"Heard {request.last_user_text}")
-    rig, page = await chat_with(open_rig, open_page, script)
+    rig, page = await chat_with(open_rig, open_page, echo())
     console.allow(OFFLINE)
     await say(page, "one")
 
@@ -131,8 +151,6 @@ async def test_after_a_reload_or_a_restart_each_message_is_there_once_and_in_ord
     await write(page, "four")
     await expect(page.locator("#pending .failed")).to_contain_text("four")
     await rig.start()
-    await expect(bubbles(page)).to_have_count(6)
-    await page.locator("#pending .retry").click()
 
     said = [text for word in ("one", "two", "three", "four") for text in (word, f"Heard {word}")]
     await expect(page.locator(".bubble:visible")).to_have_text(said)
@@ -168,3 +186,177 @@ async def test_a_refused_upload_keeps_what_was_typed(open_rig, open_page, consol
     await page.get_by_role("button", name="Send").click()
     await expect(bubbles(page)).to_have_text(["Here is the roof", "Thanks."])
     assert rig.sim.model.requests[-1].images == 1
+
+
+async def test_unsent_messages_outlast_a_reload_and_go_by_themselves_in_order(open_rig, open_page, console):
+    _, page = await chat_with(open_rig, open_page, Script(then=lambda request: "Noted."))
+    console.allow(OFFLINE)
+    await page.route("**/messages", lambda route: route.abort())
+    await attach(page, photo())
+    await write(page, "one")
+    await write(page, "two")
+    await expect(page.locator("#pending .failed")).to_have_count(2)
+
+    await page.reload()
+    await expect(page.locator("#pending .failed .plain")).to_have_text(["one", "two"])
+    await page.unroute("**/messages")
+
+    await expect(page.locator("#log .customer")).to_have_text(["one", "two"])
+    await expect(page.locator("#log .customer").first.locator("img")).to_have_count(1)
+    await page.reload()
+    await say(page, "three")
+    await expect(page.locator(".customer")).to_have_text(["one", "two", "three"])
+
+
+async def test_a_message_whose_receipt_was_lost_is_there_once(open_rig, open_page, console):
+    async def lose_the_receipt(route):
+        await route.fetch()
+        await route.abort()
+
+    _, page = await chat_with(open_rig, open_page, echo())
+    console.allow(OFFLINE)
+    await page.route("**/messages", lose_the_receipt, times=1)
+    await say(page, "one")
+    await page.reload()
+
+    await expect(bubbles(page)).to_have_count(2)
+    await say(page, "two")
+    await expect(page.locator(".bubble:visible")).to_have_text(["one", "Heard one", "two", "Heard two"])
+
+
+async def test_a_double_tap_does_not_answer_the_next_question(open_rig, open_page):
+    rig = await open_rig("leads")
+    page = await open_page(f"{rig.url}/chat/web")
+    for text in ("hello", "Ana", "bakery"):
+        await say(page, text)
+    await page.clock.install(time=0)
+    await page.clock.pause_at(60)
+
+    await tap(page, "2 people")
+    unseen = await page.locator("#choices button").first.bounding_box()
+    await page.mouse.click(unseen["x"] + 20, unseen["y"] + 20)
+    await page.clock.resume()
+    await tap(page, "Just looking")
+
+    await expect(page.locator(".customer")).to_have_text(
+        ["hello", "Ana", "bakery", "2 people", "Just looking"]
+    )
+
+
+async def test_a_tab_opened_before_the_first_message_joins_the_same_conversation(open_rig, open_page):
+    _, first = await chat_with(open_rig, open_page, echo())
+    second = await another_tab(first)
+
+    await say(first, "one")
+    await expect(bubbles(second)).to_have_count(2)
+    await say(second, "two")
+    await first.reload()
+
+    for tab in (first, second):
+        await expect(bubbles(tab)).to_have_text(["one", "Heard one", "two", "Heard two"])
+
+
+async def test_tabs_that_both_ask_for_a_secret_keep_the_first(open_rig, open_page):
+    _, first = await chat_with(open_rig, open_page, echo())
+    second, asking = await another_tab(first), asyncio.Queue()
+    await second.route("**/visitors", asking.put)
+    await write(second, "two")
+    held = await asking.get()
+
+    await write(first, "one")
+    await expect(bubbles(first).first).to_be_visible()
+    async with second.expect_response("**/visitors"):
+        await held.continue_()
+    await expect(first.locator("#log .customer")).to_have_count(2)
+
+    for tab in (first, second):
+        await tab.reload()
+        await expect(tab.locator("#log .customer")).to_have_count(2)
+
+
+async def test_a_refusal_is_in_the_language_of_the_chat_and_leaves_the_buttons(open_rig, open_page, console):
+    rig = await open_rig("damage")
+    page = await open_page(f"{rig.url}/chat/web")
+    console.allow("status of 422", "status of 400")
+    await say(page, "hola")
+    offered = await page.locator("#choices button").all_inner_texts()
+
+    await attach(page, b"This is no photo.")
+    await write(page, "el techo")
+    await expect(page.get_by_role("alert")).to_contain_text("El archivo no es una foto")
+    await expect(page.locator("#choices button")).to_have_text(offered)
+
+    many = [{"name": f"{n}.jpg", "mimeType": "image/jpeg", "buffer": photo()} for n in range(11)]
+    await page.locator("#photos").set_input_files(many)
+    await write(page, "el techo")
+    await expect(page.get_by_role("alert")).to_contain_text("como máximo 10 fotos, de 25 MB")
+    await tap(page, offered[0])
+
+
+async def test_links_in_staff_replies_can_be_tapped_and_the_rest_stays_as_typed(open_rig, open_page):
+    rig, page = await chat_with(open_rig, open_page, echo())
+    await say(page, "hi")
+    typed = "Pay at https://example.org/pay_now?a=1&b=2.\nOr *see* <b>example.org/help</b> [x](javascript:alert(1))"
+
+    await staff_reply(rig, typed)
+
+    reply = page.locator(".bubble.staff .plain")
+    assert await reply.inner_text() == typed
+    assert await reply.locator("*").evaluate_all("(all) => all.map((each) => [each.href, each.target])") == [
+        ["https://example.org/pay_now?a=1&b=2", "_blank"],
+        ["http://example.org/help", "_blank"],
+    ]
+
+
+async def test_many_tabs_share_one_connection_and_carry_on_when_its_tab_closes(open_rig, open_page):
+    rig, first = await chat_with(open_rig, open_page, echo())
+    await say(first, "one")
+    tabs = [first]
+    for _ in range(7):
+        tabs.append(await another_tab(first))
+        await expect(bubbles(tabs[-1])).to_have_count(2)
+
+    await say(first, "two")
+    await tabs.pop().close(run_before_unload=True)
+    await staff_reply(rig, "three")
+
+    for tab in tabs:
+        await expect(bubbles(tab)).to_have_text(["one", "Heard one", "two", "Heard two", "Staffthree"])
+
+
+BLOCK_THE_FRAMES_STORAGE = """if (parent !== window) for (const name of ["localStorage", "indexedDB"])
+    Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+async def test_widgets_in_two_tabs_share_the_visitor_and_the_count(open_rig, open_page, blocked):
+    async def shop(request):
+        tag = f'<script src="{rig.url}/chat/web/widget.js" async></script>'
+        return web.Response(text=f'<link rel="icon" href="/">{tag}<h1>Shop</h1>', content_type="text/html")
+
+    app = web.Application()
+    app.router.add_get("/", shop)
+    async with Site(app) as site:
+        origin = f"http://localhost:{site.port}"
+        rig = await open_rig(
+            "damage", channels=lambda sim: {"web": {"type": "web", "allowed_origins": [origin]}}
+        )
+        first = await open_page(origin)
+        if blocked:
+            await first.context.add_init_script(BLOCK_THE_FRAMES_STORAGE)
+        second = await another_tab(first)
+        launchers = [tab.locator("frontdesk-chat button") for tab in (first, second)]
+        for launcher in (*launchers, launchers[1]):
+            await launcher.click()
+        await say(first.frame_locator("iframe"), "hola")
+        await launchers[0].click()
+
+        await staff_reply(rig, "Buenas tardes.")
+        for launcher in launchers:
+            await expect(launcher).to_have_accessible_name("Sara. Respuestas nuevas: 1")
+        await launchers[1].click()
+
+        await expect(launchers[0]).to_have_accessible_name("Sara")
+        await expect(launchers[0].locator("span")).to_be_hidden()
+        await say(second.frame_locator("iframe"), "huele a gas")
+        await expect(bubbles(first.frame_locator("iframe")).nth(3)).to_have_text("huele a gas")

@@ -13,6 +13,7 @@ _PARSER = (
     .enable(["table", "strikethrough"])
     .disable("image")
 )
+_LINKS_ONLY = MarkdownIt("zero", {"linkify": True}).enable("linkify")
 _PLAIN_LINE = re.compile(r"[^\W\d_][^\n\r\0\\`*_\[<&~|]*(?<!\s)")
 _BREAKS = (r"\n\n", r"\n", r"(?<=[.!?]) ", r" ")
 
@@ -30,6 +31,11 @@ class Style:
 
 def render_html(markdown: str) -> str:
     return str(_PARSER.render(markdown))
+
+
+def render_plain_html(text: str) -> str:
+    """Text that is not Markdown, as it was typed, with its web and email addresses as links."""
+    return f'<p class="plain">{_LINKS_ONLY.renderInline(text)}</p>'
 
 
 def render_markdown(markdown: str, style: Style = Style()) -> str:

@@ -17,11 +17,25 @@ from frontdesk.store.transaction import Transaction
 
 MAX_TEXT = 4096
 MAX_PHOTOS = 10
+MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+LIMITS = {
+    "characters": MAX_TEXT,
+    "photos": MAX_PHOTOS,
+    "photo_mb": MAX_FILE_BYTES >> 20,
+    "upload_mb": MAX_UPLOAD_BYTES >> 20,
+    "megapixels": images.MAX_PIXELS_UNLESS_JPEG // 10**6,
+    "jpeg_megapixels": images.MAX_PIXELS // 10**6,
+}
+"""The blanks that the texts under `chat.refused` may have."""
 _CATCH_UP = 500
 
 
 class Refused(FrontdeskError):
-    """The message was not stored. The customer is shown why."""
+    """The message was not stored. The chat page shows the text `chat.refused.KEY`, in the chat's language."""
+
+    def __init__(self, reason: str, key: str = "other") -> None:
+        super().__init__(reason)
+        self.key = key
 
 
 class LocalChat:
@@ -36,13 +50,11 @@ class LocalChat:
     async def send(self, content: Content, *, photos: Sequence[bytes] = (), id: str | None = None) -> None:
         """Sending again with the same `id` adds nothing."""
         if len(content.text) > MAX_TEXT:
-            raise Refused(f"A message can have at most {MAX_TEXT} characters.")
+            raise self._refusal("too_long")
         if len(photos) > MAX_PHOTOS or any(len(photo) > MAX_FILE_BYTES for photo in photos):
-            raise Refused(
-                f"A message can have at most {MAX_PHOTOS} photos, of {MAX_FILE_BYTES >> 20} MB each."
-            )
+            raise self._refusal("too_many_photos")
         if not (content.text.strip() or content.attachments or photos):
-            raise Refused("The message is empty.")
+            raise self._refusal("empty")
         key = f"{digest(self.sender.aliases[0])[:20]}:{id or new_id()}"
         files = await asyncio.to_thread(self._save, key, photos) if photos else {}
         content = replace(
@@ -69,13 +81,17 @@ class LocalChat:
             while await self.desk.store.quick_read(messages.waiting, conversation_id):
                 await listener.wait(timeout=1)
 
+    def _refusal(self, key: str) -> Refused:
+        return Refused(self.line.deployment.texts.render(f"chat.refused.{key}", "en", **LIMITS), key)
+
     def _save(self, key: str, photos: Sequence[bytes]) -> dict[str, str]:
         try:
             files = {
                 digest(f"{key}:{number}")[:20]: images.identify(photo) for number, photo in enumerate(photos)
             }
         except images.UnreadableImage as error:
-            raise Refused(str(error)) from None
+            too_large = isinstance(error, images.TooManyPixels)
+            raise self._refusal("photo_too_large" if too_large else "not_a_photo") from None
         for id, photo in zip(files, photos, strict=True):
             media.write(self.desk.store.data_dir, id, photo)
         return files

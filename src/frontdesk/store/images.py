@@ -13,6 +13,10 @@ class UnreadableImage(ValueError):
     """The message says why."""
 
 
+class TooManyPixels(UnreadableImage):
+    pass
+
+
 def identify(content: bytes) -> str:
     """The content type of a photo that we can show."""
     from PIL import Image
@@ -25,7 +29,7 @@ def identify(content: bytes) -> str:
             image.thumbnail((64, 64))  # Decoding it finds a file that is cut short.
             return Image.MIME[image.format or ""]
     except Image.DecompressionBombError:
-        raise UnreadableImage(
+        raise TooManyPixels(
             f"A photo can have at most {MAX_PIXELS_UNLESS_JPEG // 10**6} megapixels, "
             f"or {MAX_PIXELS // 10**6} as a JPEG."
         ) from None

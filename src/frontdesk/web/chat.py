@@ -9,8 +9,9 @@ from starlette.datastructures import UploadFile
 
 from frontdesk.channels.local import Web
 from frontdesk.core.messages import Content
+from frontdesk.core.texts import Texts
 from frontdesk.engine.deployment import Line
-from frontdesk.engine.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat, Refused
+from frontdesk.engine.local_chat import LIMITS, MAX_PHOTOS, MAX_TEXT, MAX_UPLOAD_BYTES, LocalChat, Refused
 from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
@@ -19,23 +20,9 @@ from frontdesk.web.chat_feed import feed
 from frontdesk.web.pages import DeskOf, photo, render
 from frontdesk.web.streams import streamed
 
-MAX_UPLOAD_BYTES = 50 * 1024 * 1024
 UPLOADS_IN_MEMORY = 2
 """The others wait on disk."""
 _TEXT_ONLY_BYTES = 64 * 1024
-_PAGE_TEXTS = (
-    "placeholder",
-    "send",
-    "attach",
-    "remove",
-    "photo",
-    "automated",
-    "typing",
-    "working",
-    "offline",
-    "not_sent",
-    "staff",
-)
 
 router = APIRouter(prefix="/chat/{name}")
 
@@ -63,8 +50,7 @@ ChatOf = Annotated[LocalChat, Depends(_chat)]
 @router.get("")
 async def page(line: LineOf, session: MaybeSession) -> Response:
     texts = line.deployment.texts
-    keys = {name: f"chat.{name}" for name in _PAGE_TEXTS} | {"welcome": "welcome"}
-    shown = {each: {name: texts.get(key, each) for name, key in keys.items()} for each in texts.languages}
+    shown = {language: _page_texts(texts, language) for language in texts.languages}
     return render(
         "chat.html",
         embedded_by=line.channel.settings.allowed_origins,
@@ -75,6 +61,14 @@ async def page(line: LineOf, session: MaybeSession) -> Response:
         session=session,
         account_secret=visitors.account_secret(session, line.route.workspace),
     )
+
+
+def _page_texts(texts: Texts, language: str) -> dict[str, str]:
+    keys = sorted(key for key in texts.keys() if key.startswith("chat.") or key == "welcome")  # noqa: SIM118
+    return {
+        key.removeprefix("chat."): texts.render(key, language, **(LIMITS if ".refused." in key else {}))
+        for key in keys
+    }
 
 
 @router.post("/visitors")
@@ -99,7 +93,7 @@ async def post_message(chat: ChatOf, request: Request) -> None:
             try:
                 await chat.send(content, photos=photos, id=re.sub(r"[^\w-]", "", fields.get("id", ""))[:64])
             except Refused as error:
-                raise HTTPException(422, str(error)) from None
+                raise HTTPException(422, str(error), {"Refusal": error.key}) from None
 
 
 @router.get("/events")

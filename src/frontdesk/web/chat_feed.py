@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from dataclasses import asdict
 
-from frontdesk.channels.markup import render_html
+from frontdesk.channels.markup import render_html, render_plain_html
 from frontdesk.core.messages import Message
 from frontdesk.engine import links
 from frontdesk.engine.cited.labels import address, caption
@@ -27,8 +27,9 @@ async def feed(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenera
                 if not news and await chat.desk.store.read(conversations.get, conversation_id) is None:
                     return  # Staff have joined it to another, which the page finds when it reconnects.
                 for message in news:
+                    # With `after`, a tab that has this from another can tell whether it has missed any.
+                    yield event("message", await _as_json(chat, conversation_id, message) | {"after": after})
                     after = message.id
-                    yield event("message", await _as_json(chat, conversation_id, message))
             yield event("activity", _activity(listener.activity))
             await asyncio.sleep(_FRAME_SECONDS)
             stirred = await listener.wait(KEEP_ALIVE_SECONDS)
@@ -36,6 +37,12 @@ async def feed(chat: LocalChat, conversation_id: str, after: int) -> AsyncGenera
 
 def _activity(activity: Activity | None) -> object:
     return activity and {"kind": activity.kind, "html": render_html(activity.draft)}
+
+
+def _html(message: Message) -> str | None:
+    if message.role == "customer" or not message.text:
+        return None
+    return render_html(message.text) if message.role == "assistant" else render_plain_html(message.text)
 
 
 async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> dict[str, object]:
@@ -47,7 +54,7 @@ async def _as_json(chat: LocalChat, conversation_id: str, message: Message) -> d
         "key": (message.external_id or "").partition(":")[2],
         "role": message.role,
         "text": message.text,
-        "html": render_html(message.text) if message.role == "assistant" else None,
+        "html": _html(message),
         "language": message.language,
         "urgent": message.role == "assistant" and bool(message.hazards),
         "choices": [asdict(choice) for choice in message.choices],

@@ -1,14 +1,25 @@
-import { follow } from "./events.js";
+import { followTogether } from "./chat-stream.js";
+import * as storage from "./chat-unsent.js";
 import { addSources } from "./sources.js";
-import { hasWritten, request } from "./visitor.js";
+import { onceKnown, request } from "./visitor.js";
+
+const DOUBLE_TAP_MS = 600;
+// These refusals come from the server's general limits, or from a proxy, and so name no text.
+const REFUSAL_BY_STATUS = { 400: "too_many_photos", 413: "too_many_photos", 429: "busy" };
 
 const $ = (id) => document.getElementById(id);
 const texts = JSON.parse($("texts").textContent);
 let say = texts[document.documentElement.lang];
 let lastId = 0;
 let following;
+let catchUp;
 let photos = [];
+let choices = [];
+let tapped = false;
+const unsent = new Map(); // By key, in the order of writing.
 let sending = Promise.resolve();
+let retryTimer;
+let retryPause = 0;
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -17,6 +28,7 @@ function element(tag, properties = {}, ...children) {
 }
 
 const plain = (text) => (text ? [element("p", { className: "plain", textContent: text })] : []);
+const bubbleOf = (key, list = "pending") => $(list).querySelector(`[data-key="${CSS.escape(key)}"]`);
 const preview = (file) => element("img", { src: URL.createObjectURL(file), alt: say.photo });
 
 /** Makes a change, and stays at the bottom unless the reader has scrolled up. */
@@ -42,12 +54,14 @@ function useLanguage(language) {
 
 function showMessage(message) {
   if (message.id <= lastId) return;
+  if (message.after > lastId) return catchUp(); // The tab that passed it on is ahead of this one.
   lastId = message.id;
   useLanguage(message.language);
   const bubble = element("div", { className: `bubble ${message.role}${message.urgent ? " urgent" : ""}` });
+  bubble.dataset.key = message.key;
   if (message.role === "staff") bubble.append(element("p", { className: "author", textContent: say.staff }));
   bubble.append(...message.photos.map(storedPhoto));
-  // The server renders this from Markdown, with raw HTML switched off.
+  // The server renders this, with raw HTML switched off.
   if (message.html) bubble.insertAdjacentHTML("beforeend", message.html);
   else bubble.append(...plain(message.text));
   addSources(bubble, message.sources);
@@ -55,13 +69,28 @@ function showMessage(message) {
   for (const link of bubble.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
 
   keepInView(() => {
-    if (message.role === "customer") document.querySelector(`#pending [data-key="${message.key}"]`)?.remove();
+    if (message.role === "customer") bubbleOf(message.key)?.remove();
     else if (!message.urgent) $("activity").hidden = true;
     $("log").append(bubble);
-    $("choices").replaceChildren(
-      ...message.choices.map(({ id, label }) => element("button", { onclick: () => send(label, id) }, label)),
-    );
+    choices = message.choices;
+    showChoices();
   });
+}
+
+/** After a tap, the next buttons may appear under the finger, so they take no tap until they can have been seen. */
+function showChoices() {
+  const choose = (choice) => () => {
+    tapped = true;
+    send(choice.label, choice.id);
+  };
+  const offered = $("pending").childElementCount ? [] : choices;
+  const buttons = offered.map((each) => element("button", { onclick: choose(each), disabled: tapped }, each.label));
+  $("choices").replaceChildren(...buttons);
+  if (!tapped || !buttons.length) return;
+  setTimeout(() => {
+    for (const button of buttons) button.disabled = false;
+    if (buttons[0].isConnected) tapped = false;
+  }, DOUBLE_TAP_MS);
 }
 
 function storedPhoto(id) {
@@ -82,61 +111,98 @@ function showActivity(activity) {
 
 /** Resolves once the first try to connect is over, however it went. */
 function listen() {
+  let refusal;
+  const open = async (signal) => {
+    refusal = null;
+    const response = await request(`/events?after=${lastId}`, { signal });
+    refusal = namedRefusal(response);
+    return response;
+  };
   return (following ??= new Promise((tried) => {
-    follow((signal) => request(`/events?after=${lastId}`, { signal }), {
+    catchUp = followTogether(open, {
       message: showMessage,
       activity: showActivity,
       connected(yes) {
-        $("status").textContent = yes ? say.automated : say.offline;
+        $("status").textContent = yes ? say.automated : (refusal ?? say.offline);
         tried();
+        if (yes && $("pending").querySelector(".failed")) sendUnsent();
       },
     });
   }));
+}
+
+/** Why the server refused, in the chat's language, if it has a text for that. */
+function namedRefusal(response) {
+  return say[`refused.${response.headers.get("Refusal") ?? REFUSAL_BY_STATUS[response.status]}`];
 }
 
 // Sending.
 
 function send(text, picked, files = []) {
   const key = crypto.getRandomValues(new Uint32Array(3)).join("-");
-  const form = new FormData();
-  form.set("id", key);
-  form.set("text", text);
-  if (picked) form.set("picked", picked);
-  for (const file of files) form.append("photo", file);
+  const message = { key, text, picked, files, writtenAt: performance.timeOrigin + performance.now() };
+  $("problem").hidden = true;
+  storage.keep(message);
+  enqueue(message);
+  sendUnsent();
+}
+
+function enqueue(message) {
+  const { key, text, files } = message;
+  if (bubbleOf(key, "log")) return storage.forget(key); // It arrived, though the page that sent it never heard.
+  if (bubbleOf(key)) return;
+  unsent.set(key, message);
   const bubble = element("div", { className: "bubble customer" }, ...files.map(preview), ...plain(text));
   bubble.dataset.key = key;
   keepInView(() => {
-    $("problem").hidden = true;
-    $("choices").replaceChildren();
     $("pending").append(bubble);
+    showChoices();
   }, true);
-  enqueue(form, bubble);
 }
 
-/** One at a time, so that messages arrive as they were written. */
-function enqueue(form, bubble) {
+/** One at a time and oldest first. One that fails holds up no other, because the next may tell of a danger. */
+function sendUnsent() {
   sending = sending.then(async () => {
-    await listen(); // A reply is streamed only to a page that was listening when its turn began.
-    const response = await request("/messages", { method: "POST", body: form }).catch(() => null);
-    if (response?.ok) return;
-    if (response && response.status < 500 && response.status !== 429) return refused(form, bubble, response);
-    const retry = element("button", { className: "retry" }, say.not_sent);
-    retry.onclick = () => {
-      retry.remove();
-      bubble.classList.remove("failed");
-      enqueue(form, bubble);
-    };
-    bubble.classList.add("failed");
-    keepInView(() => bubble.append(retry));
+    clearTimeout(retryTimer);
+    for (const message of [...unsent.values()]) await deliver(message);
+    retryPause = unsent.size ? Math.min(retryPause * 2 || 2000, 60_000) : 0;
+    if (unsent.size) retryTimer = setTimeout(sendUnsent, retryPause);
   });
 }
 
-async function refused(form, bubble, response) {
-  const reason = await response.json().catch(() => ({}));
-  bubble.remove();
-  $("text").value = [form.get("text"), $("text").value].filter(Boolean).join("\n");
-  choosePhotos([...form.getAll("photo"), ...photos]);
-  Object.assign($("problem"), { textContent: reason.detail ?? response.statusText, hidden: false });
+async function deliver(message) {
+  const form = new FormData();
+  form.set("id", message.key); // With it, the server takes a message once, however many tries and tabs send it.
+  form.set("text", message.text);
+  if (message.picked) form.set("picked", message.picked);
+  for (const file of message.files) form.append("photo", file);
+  await listen(); // A reply is streamed only to a page that was listening when its turn began.
+  const response = await request("/messages", { method: "POST", body: form }).catch(() => null);
+  const temporary = [401, 408, 429].includes(response?.status) || response?.status >= 500;
+  if (!response || (temporary && !response.headers.has("Refusal"))) return showFailed(message.key, true);
+  unsent.delete(message.key);
+  storage.forget(message.key);
+  if (response.ok) showFailed(message.key, false);
+  else giveBack(message, namedRefusal(response) ?? say["refused.other"]);
+}
+
+function showFailed(key, failed) {
+  const bubble = bubbleOf(key);
+  if (!bubble || bubble.classList.contains("failed") === failed) return;
+  bubble.classList.toggle("failed", failed);
+  if (failed) keepInView(() => bubble.append(element("button", { className: "retry", onclick: sendUnsent }, say.not_sent)));
+  else bubble.querySelector(".retry").remove();
+}
+
+/** Puts the page back as it was before a message that the server will not take. */
+function giveBack({ key, text, picked, files }, reason) {
+  bubbleOf(key)?.remove();
+  if (!picked) $("text").value = [text, $("text").value].filter(Boolean).join("\n");
+  choosePhotos([...files, ...photos]);
+  keepInView(() => {
+    Object.assign($("problem"), { textContent: reason, hidden: false });
+    showChoices();
+  });
 }
 
 function choosePhotos(files) {
@@ -167,4 +233,7 @@ $("photos").onchange = (event) => {
 };
 
 useLanguage(navigator.language.split("-")[0]);
-if (hasWritten()) listen();
+onceKnown(listen);
+addEventListener("online", sendUnsent);
+for (const message of await storage.leftOver()) enqueue(message);
+sendUnsent();

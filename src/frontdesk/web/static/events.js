@@ -1,11 +1,13 @@
 // Server-sent events over fetch, which unlike EventSource can carry a header.
 
-const SILENCE_MS = 40_000; // The server speaks every 15 seconds, so this much silence is a dead connection.
+export const SILENCE_MS = 40_000; // The server speaks every 15 seconds, so this much silence is a dead connection.
 
-/** Follows `open(signal)` for ever, calling `handlers[name](data)` and reconnecting as needed. */
-export async function follow(open, handlers) {
-  for (let pause = 500; ; pause = Math.min(pause * 2, 8000)) {
+/** Follows `open(signal)` until `stop` is aborted, calling `handlers[name](data)` and reconnecting as needed. */
+export async function follow(open, handlers, stop) {
+  for (let pause = 500; !stop?.aborted; pause = Math.min(pause * 2, 8000)) {
     const connection = new AbortController();
+    const close = () => connection.abort();
+    stop?.addEventListener("abort", close);
     let watchdog;
     try {
       const response = await open(connection.signal);
@@ -16,7 +18,7 @@ export async function follow(open, handlers) {
       let buffer = "";
       for (let chunk; !(chunk = await reader.read()).done; ) {
         clearTimeout(watchdog);
-        watchdog = setTimeout(() => connection.abort(), SILENCE_MS);
+        watchdog = setTimeout(close, SILENCE_MS);
         const events = (buffer + chunk.value).split("\n\n");
         buffer = events.pop();
         for (const event of events) {
@@ -28,6 +30,8 @@ export async function follow(open, handlers) {
       // Reconnect below, and catch up from where we were.
     }
     clearTimeout(watchdog);
+    stop?.removeEventListener("abort", close);
+    if (stop?.aborted) return;
     handlers.connected?.(false);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }

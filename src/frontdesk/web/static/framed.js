@@ -6,7 +6,12 @@ if (parent === window) {
   $("text").focus();
 } else {
   const tell = (news) => parent.postMessage(news, "*");
-  const count = () => tell({ replies: $("log").querySelectorAll(".bubble:not(.customer)").length });
+  const texts = JSON.parse($("texts").textContent);
+  const count = () =>
+    tell({
+      replies: $("log").querySelectorAll(".bubble:not(.customer)").length,
+      unreadLabel: texts[document.documentElement.lang].unread,
+    });
   new MutationObserver(count).observe($("log"), { childList: true });
   addEventListener("keydown", ({ key }) => key === "Escape" && tell({ close: true }));
 

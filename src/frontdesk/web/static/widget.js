@@ -17,9 +17,11 @@ function mount({ title, style }) {
   button.append(unread);
   root.append(button);
 
-  // `seen` counts replies. `secret` is here only if the frame may not store it.
-  const kept = { seen: 0, secret: "", ...withStorage(() => JSON.parse(localStorage.getItem(key))) };
+  // All of the site's tabs share this. `seen` counts replies. `secret` is here only if the frame may not store it.
+  const kept = { seen: 0, secret: "" };
+  const recall = () => Object.assign(kept, withStorage(() => JSON.parse(localStorage.getItem(key))));
   let replies = 0;
+  let unreadLabel = "";
 
   function withStorage(use) {
     try {
@@ -30,19 +32,25 @@ function mount({ title, style }) {
   }
 
   function keep(changes) {
-    Object.assign(kept, changes);
+    Object.assign(recall(), changes);
     withStorage(() => localStorage.setItem(key, JSON.stringify(kept)));
   }
 
   function load() {
     if (frame.isConnected) return;
-    frame.src = `${chat}#${kept.secret}`;
+    frame.src = `${chat}#${recall().secret}`;
     root.append(frame);
   }
 
   function count() {
-    if (!frame.hidden && replies) keep({ seen: replies });
-    Object.assign(unread, { textContent: replies - kept.seen, hidden: replies <= kept.seen });
+    if (!frame.hidden && !document.hidden && replies) keep({ seen: replies });
+    showCount();
+  }
+
+  function showCount() {
+    const number = frame.hidden ? Math.max(replies - kept.seen, 0) : 0;
+    Object.assign(unread, { textContent: number, hidden: !number });
+    button.ariaLabel = number ? `${title}. ${unreadLabel} ${number}` : title;
   }
 
   function show(open) {
@@ -59,12 +67,27 @@ function mount({ title, style }) {
     if (data.secret) keep({ secret: data.secret, seen: 0 });
     if (data.close) show(false);
     replies = data.replies ?? replies;
+    unreadLabel = data.unreadLabel ?? unreadLabel;
     count();
   });
+  document.addEventListener("visibilitychange", count);
+  addEventListener("storage", (event) => {
+    if (event.key !== key) return;
+    const before = kept.secret;
+    // Only the fragment changes, so the frame learns the other tab's secret without loading again.
+    if (recall().secret !== before) frame.contentWindow?.location.replace(`${chat}#${kept.secret}`);
+    loadIfKnown();
+    showCount();
+  });
+
+  /** Someone who has chatted before may have a reply on its way. */
+  function loadIfKnown() {
+    if (recall().seen || kept.secret) load();
+  }
 
   function start() {
     document.body.append(host);
-    if (kept.seen || kept.secret) load(); // They have chatted before, so a reply may be on its way.
+    loadIfKnown();
   }
 
   if (document.body) start();
