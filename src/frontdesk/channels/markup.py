@@ -1,9 +1,11 @@
 """Markdown as each channel can show it."""
 
+import html
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
@@ -13,7 +15,7 @@ _PARSER = (
     .enable(["table", "strikethrough"])
     .disable("image")
 )
-_LINKS_ONLY = MarkdownIt("zero", {"linkify": True}).enable("linkify")
+_ADDRESSES = LinkifyIt(options={"fuzzy_link": True, "fuzzy_email": True})
 _PLAIN_LINE = re.compile(r"[^\W\d_][^\n\r\0\\`*_\[<&~|]*(?<!\s)")
 _BREAKS = (r"\n\n", r"\n", r"(?<=[.!?]) ", r" ")
 
@@ -35,7 +37,12 @@ def render_html(markdown: str) -> str:
 
 def render_plain_html(text: str) -> str:
     """Text that is not Markdown, as it was typed, with its web and email addresses as links."""
-    return f'<p class="plain">{_LINKS_ONLY.renderInline(text)}</p>'
+    pieces, at = [], 0
+    for link in _ADDRESSES.match(text) or ():
+        anchor = f'<a href="{html.escape(link.url)}">{html.escape(link.raw)}</a>'
+        pieces += [html.escape(text[at : link.index]), anchor]
+        at = link.last_index
+    return f'<p class="plain">{"".join(pieces)}{html.escape(text[at:])}</p>'
 
 
 def render_markdown(markdown: str, style: Style = Style()) -> str:
