@@ -64,10 +64,11 @@ class Budget(Section):
 
 class AssistantConfig(Section):
     use: str | InstanceOf[Assistant] | None = None
-    """Omitted: the assistant is made of the next three keys."""
+    """Omitted: the assistant is made of the next four keys."""
     instructions: Annotated[str, like(r"(?s).*\S.*", "some text")] | None = None
     languages: Annotated[list[_Language], Field(min_length=1)] = ["en"]
     form: FormConfig | None = None
+    hazards: list[Annotated[str, like(r"[a-z][a-z0-9_]*", "a name in small letters, such as gas_leak")]] = []
     model: Annotated[list[str] | None, _one_or_more] = None
     """A fallback chain. `"guided"` is no model."""
     model_settings: dict[str, Any] = {}
@@ -98,7 +99,7 @@ class AssistantConfig(Section):
             raise ValueError(
                 "give it `instructions`, or `use` to name an assistant that is written in Python"
             )
-        for key in ("instructions", "languages", "form") if self.use else ():
+        for key in ("instructions", "languages", "form", "hazards") if self.use else ():
             if getattr(self, key) != AssistantConfig.model_fields[key].default:
                 raise ValueError(f"`{key}` is for an assistant with no `use`: remove one of the two")
         for key, wording in self.form.wordings() if self.form else ():

@@ -43,7 +43,10 @@ async def test_a_caption_is_not_taken_for_a_name(rig, denise):
     assert (saved.name, len(saved.photos)) == (None, 1)
 
 
-async def test_a_false_alarm_loses_no_answer(rig, denise):
+async def test_a_false_alarm_loses_no_answer(open_rig):
+    listed = {"injury": {"phrases": ["hurt"]}, "gas": {"phrases": ["hiss*"]}}
+    rig = await open_rig("damage", texts={"en": {"hazard": listed}})
+    denise = rig.customer("denise")
     await denise.say("new report")
     assert "Call 911 now" in await denise.say("John Hurt")
     await denise.tap("Continue")

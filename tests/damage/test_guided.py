@@ -109,7 +109,7 @@ async def test_safety_advice_is_in_the_language_of_the_words_that_raised_it(rig,
 
 
 async def test_once_staff_have_dealt_with_a_false_alarm_the_hazard_is_raised_again(rig, denise):
-    await denise.say("this is John Hurt")
+    await denise.say("someone is hurt")
     await rig.desk.store.write(staff.hand_back, (await rig.conversation("denise")).id)
 
     assert "Call 911 now" in await denise.say("grandpa is trapped")

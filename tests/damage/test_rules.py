@@ -87,10 +87,8 @@ def test_hazards(hazard):
 
 def test_only_the_ends_of_a_huge_message_are_checked():
     filler = "and then it rained " * 50_000
-    assert list(TEXTS.hazards_in(f"I smell gas {filler} insulin {filler} he is trapped", HAZARDS)) == [
-        "gas",
-        "injury",
-    ]
+    message = f"I smell gas. {filler}. We have no insulin. {filler}. He is trapped"
+    assert set(TEXTS.hazards_in(message, HAZARDS)) == {"gas", "injury"}
 
 
 @pytest.mark.parametrize(

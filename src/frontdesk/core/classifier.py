@@ -2,6 +2,7 @@
 
 This is logistic regression on words, pairs of words and pieces of words. The pieces let it stand typing
 slips. The pairs, and a mark on the words after a negator, tell "no water upstairs" from "water upstairs".
+Groups of words that stand in for each other, if any are given, carry what is learnt to words that no example has.
 """
 
 import random
@@ -9,25 +10,35 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from frontdesk.core.phrases import ends_of, words
+from frontdesk.core.phrases import ends_of, normalize, words
 
 _PASSES = 6
 _LEARNING_RATE = 5.0
 _LEARNT = 0.98
 """An example whose label is this likely has nothing more to teach."""
-_HEAD_START = 3.0
-"""In log-odds: the default label starts twenty times as likely as any other."""
+_LEAST_HEAD_START = 20
+"""The default label starts this many times as likely as any other, or as many times as it has examples."""
 _NEGATED_WORDS = 3
-_PIECE_WEIGHT = 0.4
-"""A word has many pieces, which would otherwise drown the word itself and its pairs."""
+_NEAR = 8
+"""How many words apart two groups may be and still count as a pair."""
+_TERM, _PIECE, _GROUP = range(3)
+_WEIGHTS = np.array([1, 0.4, 1.5], np.float32)
+"""By kind of feature. A word has many pieces, which would otherwise drown the word itself and its pairs."""
 
-_Vector = tuple[NDArray[np.intp], NDArray[np.float32]]
+_Vector = tuple[NDArray[np.int32], NDArray[np.float32]]
 """The rows of a text's known features, and how much each counts."""
+
+
+class _Word(NamedTuple):
+    text: str
+    pieces: list[int]
+    groups: list[str]
 
 
 class Classifier:
@@ -36,6 +47,7 @@ class Classifier:
         examples: Mapping[str, Sequence[str]],
         *,
         negators: Iterable[str] = (),
+        groups: Mapping[str, Sequence[str]] | None = None,
         default: str | None = None,
     ) -> None:
         """Learn from the examples at once. The same examples always give the same classifier.
@@ -43,16 +55,24 @@ class Classifier:
         Args:
             examples: Sentences for each label.
             negators: Words that deny the few that follow, such as "no".
+            groups: Words that stand in for each other, by any name. A last `*` is the rest of a word.
             default: The label of a text that is like no example. Without one, such a text scores evenly.
         """
         if default is not None and default not in examples:
             raise ValueError(f"The default, {default!r}, is not one of the labels")
         self.labels = tuple(examples)
         self._negators = {word for each in negators if len(found := words(each)) == 1 for word in found}
-        self._prior = np.array([_HEAD_START * (label == default) for label in self.labels], np.float32)
+        self._groups: dict[str, list[str]] = {}
+        for name, members in (groups or {}).items():
+            for member in members:
+                self._groups.setdefault(normalize(member) + "*" * member.endswith("*"), []).append(f"#{name}")
+        odds = [
+            max(len(examples[label]), _LEAST_HEAD_START) if label == default else 1 for label in self.labels
+        ]
+        self._prior = np.log(odds, dtype=np.float32)
 
-        pieces = cache(_pieces)
-        features = [self._features(text, pieces) for texts in examples.values() for text in texts]
+        study = cache(self._study)
+        features = [self._features(text, study) for texts in examples.values() for text in texts]
         self._known, counts = np.unique(
             np.concatenate([np.zeros(1, np.uint32), *features]), return_counts=True
         )
@@ -66,7 +86,7 @@ class Classifier:
         """The probability of each label, the likeliest first. They add up to 1."""
         if not self.labels:
             return {}
-        rows, values = self._vector(self._features(text, _pieces))
+        rows, values = self._vector(self._features(text, self._study))
         scores = zip(self.labels, self._probabilities(self._weights[rows], values).tolist(), strict=True)
         return dict(sorted(scores, key=lambda score: -score[1]))
 
@@ -96,18 +116,27 @@ class Classifier:
         rows = self._known.searchsorted(features)
         known = self._known.take(rows, mode="clip") == features
         values = self._rarity[np.where(known, rows, -1)]
-        values[features & 1 == 1] *= _PIECE_WEIGHT
-        return rows[known], values[known] / (np.sqrt(values @ values) or 1)
+        values *= _WEIGHTS[features & 3]
+        return rows[known].astype(np.int32), values[known] / (np.sqrt(values @ values) or 1)
 
-    def _features(self, text: str, pieces: Callable[[str], list[int]]) -> NDArray[np.uint32]:
-        """Hashes, which take far less memory than strings. Those of pieces are odd, and the rest even."""
+    def _features(self, text: str, study: Callable[[str], _Word]) -> NDArray[np.uint32]:
+        """Hashes, which take far less memory than strings. The last two bits tell the kind of feature."""
         found: set[int] = set()
         for clause in re.split(r"[,.]", ends_of(text)):
-            said = clause.split()
+            said = [study(word) for word in clause.split()]
             for word in said:
-                found.update(pieces(word))
-            found.update(crc32(term.encode()) & ~1 for term in self._terms(said))
+                found.update(word.pieces)
+            found.update(_hashes(self._terms([word.text for word in said]), _TERM))
+            if self._groups:
+                found.update(_hashes(self._group_terms(said), _GROUP))
         return np.fromiter(found, np.uint32, len(found))
+
+    def _study(self, word: str) -> _Word:
+        padded = f" {word} "
+        pieces = (padded[at : at + size] for size in (2, 3, 4) for at in range(len(padded) - size + 1))
+        spellings = (word, *(f"{word[:end]}*" for end in range(min(len(word), 20), 0, -1)))
+        groups = [group for each in spellings for group in self._groups.get(each, ())]
+        return _Word(word, _hashes(pieces, _PIECE), groups)
 
     def _terms(self, said: Sequence[str]) -> Iterator[str]:
         yield from said
@@ -117,11 +146,16 @@ class Classifier:
             if word in self._negators:
                 yield from (f"-{denied}" for denied in said[at : at + _NEGATED_WORDS])
 
+    def _group_terms(self, said: Sequence[_Word]) -> Iterator[str]:
+        """Each group alone, denied, and paired with those near it: "mom fell" is unlike "fence fell"."""
+        for at, word in enumerate(said):
+            for group in word.groups:
+                yield group
+                if any(each.text in self._negators for each in said[max(at - _NEGATED_WORDS, 0) : at]):
+                    yield f"-{group}"
+                for later in said[at + 1 : at + 1 + _NEAR]:
+                    yield from (f"{group} {other}" for other in later.groups)
 
-def _pieces(word: str) -> list[int]:
-    padded = f" {word} "
-    return [
-        crc32(padded[at : at + size].encode()) | 1
-        for size in (2, 3, 4)
-        for at in range(len(padded) - size + 1)
-    ]
+
+def _hashes(features: Iterable[str], kind: int) -> list[int]:
+    return [crc32(feature.encode(errors="replace")) & ~3 | kind for feature in features]

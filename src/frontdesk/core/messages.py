@@ -101,6 +101,8 @@ class Content:
     """It is a new wording of the message that it quotes."""
     hazards: tuple[str, ...] = ()
     """The dangers that a customer's message names, or that a safety text answers."""
+    suspected: str | None = None
+    """The hazard that a customer's message may tell of, until they answer the safety question."""
     language: str | None = None
     author: str | None = None
     """Which member of staff wrote it."""

@@ -8,6 +8,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from frontdesk.core.hazards import Dangers, HazardCheck
 from frontdesk.core.phrases import Negation, Phrases, ends_of, words
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ Text = str | Mapping[str, str]
 
 Catalog = Mapping[str, Mapping[str, Any]]
 """For each language, a table of texts (strings) and of phrases or examples (lists). Nested tables give dotted keys."""
+
+_Lists = tuple[tuple[str, tuple[str, ...]], ...]
+"""Lists by name, in a form that can be the key of a cache."""
 
 _MARKUP = re.compile(r"[\\`*_\[\]<&~|]|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )", re.MULTILINE)
 
@@ -66,12 +70,12 @@ def _runtime_catalog() -> Catalog:
 
 @lru_cache(256)
 def _trained(
-    examples: tuple[tuple[str, tuple[str, ...]], ...], negators: tuple[str, ...], default: str | None
+    examples: _Lists, negators: tuple[str, ...], groups: _Lists, default: str | None
 ) -> "Classifier":
     """Assistants with the same examples share a classifier, so a process trains each once."""
     from frontdesk.core.classifier import Classifier  # NumPy is slow to import.
 
-    return Classifier(dict(examples), negators=negators, default=default)
+    return Classifier(dict(examples), negators=negators, groups=dict(groups), default=default)
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -91,6 +95,7 @@ class Texts:
         self._lists: dict[tuple[str, str], list[str]] = {}
         self._phrases: dict[tuple[str, str | None], Phrases] = {}
         self._classifiers: dict[object, Classifier] = {}
+        self._hazard_checks: dict[tuple[str, ...], HazardCheck] = {}
         for catalog in (_runtime_catalog(), *catalogs):
             for language, table in catalog.items():
                 for key, value in flatten(table):
@@ -137,18 +142,29 @@ class Texts:
         return {key.removeprefix(f"{table}."): key for key in keys if key.startswith(f"{table}.")}
 
     def classifier(
-        self, keys: Mapping[str, str | Sequence[str]], *, default: str | None = None
+        self,
+        keys: Mapping[str, str | Sequence[str]],
+        *,
+        groups: str | None = None,
+        default: str | None = None,
     ) -> "Classifier":
-        """What was learnt from the examples under each label's key, or keys. The first call trains it."""
+        """What was learnt from the examples under each label's key, or keys. The first call trains it.
+
+        `groups` is a table of lists of words that stand in for each other.
+        """
         wanted = tuple(
             (label, (each,) if isinstance(each, str) else tuple(each)) for label, each in keys.items()
         )
-        if (wanted, default) not in self._classifiers:
+        if (wanted, groups, default) not in self._classifiers:
             examples = tuple((label, sum(map(self.examples, each), ())) for label, each in wanted)
-            self._classifiers[wanted, default] = _trained(
-                examples, self.phrases("words.negator").listed, default
+            grouped = (
+                tuple((name, self.examples(key)) for name, key in self.labelled(groups).items())
+                if groups
+                else ()
             )
-        return self._classifiers[wanted, default]
+            negators = self.phrases("words.negator").listed
+            self._classifiers[wanted, groups, default] = _trained(examples, negators, grouped, default)
+        return self._classifiers[wanted, groups, default]
 
     def compile(self, hazards: Iterable[str]) -> None:
         """Make ready the lists that any message is held against. Otherwise the first message does it."""
@@ -170,15 +186,16 @@ class Texts:
         return any(self.negation.affirmed(self.phrases(key), ends_of(text)))
 
     def hazards_in(self, text: str, names: Iterable[str], language: str | None = None) -> dict[str, str]:
-        """The hazards that `text` tells of, each with the language it does so in. `language` is tried first."""
-        normalized, found = ends_of(text), dict[str, str]()
-        for name in names:
-            rest = self.phrases(f"hazard.{name}.unless").removed_from(normalized)
-            for each in sorted(self.languages, key=lambda each: each != language):
-                if any(self.negation.affirmed(self.phrases(f"hazard.{name}.phrases", each), rest)):
-                    found[name] = each
-                    break
-        return found
+        """The hazards that `text` surely tells of, each with the language it does so in. `language` is tried first."""
+        return dict(self.dangers_in(text, names, language).sure)
+
+    def dangers_in(self, text: str, names: Iterable[str], language: str | None = None) -> Dangers:
+        """The same, and the hazard that it possibly tells of."""
+        if not (names := tuple(names)):
+            return Dangers({}, {})
+        if names not in self._hazard_checks:
+            self._hazard_checks[names] = HazardCheck(self, names)
+        return self._hazard_checks[names].find(text, language)
 
     def is_small_talk(self, text: str) -> bool:
         """Words that ask and answer nothing."""

@@ -25,7 +25,13 @@ def check_urls(deployment: Deployment) -> None:
 
 
 def queue(
-    tx: Transaction, line: Line, conversation: Conversation, alert: Alert, *, remind_at: float | None = None
+    tx: Transaction,
+    line: Line,
+    conversation: Conversation,
+    alert: Alert,
+    *,
+    remind_at: float | None = None,
+    kind: jobs.Kind = "reminder",
 ) -> None:
     """A job for each of the assistant's URLs, so that one that is down repeats nothing to the others."""
     deployment = line.deployment
@@ -43,7 +49,7 @@ def queue(
         jobs.add(
             tx,
             conversation.id,
-            "reminder" if remind_at else "alert",
+            kind if remind_at else "alert",
             {**data, "target": target},
             at=remind_at,
         )

@@ -21,13 +21,14 @@ _COLUMNS = 4
 def declared_assistant(config: AssistantConfig) -> Assistant:
     assert config.instructions is not None
     if config.form is None:
-        return Assistant(instructions=config.instructions, languages=config.languages)
+        return Assistant(instructions=config.instructions, languages=config.languages, hazards=config.hazards)
     intake = _Intake(config.form, config.languages[0])
     assistant = Assistant(
         instructions=config.instructions,
         languages=config.languages,
         texts=_catalog(config.form, config.languages),
         form=intake,
+        hazards=config.hazards,
     )
     assistant.before_turn(intake.take_photos)
     assistant.view(_view(intake.form, config.form, config.languages[0]))

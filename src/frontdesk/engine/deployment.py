@@ -28,6 +28,8 @@ from frontdesk.store.records import Scope
 if TYPE_CHECKING:
     from frontdesk.llm.chain import Chain
 
+_HAZARD_KEYS = ("advice", "if_unsure", "examples", "phrases", "unless")
+
 
 class Deployment:
     """An assistant under a name, with its settings, texts and models."""
@@ -103,18 +105,29 @@ class Deployment:
         assistant = self.assistant
         if self.config.texts:
             known = Texts(assistant.languages, assistant.texts).keys()
+            known |= {f"hazard.{name}.{key}" for name in assistant.hazards for key in _HAZARD_KEYS}
             for language, table in self.config.texts.items():
                 place = f"assistants.{self.name}.texts.{language}"
                 if language not in assistant.languages:
                     raise ConfigError(f"{place}: {unknown(language, assistant.languages, 'language')}")
                 for key, text in flatten(table):
-                    if key not in known and not key.startswith("form."):
+                    if key not in known and not key.startswith(("form.", "word_groups.")):
                         raise ConfigError(f"{place}.{key}: {unknown(key, sorted(known))}")
                     if not all(
                         isinstance(each, str) for each in (text if isinstance(text, list) else [text])
                     ):
                         raise ConfigError(f"{place}.{key}: should be text, in quotes")
-        return Texts(assistant.languages, assistant.texts, self.config.texts)
+                    if "examples" in key.split(".")[-2:] and not isinstance(text, list):
+                        raise ConfigError(f"{place}.{key}: should be a list of sentences, in brackets")
+        texts = Texts(assistant.languages, assistant.texts, self.config.texts)
+        for name in self.config.hazards:
+            key, language = f"hazard.{name}", assistant.languages[0]
+            found_by = texts.examples(f"{key}.examples") or texts.phrases(f"{key}.phrases").listed
+            if not (found_by and texts.get(f"{key}.advice", language)):
+                raise ConfigError(
+                    f"assistants.{self.name}.texts.{language}.{key}: give it `advice` and `examples`"
+                )
+        return texts
 
 
 @dataclass(frozen=True)

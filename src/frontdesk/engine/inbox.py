@@ -9,7 +9,7 @@ from frontdesk.channels import choices
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards, outbox, receipts, staff
+from frontdesk.engine import hazards, outbox, receipts, safety_question, staff
 from frontdesk.engine.deployment import Line
 from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
@@ -103,6 +103,7 @@ class _Delivery:
         else:
             self._store(conversation, "customer", "answered", content, event.at, event.id)
             hazards.alert_only(self.tx, self.line, conversation, content.text)
+            safety_question.flag_only(self.tx, self.line, conversation, content.text)
 
     def edit(self, event: Edit) -> None:
         tx = self.tx
@@ -118,6 +119,7 @@ class _Delivery:
                     conversation, "customer", "answered", Content(text=event.text, edited=True), tx.now, None
                 )
                 hazards.alert_only(tx, self.line, conversation, event.text)
+                safety_question.flag_only(tx, self.line, conversation, event.text)
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)
@@ -127,11 +129,15 @@ class _Delivery:
             self._queue(conversation, event.sender, content, tx.now, None, opens_window=False)
         elif original.status != "retracted":
             watched = event.text if original.role == "customer" else ""
-            found = hazards.find(self.line.deployment, conversation, watched, tx.now)
+            checked = safety_question.check(tx, self.line, conversation, Content(text=watched, edited=True))
             messages.rewrite(
-                tx, original, text=without_link_tokens(event.text), hazards=(*original.hazards, *found)
+                tx,
+                original,
+                text=without_link_tokens(event.text),
+                hazards=(*original.hazards, *checked.found),
+                suspected=checked.content.suspected or original.suspected,
             )
-            hazards.respond(tx, self.line, conversation, found, event.text)
+            safety_question.act(tx, self.line, conversation, checked)
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
@@ -185,13 +191,16 @@ class _Delivery:
         opens_window: bool = True,
     ) -> None:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
-        found = hazards.find(self.line.deployment, conversation, content.text, tx.now)
-        content = replace(content, hazards=tuple(found)) if found else content
-        self._store(conversation, "customer", "waiting", content, at, external_id, due_at=due_at)
+        checked = safety_question.check(tx, self.line, conversation, content)
+        if checked.needs_turn:
+            late_at = due_at + checked.delay
+            self._store(conversation, "customer", "waiting", checked.content, at, external_id, due_at=late_at)
+        else:
+            self._store(conversation, "customer", "answered", checked.content, at, external_id)
         conversations.count_arrival(
             tx, conversation.id, min(at, tx.now) if opens_window else 0, sender.address
         )
-        hazards.respond(tx, self.line, conversation, found, content.text)
+        safety_question.act(tx, self.line, conversation, checked)
         tx.wake("turn", conversation.id, due_at)
 
     def _store(

@@ -40,7 +40,7 @@ async def run_job(desk: "Desk", job_id: str) -> None:
         return
     try:
         match job.kind:
-            case "alert" | "reminder":
+            case "alert" | "reminder" | "possible_danger":
                 await _alert(desk, line, job)
             case "effect":
                 await _effect(line, job)

@@ -9,7 +9,7 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.events import Incoming, Sender
 from frontdesk.core.ids import digest, new_id
 from frontdesk.core.messages import Attachment, Content, Message
-from frontdesk.engine import hazards, inbox
+from frontdesk.engine import hazards, inbox, safety_question
 from frontdesk.engine.deployment import Line
 from frontdesk.engine.desk import Desk
 from frontdesk.store import images, media, messages
@@ -67,6 +67,8 @@ class LocalChat:
         store = self.desk.store
         known = await store.read(inbox.known_conversation, self.line, self.sender)
         conversation = known or await store.write(inbox.conversation_with, self.line, self.sender)
+        if safety_question.is_urgent(self.line.deployment, conversation, content):
+            return True
         text = "" if content.picked else content.text[:MAX_TEXT]
         return bool(hazards.find(self.line.deployment, conversation, text, self.desk.clock.now()))
 
@@ -76,9 +78,11 @@ class LocalChat:
         return [message for message in found if message.role != "note"]
 
     async def answered(self, conversation_id: str) -> None:
-        """Wait until no message of theirs waits for a turn."""
+        """Wait until no message of theirs waits for a turn, unless the turn is waiting for them."""
         with self.desk.live.listen(conversation_id) as listener:
-            while await self.desk.store.quick_read(messages.waiting, conversation_id):
+            while inputs := await self.desk.store.quick_read(messages.waiting, conversation_id):
+                if safety_question.held_until(inputs):
+                    return
                 await listener.wait(timeout=1)
 
     def _refusal(self, key: str) -> Refused:

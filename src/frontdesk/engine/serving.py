@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from frontdesk.core.errors import ConfigError
+from frontdesk.engine import safety_question
 from frontdesk.engine.deployment import Deployment
 from frontdesk.engine.desk import Desk
 from frontdesk.store.connections import sole_server
@@ -34,3 +35,4 @@ async def serving(desk: Desk, *, worker: bool = False) -> AsyncIterator[None]:
 def _prepare(deployment: Deployment) -> None:
     """Compile the phrase lists and train the classifiers, so that no message waits for them."""
     deployment.texts.compile(deployment.assistant.hazards)
+    safety_question.prepare(deployment)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
-from frontdesk.engine import budget, history, overrides
+from frontdesk.engine import budget, history, overrides, safety_question
 from frontdesk.engine.deployment import Deployment, Line
 from frontdesk.store import conversations, knowledge, media, messages, people, timers
 from frontdesk.store.conversations import Conversation
@@ -46,7 +46,7 @@ def load(tx: Transaction, desk: "Desk", conversation_id: str) -> Snapshot | None
     timer = None if inputs else timers.first(tx, conversation_id)
     if not (inputs or timer):
         return None
-    due_at = timer.due_at if timer else _ready_at(line, inputs, files)
+    due_at = timer.due_at if timer else safety_question.held_until(inputs) or _ready_at(line, inputs, files)
     if due_at > tx.now:
         tx.wake("turn", conversation_id, due_at)
         return None

@@ -9,7 +9,7 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "effect", "download", "summary", "geocode", "timer"]
+Kind = Literal["alert", "reminder", "possible_danger", "effect", "download", "summary", "geocode", "timer"]
 """A `reminder` is an alert that a handoff is still unclaimed. A `timer` is one whose turn was parked."""
 
 

@@ -11,7 +11,17 @@ from frontdesk.assistants.damage import doubts, duplicates, fields
 from frontdesk.assistants.damage.levels import INDOOR_WATER, Extent, Level, Water, suggest_level
 from frontdesk.assistants.damage.work import CLOSED_WORK, Note, Work
 
-HAZARDS = ("gas", "power_line", "carbon_monoxide", "injury", "rising_water", "medical_power", "suicide")
+HAZARDS = (
+    "gas",
+    "power_line",
+    "carbon_monoxide",
+    "injury",
+    "rising_water",
+    "medical_power",
+    "suicide",
+    "drowning",
+    "violence",
+)
 
 Condition = Literal[
     "trees_down",
