@@ -1,5 +1,6 @@
 """Small files that stand for a great deal. Run as a script, it reads each under a memory cap."""
 
+import asyncio
 import io
 import json
 import resource
@@ -114,6 +115,9 @@ FILES = {
     "nested.html": (lambda: b"<div>" * 2000, "nested too deeply"),
     "nested.jsonl": (lambda: b"[" * 100_000, "nested too deeply"),
     "lines.md": (lambda: b"x\n" * 2_000_001, "2,000,000 lines"),
+    "long.md": (lambda: b"A line of a long manual.\n" * 1_700_000, "larger than 40 MB"),
+    "long.jsonl": (lambda: b" " * 100_000_001, "larger than 100 MB"),
+    "wide.csv": (lambda: b"a,b,c,d,e\n" + b"ab,cd,ef,gh,ij\n" * 1_900_000, "more than is available"),
     "lines.csv": (lambda: b"a,b" + b"\n" * 2_000_001, "2,000,000 lines"),
     "cells.csv": (lambda: b"a,b\n" * 9 + b"," * 10**7, "10,000,000 cells"),
     "nested.json": (lambda: b'[{"a":' + b"[" * 100_000, "not valid JSON"),
@@ -128,7 +132,7 @@ def refusal(name):
     data, suffix = FILES[name][0](), name[name.index(".") :]
     try:
         if suffix == ".png":
-            identify(data)
+            asyncio.run(identify(data))
         elif suffix in (".json", ".ods") or name == "padded.xlsx":
             read_cases(data)
         else:

@@ -64,7 +64,7 @@ async def test_a_hazard_told_again_is_noted_and_is_no_answer(rig, denise):
     await denise.say("new report")
     await denise.say("someone hurt")
     await denise.tap("Continue")
-    assert "call 911" in await denise.say("Grandpa trapped")
+    assert "Call 911 now" in await denise.say("Grandpa trapped")
 
     saved = await report(rig)
     assert (saved.name, saved.safety_notes) == (None, ("someone hurt", "Grandpa trapped"))

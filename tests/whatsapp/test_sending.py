@@ -52,6 +52,7 @@ async def test_errors_are_classed_by_their_code(rig):
         (Fail(500, 131000), "delivered"),
         (Fail(409 if budi.provider is rig.sim.kapso else 503), "delivered"),
         (Fail(429, retry_after=20), "delivered"),
+        (Fail(400, 133004), "delivered"),
         (Fail(400, 131026), "failed"),
         (Fail(500, 131047), "failed"),
     ):
@@ -92,11 +93,12 @@ async def test_a_failure_that_comes_as_a_status_is_classed_too(rig):
     await fail(131047)
     assert ((await last(rig)).status, (await last(rig)).error) == ("failed", "The 24-hour window has closed")
 
-    for text in ("three", "four"):
-        await budi.say(text)
-        await fail(131042)
+    await budi.say("three")
+    await fail(131042)
     assert "payment" in (await last(rig)).error
-    assert len(rig.sim.alerts.received) == 1
+    assert rig.sim.alerts.received[-1].title.endswith("cannot send")
+    await rig.wait(60)
+    assert [each.text for each in budi.received[-2:]] == ["Heard: three"] * 2
 
 
 async def test_the_window_is_checked_again_when_sending(rig):

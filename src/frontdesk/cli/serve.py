@@ -74,7 +74,9 @@ async def _work(config: "Config", host: str, port: int | None) -> None:
 
     from frontdesk.engine.desk import Desk
     from frontdesk.engine.serving import serving
+    from frontdesk.web import open_files
 
+    open_files.raise_limit()
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -106,9 +108,12 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
 
     from frontdesk.engine.demo import add_samples, sign_in_path
     from frontdesk.engine.desk import Desk
+    from frontdesk.engine.renaming import hidden_data
     from frontdesk.engine.serving import serving
+    from frontdesk.web import open_files
     from frontdesk.web.server import Server, address_of
 
+    open_files.raise_limit()
     address = address_of(listener)
     desk = Desk(config.model_copy(update={"site_url": config.site_url or address}))
     if demo:
@@ -124,6 +129,7 @@ async def serve_on(listener: "socket", config: "Config", *, demo: bool = False) 
             lines.append("Set site_url to this server's public address, or customers' links will not open.")
         if not demo and not all(each.alert_urls for each in desk.deployments.values()):
             lines.append("Set alerts, or nobody is told of an emergency or a request for a person.")
+        lines += await desk.store.read(hidden_data, config)
         if demo:
             path = await desk.store.write(sign_in_path)
             lines.append(f"Start here. This link signs you in, once: {desk.site_url}{path}")

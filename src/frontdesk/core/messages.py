@@ -24,7 +24,7 @@ Status = Literal[
     "failed",
     "cancelled",
 ]
-"""`unknown` holds its conversation while the provider may still settle it; `unconfirmed` never was settled."""
+"""`unknown` is in doubt: a receipt will settle it, or it will be sent again. `unconfirmed` never was settled."""
 
 NEVER_SENT: tuple[Status, ...] = ("failed", "cancelled")
 
@@ -63,6 +63,8 @@ class Attachment:
     longitude: float | None = None
     transcribed: bool = False
     """It is a voice note, and the message's text is what it says."""
+    no_room: bool = False
+    """It was not kept, because of the quota on storage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,18 @@ class FilledTemplate:
     """By blank, in order."""
 
 
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """When a timer's message was meant to leave, and when it is no longer worth sending."""
+
+    due_at: float
+    expires_at: float | None = None
+    follow_up: bool = False
+
+    def has_expired(self, now: float) -> bool:
+        return self.expires_at is not None and now > self.expires_at
+
+
 # Not frozen only because that takes five times as long to build, and many turns build their whole history.
 @dataclass(slots=True, kw_only=True)
 class Content:
@@ -95,10 +109,14 @@ class Content:
     """The id of the choice that the customer tapped."""
     quote: str | None = None
     """The earlier message that this one replies to."""
+    about: str | None = None
+    """What else it refers to, in words: a product in the catalog, or the ad that it answers."""
     referral: dict[str, str] | None = None
     """The ad or link that brought the customer."""
     edited: bool = False
     """It is a new wording of the message that it quotes."""
+    placeholder: bool = False
+    """The provider could not give its content yet, and may send that later under the same id."""
     hazards: tuple[str, ...] = ()
     """The dangers that a customer's message names, or that a safety text answers."""
     suspected: str | None = None
@@ -108,6 +126,7 @@ class Content:
     """Which member of staff wrote it."""
     proactive: bool = False
     """Sent by a timer, not in answer to the customer."""
+    schedule: Schedule | None = None
     template: FilledTemplate | None = None
     """The approved template that carries the text."""
 
@@ -120,22 +139,23 @@ class Message(Content):
     created_at: float
     """When it was stored."""
     sent_at: float | None
-    """When the customer wrote it, or when we first tried to send it."""
+    """When the customer wrote it, or when we last tried to send it."""
     external_id: str | None = None
     """The provider's id for it."""
     error: str | None = None
     """Why it was not delivered."""
 
     def answers(self, question: "Message") -> bool:
-        """Whether the customer could have seen `question` before this arrived."""
-        on_its_way = question.status not in ("queued", *NEVER_SENT)
-        return on_its_way and self.id > question.id and self.created_at >= (question.sent_at or 0)
+        """Whether the provider is known to have taken `question` before this arrived."""
+        taken = question.status in ("sent", "delivered", "read")
+        return taken and self.id > question.id and self.created_at >= (question.sent_at or 0)
 
     def describe(self) -> str:
         """The message as one text, with what is not text in brackets."""
-        if not (self.quote or self.attachments):
+        if not (self.quote or self.about or self.attachments):
             return self.text.strip()
         parts = [f"[{'editing' if self.edited else 'replying to'}: {self.quote}]"] if self.quote else []
+        parts += [f"[about: {self.about}]"] if self.about else []
         parts += [f"[{_describe(attachment)}]" for attachment in self.attachments]
         return " ".join([*parts, self.text]).strip()
 
@@ -145,6 +165,8 @@ def _describe(attachment: Attachment) -> str:
         return f"location {attachment.latitude}, {attachment.longitude} {attachment.name or ''}".strip()
     if attachment.transcribed:
         return "voice note, transcribed"
+    if attachment.no_room:
+        return f"{attachment.kind} that was not saved: there is no room for more files for now"
     if attachment.kind in ("image", "audio") and not attachment.media_id:
         return f"{attachment.kind} that could not be opened"
     return f"{attachment.kind} {attachment.name or ''}".strip()

@@ -9,12 +9,14 @@ from frontdesk.channels import choices
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role, Status
-from frontdesk.engine import hazards, outbox, receipts, safety_question, staff
+from frontdesk.engine import hazards, receipts, repeats, retries, safety_question, staff
 from frontdesk.engine.deployment import Line
 from frontdesk.store import conversations, forgotten, jobs, media, messages, people, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
+AUTOMATION_SECONDS = 10
+"""An echo this soon after a customer's message is taken for an instant reply or an away message."""
 _QUOTE_LENGTH = 300
 _LONGEST_ID = 2000
 
@@ -62,7 +64,8 @@ def _is_forgotten(tx: Transaction, line: Line, event: Event) -> bool:
     """Whether it dates from before its sender was forgotten. They are free to write again."""
     if isinstance(event, Receipt | IdChange):  # These do nothing for a stranger.
         return False
-    if not (through := forgotten.through(tx, line.route.workspace, event.sender.aliases)):
+    formerly = line.deployment.former_workspaces
+    if not (through := forgotten.through(tx, line.route.workspace, event.sender.aliases, formerly)):
         return False
     if isinstance(event, Edit):
         conversation = known_conversation(tx, line, event.sender)
@@ -86,7 +89,7 @@ class _Delivery:
         return traces.add_webhook(self.tx, self.line.channel.name, without_link_tokens(self.body))
 
     def incoming(self, event: Incoming) -> None:
-        if not (conversation := self._if_new(event)):
+        if not (conversation := self._if_new(event) or self._if_it_fills_a_placeholder(event)):
             return
         content = event.content
         if choices.is_stand_in(content.picked):
@@ -98,6 +101,8 @@ class _Delivery:
             quoted := messages.by_external_id(self.tx, conversation.id, event.replies_to)
         ):
             content = replace(content, quote=quoted.describe()[:_QUOTE_LENGTH])
+        if conversation.status == "takeover" and not (conversation.arrivals or conversation.claimed_by):
+            self._undo_automatic_takeover(conversation, event.at)
         if event.answer:
             self._queue(conversation, event.sender, content, event.at, event.id)
         else:
@@ -123,6 +128,8 @@ class _Delivery:
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)
+        elif event.text == repeats.latest_wording(tx, conversation, original):
+            return  # Telegram also calls it an edit when a link gets its preview, or a live location moves.
         elif original.status == "answered":
             # The old words may be in a record by now, so the assistant has to hear the new ones.
             content = Content(text=event.text, quote=original.text[:_QUOTE_LENGTH], edited=True)
@@ -134,17 +141,26 @@ class _Delivery:
                 tx,
                 original,
                 text=without_link_tokens(event.text),
-                hazards=(*original.hazards, *checked.found),
+                hazards=tuple(dict.fromkeys((*original.hazards, *checked.found))),
                 suspected=checked.content.suspected or original.suspected,
             )
             safety_question.act(tx, self.line, conversation, checked)
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
+        if event.may_be_ours:
+            known = known_conversation(self.tx, self.line, event.sender, lock=True)
+            if not (known and repeats.is_from_staff(self.tx, self.line, known, event)):
+                return
         conversation = self._if_new(event)
-        if conversation and not messages.by_external_id(self.tx, conversation.id, event.id):  # Not our own.
+        if not conversation or messages.by_external_id(self.tx, conversation.id, event.id):  # Our own.
+            return
+        staffed = conversation.status == "takeover" or conversation.claimed_by
+        if staffed or abs(event.at - (conversation.window_opened_at or 0)) > AUTOMATION_SECONDS:
             staff.take_over(self.tx, conversation.id)
             self._store(conversation, "staff", "sent", event.content, event.at, event.id)
+        else:
+            self._store(conversation, "note", "sent", _automatic(event.content), event.at, event.id)
 
     def receipt(self, event: Receipt) -> None:
         tx, line = self.tx, self.line
@@ -154,7 +170,7 @@ class _Delivery:
         if not (conversation := known_conversation(tx, line, event.sender, lock=True)):
             return
         if event.status == "failed":
-            outbox.bounce(tx, line, conversation, event)
+            retries.after_bounce(tx, line, conversation, event)
         else:
             receipts.apply(tx, conversation, event)
         if line.channel.overtaking_seconds and event.status in ("delivered", "read"):
@@ -175,10 +191,23 @@ class _Delivery:
         if event.opens_window_at:
             conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
 
+    def _undo_automatic_takeover(self, conversation: Conversation, written_at: float) -> None:
+        """The echo of an instant reply can reach us before the first message, which it answers."""
+        echoes = messages.latest(self.tx, conversation.id, 5)
+        if echoes and all(0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS for each in echoes):
+            staff.hand_back(self.tx, conversation.id)
+            for echo in echoes:
+                messages.rewrite(self.tx, echo, text=_automatic(echo).text)
+                messages.change(self.tx, echo.id, role="note")
+
     def _if_new(self, event: Incoming | Edit | StaffEcho) -> Conversation | None:
         if traces.first_sight(self.tx, self.line.channel.name, event.id):
             return conversation_with(self.tx, self.line, event.sender)
         return None
+
+    def _if_it_fills_a_placeholder(self, event: Incoming) -> Conversation | None:
+        known = known_conversation(self.tx, self.line, event.sender, lock=True)
+        return known if known and repeats.withdraw_placeholder(self.tx, known, event) else None
 
     def _queue(
         self,
@@ -227,9 +256,18 @@ class _Delivery:
                     "source": each.source,
                     "media": each.media_id,
                     "kind": each.kind,
+                    "named": bool(each.name),
                     "message": message_id,
                 }
                 jobs.add(tx, conversation.id, "download", download)
+
+
+def _automatic(echo: Content) -> Content:
+    """As a note, so that staff see it, and the assistant does not take it for the question last asked."""
+    return replace(
+        echo,
+        text=f"Sent from the provider's app within seconds, so taken for an automatic reply: {echo.text}",
+    )
 
 
 def _named(attachment: Attachment) -> Attachment:

@@ -2,20 +2,18 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import structlog
 
-from frontdesk.channels import DownloadError, SendError
-from frontdesk.core.clock import HOUR, MINUTE
-from frontdesk.core.messages import Content
-from frontdesk.engine import alerts, geocoding
-from frontdesk.engine.deployment import Line
+from frontdesk.core.clock import MINUTE
+from frontdesk.core.draft import Alert
+from frontdesk.engine import alerts, digests, geocoding, problems, staff
+from frontdesk.engine.deployment import Deployment, Line
+from frontdesk.engine.downloads import download
 from frontdesk.engine.failures import GIVE_UP_AFTER, backoff, whereabouts
-from frontdesk.engine.outbox import enqueue
 from frontdesk.engine.summary import summarize
-from frontdesk.store import conversations, images, jobs, media, messages
+from frontdesk.store import conversations, jobs
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.jobs import Job
 from frontdesk.store.transaction import Transaction
@@ -35,93 +33,82 @@ class _Undelivered(Exception):
 
 async def run_job(desk: "Desk", job_id: str) -> None:
     job, conversation = await desk.store.quick_read(_load, job_id)
-    line = desk.routes.get(conversation.route) if conversation else None
-    if not (job and conversation and line) or job.due_at is None or job.due_at > desk.clock.now():
+    if job is None or job.due_at is None or job.due_at > desk.clock.now():
         return
+    line = desk.routes.get(conversation.route) if conversation else None
+    deployment = line.deployment if line else desk.deployments.get(job.data.get("assistant", ""))
+    if deployment is None:
+        return
+    folded: list[Job] = []
     try:
-        match job.kind:
-            case "alert" | "reminder" | "possible_danger":
-                await _alert(desk, line, job)
-            case "effect":
-                await _effect(line, job)
-            case "download":
-                await _download(desk, line, job)
-            case "geocode":
-                await geocoding.look_up(desk, line.deployment, job)
-            case "summary":
-                await summarize(desk, line.deployment, conversation, job.data["through"])
+        if job.kind in ("alert", "reminder", "possible_danger", "digest"):
+            folded = await _alert(desk, deployment, job)
+        elif line and conversation:
+            await _run(desk, line, conversation, job)
     except Exception as error:
         log.warning("job_failed", kind=job.kind, job=job.id, attempts=job.attempts + 1, **whereabouts(error))
-        now = desk.clock.now()
-        due_at = now + backoff(job.attempts) if now - job.created_at < GIVE_UP_AFTER else None
-        await desk.store.write(jobs.postpone, job, due_at, type(error).__name__)
+        lifetime = line.channel.keeps_files_seconds if line and job.kind == "download" else 0
+        await desk.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
     else:
-        await desk.store.quick_write(jobs.remove, job)
+        if job.kind == "digest":
+            await desk.store.write(digests.finish, job, folded)
+        else:
+            await desk.store.quick_write(jobs.remove, job)
 
 
 def _load(tx: Transaction, job_id: str) -> tuple[Job | None, Conversation | None]:
     job = jobs.get(tx, job_id)
-    return job, conversations.get(tx, job.conversation_id) if job else None
+    return job, conversations.get(tx, job.conversation_id) if job and job.conversation_id else None
 
 
-async def _alert(desk: "Desk", line: Line, job: Job) -> None:
-    urls = line.deployment.alert_urls
-    if not urls:  # They have been taken out of the configuration since.
-        return
-    url = urls[min(job.data["target"], len(urls) - 1)].get_secret_value()
-    body = f"{job.data['body']}\n{desk.site_url}/console/conversations/{job.conversation_id}"
-    if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, job.data["title"], body)):
-        raise _Undelivered
+async def _run(desk: "Desk", line: Line, conversation: Conversation, job: Job) -> None:
+    match job.kind:
+        case "effect":
+            await _effect(line, job)
+        case "download":
+            await download(desk, line, conversation, job)
+        case "geocode":
+            await geocoding.look_up(desk, line.deployment, conversation.id, job)
+        case "summary":
+            await summarize(desk, line.deployment, conversation, job.data["through"])
+        case "resume":
+            await desk.store.write(staff.resume, line.deployment, conversation.id)
+
+
+def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception, lifetime: float) -> None:
+    again = tx.now - job.created_at < lifetime
+    jobs.postpone(tx, job, tx.now + backoff(job.attempts) if again else None, type(error).__name__)
+    if isinstance(error, _Undelivered):
+        alert = Alert("Alerts are not getting through", f"URL {error} of `alerts` does not take them.")
+        problems.report(tx, deployment, "alerts", str(error), alert, patience=problems.PATIENCE)
+    elif job.kind == "effect" and job.conversation_id and not again:
+        alert = Alert(
+            f"The effect {job.data['name']} was given up on", "Open the conversation to try it again."
+        )
+        problems.report(tx, deployment, "undelivered", job.conversation_id, alert)
+
+
+async def _alert(desk: "Desk", deployment: Deployment, job: Job) -> list[Job]:
+    """Send an alert or a digest. Returns the folded alerts that it has dealt with."""
+    is_digest, urls = job.kind == "digest", deployment.alert_urls
+    folded = await desk.store.read(jobs.folded_into, job.id, digests.MOST_ALERTS) if is_digest else []
+    if not urls or (is_digest and not folded):  # The URLs or the alerts have been removed since.
+        return folded
+    number = min(job.data["target"] + 1, len(urls))
+    url, pages = urls[number - 1].get_secret_value(), f"{desk.site_url}/console/conversations"
+    if is_digest:
+        alert, folded = digests.compose(folded, pages, alerts.longest_body(url))
+    else:
+        alert = Alert(
+            job.data["title"], f"{job.data['body']}\n{pages}/{job.conversation_id or ''}".rstrip("/")
+        )
+    if not await asyncio.wrap_future(_ALERT_THREADS.submit(alerts.notify, url, alert.title, alert.body)):
+        raise _Undelivered(number)
+    problems.worked(deployment, "alerts", str(number), desk.clock.now())
+    return folded
 
 
 async def _effect(line: Line, job: Job) -> None:
     effect = line.deployment.assistant.effects[job.data["name"]]
     async with asyncio.timeout(MINUTE):
         await effect.function(job.id, **dict(effect.parameters.model_validate(job.data["arguments"])))
-
-
-async def _download(desk: "Desk", line: Line, job: Job) -> None:
-    content_type: str | None
-    try:
-        file = await line.channel.download(job.data["source"])
-        await asyncio.to_thread(media.write, desk.store.data_dir, job.data["media"], file.content)
-        is_image = job.data["kind"] == "image"
-        content_type = (
-            await asyncio.to_thread(images.identify, file.content) if is_image else file.content_type
-        )
-    except (DownloadError, SendError, images.UnreadableImage) as error:
-        passing = isinstance(error, DownloadError | SendError) and error.passing
-        if passing and desk.clock.now() - job.created_at < HOUR:
-            raise
-        log.warning("media_not_copied", conversation=job.conversation_id, reason=str(error))
-        content_type = None
-    if not await desk.store.write(_settle_download, line, job, content_type):
-        await asyncio.to_thread(media.remove, desk.store.data_dir, [job.data["media"]])
-
-
-def _settle_download(tx: Transaction, line: Line, job: Job, content_type: str | None) -> bool:
-    """False if its sender was forgotten meanwhile."""
-    media_id = job.data["media"]
-    conversation = conversations.holding(tx, job.data["message"])
-    id = conversation.id if conversation else job.conversation_id
-    media.settle(tx, media_id, content_type)
-    if content_type is None and (message := messages.get(tx, id, job.data["message"])):
-        left = (
-            replace(each, media_id=None) if each.media_id == media_id else each
-            for each in message.attachments
-        )
-        messages.rewrite(tx, message, attachments=tuple(left))
-        # Its turn stopped waiting, and answered as if the photo would come.
-        missed = message.status == "answered" and message.role == "customer" and job.data["kind"] == "image"
-        if missed and conversation and conversation.status == "bot":
-            _ask_for_the_photo_again(tx, line, conversation)
-    tx.changed.add(id)
-    tx.wake("turn", id)
-    return bool(media.get_all(tx, [media_id]))
-
-
-def _ask_for_the_photo_again(tx: Transaction, line: Line, conversation: Conversation) -> None:
-    texts = line.deployment.texts
-    language = conversation.language or texts.languages[0]
-    content = Content(text=texts.render("guided.photo_failed", language), language=language)
-    enqueue(tx, line, conversation.id, "assistant", content)

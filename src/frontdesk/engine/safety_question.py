@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Final
 
 from frontdesk.core.clock import HOUR, MINUTE
 from frontdesk.core.draft import Alert
@@ -22,7 +23,7 @@ from frontdesk.store import conversations, jobs, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
-POSSIBLE = "possible_danger"
+POSSIBLE: Final = "possible_danger"
 """Stands in place of a hazard's name on the safety question, and on a conversation that it has flagged."""
 
 _ANSWER_WAIT = 2 * MINUTE
@@ -80,7 +81,7 @@ def check(tx: Transaction, line: Line, conversation: Conversation, content: Cont
 
     text = "" if only_answer else content.text
     found, possible = (
-        hazards.find(deployment, conversation, text, tx.now),
+        hazards.find(deployment, conversation, text),
         _possible(deployment, conversation, text),
     )
     if picked.startswith(_YES) and (name := picked.removeprefix(_YES)) in deployment.assistant.hazards:
@@ -138,7 +139,9 @@ def is_urgent(deployment: Deployment, conversation: Conversation, content: Conte
             "yes",
             True,
         )
-    return not content.picked and bool(_possible(deployment, conversation, content.text))
+    return not (conversation.urgent or content.picked) and bool(
+        _possible(deployment, conversation, content.text)
+    )
 
 
 def _possible(deployment: Deployment, conversation: Conversation, text: str) -> dict[str, str]:
@@ -159,8 +162,10 @@ def _flag(tx: Transaction, line: Line, conversation: Conversation, name: str, sa
         wrote = (
             f"They wrote: {without_link_tokens(said)[:1000]}\nThey have not said whether anyone is in danger."
         )
-        alert = Alert(f"Possible danger: {name.replace('_', ' ')}", wrote)
-        alerts.queue(tx, line, conversation, alert, remind_at=tx.now + _ANSWER_WAIT, kind="possible_danger")
+        alert = Alert(f"Possible danger: {name.replace('_', ' ')}", wrote, urgent=True)
+        alerts.queue(
+            tx, line.deployment, conversation, alert, remind_at=tx.now + _ANSWER_WAIT, reminder=POSSIBLE
+        )
 
 
 def _settle(tx: Transaction, line: Line, conversation: Conversation, checked: Checked) -> Conversation:
@@ -168,7 +173,7 @@ def _settle(tx: Transaction, line: Line, conversation: Conversation, checked: Ch
     if POSSIBLE in conversation.hazards:
         raised = {name: at for name, at in conversation.hazards.items() if name != POSSIBLE}
         conversations.note(tx, conversation.id, urgent=bool(raised), hazards=raised)
-        jobs.cancel(tx, conversation.id, "possible_danger")
+        jobs.cancel(tx, conversation.id, POSSIBLE)
         conversation = conversation._replace(urgent=bool(raised), hazards=raised)
     untold = () if checked.needs_turn else tuple(checked.found)
     for message in _held(checked.recent):

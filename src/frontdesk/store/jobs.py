@@ -9,14 +9,28 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction
 
-Kind = Literal["alert", "reminder", "possible_danger", "effect", "download", "summary", "geocode", "timer"]
-"""A `reminder` is an alert that a handoff is still unclaimed. A `timer` is one whose turn was parked."""
+Kind = Literal[
+    "alert",
+    "reminder",
+    "possible_danger",
+    "digest",
+    "effect",
+    "download",
+    "summary",
+    "geocode",
+    "timer",
+    "resume",
+]
+"""A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
+end. A `timer` is one whose turn was parked. A `digest` sends the alerts that were folded into it. A
+`possible_danger` is an alert that waits for an answer to the safety question."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     id: str
-    conversation_id: str
+    conversation_id: str | None
+    """None for an alert about a problem of the whole assistant."""
     kind: Kind
     data: dict[str, Any]
     attempts: int
@@ -33,11 +47,18 @@ _GET = _ALL.where(_THIS)
 
 
 def add(
-    tx: Transaction, conversation_id: str, kind: Kind, data: dict[str, Any], *, at: float | None = None
+    tx: Transaction,
+    conversation_id: str | None,
+    kind: Kind,
+    data: dict[str, Any],
+    *,
+    at: float | None = None,
+    id: str | None = None,
+    digest: str | None = None,
 ) -> None:
-    id = new_id()
+    id = id or new_id()
     row = {"id": id, "conversation_id": conversation_id, "kind": kind, "data": data, "attempts": 0}
-    tx.run(insert(jobs), **row, created_at=tx.now, due_at=at or tx.now)
+    tx.run(insert(jobs), **row, digest=digest, created_at=tx.now, due_at=at or tx.now)
     tx.wake("job", id, at)
 
 
@@ -46,9 +67,15 @@ def add_given_up(tx: Transaction, conversation_id: str, kind: Kind, data: dict[s
     tx.run(insert(jobs), **row, created_at=tx.now, error=error)
 
 
-def get(tx: Transaction, id: str) -> Job | None:
-    row = tx.run(_GET, job=id).first()
+def get(tx: Transaction, id: str, *, lock: bool = False) -> Job | None:
+    row = tx.run(_GET.with_for_update() if lock else _GET, job=id).first()
     return Job(*row) if row else None
+
+
+def folded_into(tx: Transaction, digest: str, limit: int) -> list[Job]:
+    """Each conversation's together, and in order."""
+    chosen = _ALL.where(_j.digest == digest).order_by(_j.conversation_id, _j.created_at)
+    return [Job(*row) for row in tx.run(chosen.limit(limit))]
 
 
 def given_up(tx: Transaction, conversation_id: str) -> list[Job]:
@@ -71,5 +98,5 @@ def remove(tx: Transaction, job: Job) -> None:
     tx.run(delete(jobs).where(_THIS), job=job.id)
 
 
-def cancel(tx: Transaction, conversation_id: str, kind: Kind) -> None:
-    tx.run(delete(jobs).where(_j.conversation_id == conversation_id, _j.kind == kind))
+def cancel(tx: Transaction, conversation_id: str, *kinds: Kind) -> None:
+    tx.run(delete(jobs).where(_j.conversation_id == conversation_id, _j.kind.in_(kinds)))

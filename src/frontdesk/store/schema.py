@@ -98,6 +98,9 @@ conversations = Table(
     required("updated_at", Double),
     Column("urgent", Boolean, nullable=False, server_default=false()),
     Column("tries", Integer, nullable=False, server_default="0"),
+    Column("staff_at", Double),
+    Column("restored", Boolean, nullable=False, server_default=false()),
+    Column("network", Text),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(
@@ -180,13 +183,14 @@ jobs = Table(
     "jobs",
     metadata,
     Column("id", Text, primary_key=True),
-    required("conversation_id"),
+    Column("conversation_id", Text),
     required("kind"),
     required("data", JSON),
     required("attempts", Integer),
     required("created_at", Double),
     Column("due_at", Double),
     Column("error", Words),
+    Column("digest", Text),
     Index("jobs_conversation", "conversation_id"),
     Index("jobs_due", "due_at"),
 )
@@ -199,6 +203,7 @@ timers = Table(
     required("due_at", Double),
     required("data", JSON),
     required("follow_up", Boolean),
+    Column("expires_at", Double),
     Index("timers_due", "due_at"),
 )
 
@@ -210,7 +215,9 @@ media = Table(
     required("status"),
     Column("content_type", Text),
     required("created_at", Double),
+    Column("size", BigInteger),
     Index("media_conversation", "conversation_id"),
+    Index("media_sizes", "created_at", "size"),
 )
 
 records = Table(
@@ -271,7 +278,22 @@ counters = Table(
     required("value", Double),
 )
 
-# Small named values that belong to the installation, such as its secret and each channel's fault.
+problems = Table(
+    "problems",
+    metadata,
+    Column("assistant", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("conversation_id", Text),
+    required("state"),
+    required("title", Words),
+    required("detail", Words),
+    required("since", Double),
+    required("failed_at", Double),
+    Column("ends_at", Double),
+)
+
+# Small named values that belong to the installation, such as its secret.
 facts = Table("facts", metadata, Column("name", Text, primary_key=True), required("value", JSON))
 
 accounts = Table(

@@ -9,6 +9,7 @@ export async function follow(open, handlers, stop) {
     const close = () => connection.abort();
     stop?.addEventListener("abort", close);
     let watchdog;
+    let later; // A crowded server ends the stream, and says in how many seconds to ask again.
     try {
       const response = await open(connection.signal);
       if (!response.ok) throw new Error(response.statusText);
@@ -23,6 +24,7 @@ export async function follow(open, handlers, stop) {
         buffer = events.pop();
         for (const event of events) {
           const [, name, data] = event.match(/^event: (\w+)\ndata: ([^]*)$/);
+          if (name === "later") later = JSON.parse(data);
           handlers[name]?.(JSON.parse(data));
         }
       }
@@ -32,7 +34,7 @@ export async function follow(open, handlers, stop) {
     clearTimeout(watchdog);
     stop?.removeEventListener("abort", close);
     if (stop?.aborted) return;
-    handlers.connected?.(false);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (!later) handlers.connected?.(false);
+    await new Promise((resolve) => setTimeout(resolve, later ? later * 1000 : pause));
   }
 }

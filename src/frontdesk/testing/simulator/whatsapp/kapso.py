@@ -4,6 +4,7 @@ import hmac
 import json
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.meta import require
 from frontdesk.testing.simulator.provider import Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-from frontdesk.testing.simulator.whatsapp.events import item_of
+from frontdesk.testing.simulator.whatsapp.events import item_of, new_message_id
 from frontdesk.testing.simulator.whatsapp.number import Number
 
 if TYPE_CHECKING:
@@ -35,12 +36,20 @@ class Kapso(Number):
     requests_per_minute = 2000
     passthrough = False
     """Post Meta's bodies, not Kapso's."""
+    has_credit = True
+    returns_keys = True
+    """Whether its own bodies give back a send's `biz_opaque_callback_data`, which its samples do not show."""
 
     def __init__(self, sim: "Simulator") -> None:
         super().__init__(sim)
         self.base_url = f"{self.url}/meta/whatsapp/v24.0"
         self.headers: dict[str, str] = {}
         """Sent with each webhook, over those that its body implies."""
+        self.sandbox: set[str] | None = None
+        """Makes it a sandbox number, which writes only to these customers."""
+        self.held_elsewhere: dict[str, str] = {}
+        """The customers whose conversation another app has, with Kapso's code for the reason."""
+        self._outbound: dict[str, Sent] = {}
         self._listed: dict[str, tuple[float, Json]] = {}
         self._calls: Counter[int] = Counter()
         self._in_flight: set[str] = set()
@@ -60,6 +69,14 @@ class Kapso(Number):
         """An old message from the business's phone."""
         return self.text(sender, text, at=at, kapso={"origin": "history_sync"})
 
+    def inbox_reply(self, customer: str, text: str) -> Json:
+        """What a person typed in Kapso's inbox. It is reported like any send through the API."""
+        return self.status(Sent(customer, text, [], None, new_message_id(), self.sim.now()), "sent")
+
+    def status(self, sent: Sent, status: str, code: int | None = None) -> Json:
+        self._outbound[sent.id] = sent
+        return super().status(sent if self.returns_keys else replace(sent, key=None), status, code)
+
     def body(self, *events: Json) -> bytes:
         if self.passthrough:
             return super().body(*events)
@@ -76,7 +93,10 @@ class Kapso(Number):
         } | self.headers
 
     def error_body(self, fail: Fail) -> Json:
-        own = fail.code is None and fail.status in (401, 409, 429)
+        """A number as the `code` makes it Meta's error. Kapso's own have a name for a code, or none."""
+        if isinstance(fail.code, str):
+            return {"error": fail.message, "code": fail.code}
+        own = fail.code is None and 400 < fail.status < 500
         return {"error": fail.message} if own else super().error_body(fail)
 
     def _change(self, customer: str, field: str, **lists: list[Json]) -> Json:
@@ -96,8 +116,8 @@ class Kapso(Number):
         elif "statuses" in value:
             added |= {"direction": "outbound", "status": message["status"], "statuses": value["statuses"]}
             message = {key: message[key] for key in ("id", "timestamp")}
-            message |= {"type": "text", "text": {"body": "What we sent"}}
-        content = message[message["type"]]
+            message |= _as_sent(self._outbound[message["id"]])
+        content = message.get(message["type"])
         if isinstance(content, dict) and content.get("id") in self.media:
             files = self.sim.service(Files)
             added["media_url"] = files.redirect(files.host(*self.media[content["id"]]))
@@ -129,6 +149,12 @@ class Kapso(Number):
         return metered
 
     async def _attempt(self, request: web.BaseRequest, sent: Sent) -> web.Response:
+        if not self.has_credit:
+            return self.error(Fail(402, "insufficient_credits", message="Add credits to send messages"))
+        if self.sandbox is not None and sent.recipient not in self.sandbox:
+            return self.error(Fail(403, message="Active sandbox session required to send messages"))
+        if sent.form != "template" and (code := self.held_elsewhere.get(sent.recipient)):
+            return self.error(Fail(409, code, message="Another app is handling this conversation"))
         if sent.recipient in self._in_flight:
             raise Rejected(409, "Another message is in flight for this conversation")
         self._in_flight.add(sent.recipient)
@@ -136,6 +162,9 @@ class Kapso(Number):
             return await super()._attempt(request, sent)
         finally:
             self._in_flight.remove(sent.recipient)
+
+    def _too_late(self) -> Rejected:
+        return Rejected(422, "Cannot send non-template messages outside the 24-hour window.")
 
     async def _list(self, request: web.BaseRequest, phone_number_id: str) -> web.Response:
         """Newest first. To make it fail, queue a fault `to="list"`."""
@@ -157,12 +186,21 @@ class Kapso(Number):
         return await self.attempt(request, lambda: page, to="list")
 
     async def _look_up(self, request: web.BaseRequest, id: str) -> web.Response:
+        if id == self.phone_number_id and self.sandbox is not None:
+            words = "Sandbox WhatsApp configurations only support messaging endpoints"
+            return self.error(Fail(403, message=words))
         if id == self.phone_number_id:
             return self._profile()
         require(request.query.get("phone_number_id") == self.phone_number_id, "phone_number_id is required")
         if id not in self.media:
             return json_response({"error": "Media not found"}, 404)
         return json_response({"id": id, "download_url": self.sim.service(Files).host(*self.media[id])})
+
+
+def _as_sent(sent: Sent) -> Json:
+    if sent.form == "text":
+        return {"type": "text", "text": {"body": sent.text}}
+    return {"type": "template" if sent.form == "template" else "interactive"}
 
 
 def _describe(body: bytes) -> dict[str, str]:
