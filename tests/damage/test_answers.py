@@ -43,7 +43,10 @@ async def test_a_caption_is_not_taken_for_a_name(rig, denise):
     assert (saved.name, len(saved.photos)) == (None, 1)
 
 
-async def test_a_false_alarm_loses_no_answer(rig, denise):
+async def test_a_false_alarm_loses_no_answer(open_rig):
+    listed = {"injury": {"phrases": ["hurt"]}, "gas": {"phrases": ["hiss*"]}}
+    rig = await open_rig("damage", texts={"en": {"hazard": listed}})
+    denise = rig.customer("denise")
     await denise.say("new report")
     assert "Call 911 now" in await denise.say("John Hurt")
     await denise.tap("Continue")
@@ -61,7 +64,7 @@ async def test_a_hazard_told_again_is_noted_and_is_no_answer(rig, denise):
     await denise.say("new report")
     await denise.say("someone hurt")
     await denise.tap("Continue")
-    assert "call 911" in await denise.say("Grandpa trapped")
+    assert "Call 911 now" in await denise.say("Grandpa trapped")
 
     saved = await report(rig)
     assert (saved.name, saved.safety_notes) == (None, ("someone hurt", "Grandpa trapped"))

@@ -1,5 +1,6 @@
 """Markdown as each channel can show it."""
 
+import html
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
@@ -38,6 +40,7 @@ _PARSER = (
 )
 _PARSER.inline.ruler.before("strikethrough", "marks_that_are_text", _marks_that_are_text)
 _LINK = re.compile(r"://|\w@\w|\w\.[a-z]{2,}\b")
+_ADDRESSES = LinkifyIt(options={"fuzzy_link": True, "fuzzy_email": True})
 _PLAIN_LINE = re.compile(r"[^\W\d_][^\n\r\0\\`*_\[<&~|]*(?<!\s)")
 _BREAKS = (r"\n\n", r"\n", r"(?<=[.!?]) ", r" ")
 
@@ -73,6 +76,16 @@ def _mark_words(markup: str, line: str) -> str:
 
 def render_html(markdown: str) -> str:
     return str(_PARSER.render(markdown))
+
+
+def render_plain_html(text: str) -> str:
+    """Text that is not Markdown, as it was typed, with its web and email addresses as links."""
+    pieces, at = [], 0
+    for link in _ADDRESSES.match(text) or ():
+        anchor = f'<a href="{html.escape(link.url)}">{html.escape(link.raw)}</a>'
+        pieces += [html.escape(text[at : link.index]), anchor]
+        at = link.last_index
+    return f'<p class="plain">{"".join(pieces)}{html.escape(text[at:])}</p>'
 
 
 def render_markdown(markdown: str, style: Style = Style()) -> str:

@@ -17,7 +17,7 @@ _Table = dict[str, dict[str, object]]
 def find_mistakes(assistant: Assistant, configured: Catalog) -> Iterator[str]:
     """Each names its place and its fix. `configured` are the texts that the configuration gives."""
     runtime, own, replaced = map(_by_key, (runtime_catalog(), assistant.texts, configured))
-    yield from _in_hazards(assistant, own, runtime)
+    yield from _in_hazards(assistant, _by_key(assistant.texts, configured), runtime)
     yield from _in_own_texts(assistant, own, runtime)
     yield from _in_configured_texts(replaced, own, runtime)
     yield from _in_questions(assistant, own, runtime)
@@ -30,9 +30,9 @@ def find_mistakes(assistant: Assistant, configured: Catalog) -> Iterator[str]:
                 yield f"{type.__name__}.indexes: {name}: {unknown(name, type.model_fields, 'field')}"
 
 
-def _by_key(catalog: Catalog) -> _Table:
+def _by_key(*catalogs: Catalog) -> _Table:
     table: _Table = defaultdict(dict)
-    for language, texts in catalog.items():
+    for language, texts in (each for catalog in catalogs for each in catalog.items()):
         for key, value in flatten(texts):
             table[key][language] = value
     return dict(table)
@@ -57,7 +57,7 @@ def _in_hazards(assistant: Assistant, own: _Table, runtime: _Table) -> Iterator[
         elif not isinstance(text := advice.get(default, advice.get("en")), str) or not text.strip():
             yield f"{place}: it has no safety text. Add {place}.advice to the texts in {default}."
         elif not any(lists):
-            yield f"{place}: nothing would set it off. Add a list {place}.phrases to the texts."
+            yield f"{place}: nothing would set it off. Add a list {place}.examples to the texts."
     for name in written:
         if name not in assistant.hazards:
             yield f"hazard.{name}: it is not watched for. Add it to Assistant(hazards=...), or correct its name."

@@ -14,6 +14,7 @@ from frontdesk.core.clock import HOUR, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Dispatcher, LocalDispatcher
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.inbound.polling import Poller, register
 from frontdesk.engine.jobs import geocoding
 from frontdesk.engine.jobs.lane import run_job
@@ -217,6 +218,7 @@ class Desk:
 def _warm_up(deployment: Deployment) -> None:
     """Do what the first message would otherwise wait for."""
     deployment.texts.compile(deployment.assistant.hazards)
+    safety_question.prepare(deployment)
 
 
 def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> "Chain":

@@ -10,6 +10,7 @@ from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Rec
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role
 from frontdesk.engine import hazards, staff
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.inbound import repeats
 from frontdesk.engine.outbox import receipts, retries
 from frontdesk.engine.services import Services, problems
@@ -121,6 +122,7 @@ class _Batch:
         else:
             self._store(conversation, "customer", content, event.at, event.id)
             hazards.alert_only(self.tx, self.line, conversation, content.text)
+            safety_question.flag_only(self.tx, self.line, conversation, content.text)
 
     def edit(self, event: Edit) -> None:
         tx = self.tx
@@ -134,6 +136,7 @@ class _Batch:
             elif event.text:
                 self._store(conversation, "customer", Content(text=event.text, edited=True), tx.now, None)
                 hazards.alert_only(tx, self.line, conversation, event.text)
+                safety_question.flag_only(tx, self.line, conversation, event.text)
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)
@@ -145,14 +148,15 @@ class _Batch:
             self._queue(conversation, event.sender, content, tx.now, None, opens_window=False)
         elif original.status != "retracted":
             watched = event.text if original.role == "customer" else ""
-            found = hazards.find(self.line.deployment, conversation, watched)
+            checked = safety_question.check(tx, self.line, conversation, Content(text=watched, edited=True))
             messages.rewrite(
                 tx,
                 original,
                 text=without_link_tokens(event.text),
-                hazards=tuple(dict.fromkeys((*original.hazards, *found))),
+                hazards=tuple(dict.fromkeys((*original.hazards, *checked.found))),
+                suspected=checked.content.suspected or original.suspected,
             )
-            hazards.respond(tx, self.line, conversation, found, event.text)
+            safety_question.act(tx, self.line, conversation, checked)
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
@@ -227,13 +231,16 @@ class _Batch:
         opens_window: bool = True,
     ) -> None:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
-        found = hazards.find(self.line.deployment, conversation, content.text)
-        content = replace(content, hazards=tuple(found)) if found else content
-        self._store(conversation, "customer", content, at, external_id, due_at=due_at)
+        checked = safety_question.check(tx, self.line, conversation, content)
+        if checked.needs_turn:
+            late_at = due_at + checked.delay
+            self._store(conversation, "customer", checked.content, at, external_id, due_at=late_at)
+        else:
+            self._store(conversation, "customer", checked.content, at, external_id)
         conversations.count_arrival(
             tx, conversation.id, min(at, tx.now) if opens_window else 0, sender.address
         )
-        hazards.respond(tx, self.line, conversation, found, content.text)
+        safety_question.act(tx, self.line, conversation, checked)
         tx.wake("turn", conversation.id, due_at)
 
     def _store(

@@ -10,6 +10,7 @@ from frontdesk.core.events import Incoming, Sender
 from frontdesk.core.ids import digest, new_id
 from frontdesk.core.messages import Attachment, Content, Message
 from frontdesk.engine import hazards
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.services import Services, storage
 from frontdesk.engine.setup.deployment import Line
@@ -19,11 +20,28 @@ from frontdesk.store.transaction import Transaction, quick
 
 MAX_TEXT = 4096
 MAX_PHOTOS = 10
+MAX_UPLOAD_BYTES = 50 * 1024 * 1024
+LIMITS = {
+    "characters": MAX_TEXT,
+    "photos": MAX_PHOTOS,
+    "photo_mb": MAX_FILE_BYTES >> 20,
+    "upload_mb": MAX_UPLOAD_BYTES >> 20,
+    "megapixels": images.MAX_PIXELS_UNLESS_JPEG // 10**6,
+    "jpeg_megapixels": images.MAX_PIXELS // 10**6,
+}
+"""The blanks that the texts under `chat.refused` may have."""
 _CATCH_UP = 500
 
 
 class Refused(FrontdeskError):
-    """The message was not stored, unless for words that tell of a danger. The customer is shown why."""
+    """The message was not stored, unless for words that tell of a danger.
+
+    The chat page shows the text `chat.refused.KEY`, in the chat's language.
+    """
+
+    def __init__(self, reason: str, key: str = "other") -> None:
+        super().__init__(reason)
+        self.key = key
 
 
 class LocalChat:
@@ -40,9 +58,9 @@ class LocalChat:
     async def send(self, content: Content, *, photos: Sequence[bytes] = (), id: str | None = None) -> None:
         """Sending again with the same `id` adds nothing."""
         if len(content.text) > MAX_TEXT:
-            raise Refused(f"A message can have at most {MAX_TEXT} characters.")
+            raise self._refusal("too_long")
         if not (content.text.strip() or content.attachments or photos):
-            raise Refused("The message is empty.")
+            raise self._refusal("empty")
         key = f"{digest(self.sender.aliases[0])[:20]}:{id or new_id()}"
         try:
             files = await self._save(key, photos) if photos else {}
@@ -61,9 +79,11 @@ class LocalChat:
         if conversation := await self.services.store.read(
             arrivals.known_conversation, self.line, self.sender
         ):
+            if safety_question.is_urgent(deployment, conversation, content):
+                return True
             found = hazards.find(deployment, conversation, text)
             return bool(found and await self.services.store.read(hazards.needing_advice, conversation, found))
-        return bool(deployment.texts.hazards_in(text, deployment.assistant.hazards, None))
+        return any(deployment.texts.dangers_in(text, deployment.assistant.hazards))
 
     async def is_in_danger(self) -> bool:
         """Whether they have raised a hazard that staff have not dealt with. No limit keeps the advice from them."""
@@ -76,23 +96,27 @@ class LocalChat:
         return [message for message in found if message.role != "note"]
 
     async def answered(self, conversation_id: str) -> None:
-        """Wait until no message of theirs waits for a turn."""
+        """Wait until no message of theirs waits for a turn, unless the turn is waiting for them."""
         with self.services.live.listen(conversation_id) as listener:
-            while await self.services.store.read(messages.waiting, conversation_id):
+            while inputs := await self.services.store.read(messages.waiting, conversation_id):
+                if safety_question.held_until(inputs):
+                    return
                 await listener.wait(timeout=1)
+
+    def _refusal(self, key: str) -> Refused:
+        return Refused(self.line.deployment.texts.render(f"chat.refused.{key}", "en", **LIMITS), key)
 
     async def _save(self, key: str, photos: Sequence[bytes]) -> dict[str, str]:
         """Returns the content type of each, by its id."""
         store = self.services.store
         if len(photos) > MAX_PHOTOS or any(len(photo) > MAX_FILE_BYTES for photo in photos):
-            raise Refused(
-                f"A message can have at most {MAX_PHOTOS} photos, of {MAX_FILE_BYTES >> 20} MB each."
-            )
+            raise self._refusal("too_many_photos")
         named = {digest(f"{key}:{number}")[:20]: photo for number, photo in enumerate(photos)}
         try:
             files = {id: await images.identify(photo) for id, photo in named.items()}
         except images.UnreadableImage as error:
-            raise Refused(str(error)) from None
+            too_large = isinstance(error, images.TooManyPixels)
+            raise self._refusal("photo_too_large" if too_large else "not_a_photo") from None
         unsaved = await store.write(self._reserve, {id: len(photo) for id, photo in named.items()})
         if isinstance(unsaved, Refused):
             raise unsaved
@@ -104,7 +128,7 @@ class LocalChat:
         """The ids that are still to be written, or the refusal. Raising it here would undo its count."""
         conversation, texts = self._conversation(tx), self.line.deployment.texts
         if not storage.reserve(tx, self.services, conversation, sizes):
-            return Refused(texts.render("no_room", conversation.language or texts.languages[0]))
+            return Refused(texts.render("no_room", conversation.language or texts.languages[0]), "no_room")
         return [id for id, file in media.get_all(tx, sizes).items() if file.status != "ready"]
 
     def _conversation(self, tx: Transaction) -> Conversation:

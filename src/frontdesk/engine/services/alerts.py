@@ -33,10 +33,12 @@ def queue(
     alert: Alert,
     *,
     remind_at: float | None = None,
+    reminder: jobs.Kind = "reminder",
 ) -> None:
     """A job for each of the assistant's URLs, so that one that is down repeats nothing to the others.
 
     Every alert comes through here. It is about to leave for someone else's service, so secrets are taken out.
+    One with `remind_at` waits until then, as a job of the kind `reminder`, by which it can be cancelled.
     """
     id = conversation.id if conversation else None
     if not deployment.alert_urls:
@@ -45,7 +47,7 @@ def queue(
         return
     title = " ".join(f"{deployment.title}: {without_secrets(alert.title)}".split())
     body = without_secrets(alert.body)
-    kind: jobs.Kind = "reminder" if remind_at else "alert"
+    kind: jobs.Kind = reminder if remind_at else "alert"
     at, flood = remind_at or tx.now, None
     if conversation:
         body = f"{body}\nFrom: {_who(tx, conversation)}, on {conversation.channel}".strip()

@@ -26,6 +26,8 @@ from frontdesk.llm.providers import model_names
 from frontdesk.store.conversations import Conversation, Route
 from frontdesk.store.records import Scope
 
+_HAZARD_KEYS = ("advice", "if_unsure", "examples", "phrases", "unless")
+
 
 class Deployment:
     """An assistant under a name, with its settings, texts and models."""
@@ -122,17 +124,20 @@ class Deployment:
         assistant = self.assistant
         if self.config.texts:
             known = Texts(assistant.languages, assistant.texts).keys()
+            known |= {f"hazard.{name}.{key}" for name in assistant.hazards for key in _HAZARD_KEYS}
             for language, table in self.config.texts.items():
                 place = f"assistants.{self.name}.texts.{language}"
                 if language not in assistant.languages:
                     raise ConfigError(f"{place}: {unknown(language, assistant.languages, 'language')}")
                 for key, text in flatten(table):
-                    if key not in known and not key.startswith("form."):
+                    if key not in known and not key.startswith(("form.", "word_groups.")):
                         raise ConfigError(f"{place}.{key}: {unknown(key, sorted(known))}")
                     if not all(
                         isinstance(each, str) for each in (text if isinstance(text, list) else [text])
                     ):
                         raise ConfigError(f"{place}.{key}: should be text, in quotes")
+                    if "examples" in key.split(".")[-2:] and not isinstance(text, list):
+                        raise ConfigError(f"{place}.{key}: should be a list of sentences, in brackets")
         if found := list(find_mistakes(assistant, self.config.texts)):
             raise ConfigError("\n".join(f"assistants.{self.name}.{each}" for each in found))
         return Texts(assistant.languages, assistant.texts, self.config.texts)

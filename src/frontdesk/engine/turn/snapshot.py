@@ -5,6 +5,7 @@ from typing import NamedTuple
 from frontdesk.core.draft import Timer
 from frontdesk.core.messages import Message, Person
 from frontdesk.engine import staff
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.services import Services, budget
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment, Line
@@ -69,7 +70,7 @@ def load(tx: Transaction, services: Services, conversation_id: str) -> Snapshot 
     timer = None if inputs else timers.first(tx, conversation_id)
     if not (inputs or timer):
         return None
-    due_at = timer.due_at if timer else _ready_at(line, inputs, files)
+    due_at = timer.due_at if timer else safety_question.held_until(inputs) or _ready_at(line, inputs, files)
     if due_at > tx.now:
         tx.wake("turn", conversation_id, due_at)
         return None

@@ -20,9 +20,7 @@ _REPEATS_PERIOD = 10 * MINUTE
 
 def find(deployment: Deployment, conversation: Conversation, text: str) -> dict[str, str]:
     """The hazards in a message, each with the language to answer it in."""
-    watched = deployment.assistant.hazards
-    # The phrase that matched shows which language they read, even if the conversation was in another.
-    return deployment.texts.hazards_in(text, watched, conversation.language) if watched else {}
+    return deployment.texts.hazards_in(text, deployment.assistant.hazards, conversation.language)
 
 
 def needing_advice(tx: Transaction, conversation: Conversation, found: Iterable[str]) -> list[str]:
