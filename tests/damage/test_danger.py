@@ -20,6 +20,7 @@ TEXTS = Texts(("en", "es"), damage.assistant.texts)
             "en",
             "we lost the fence and some shingles last night and now theres smoke coming out of the wall",
         ),
+        ("gas", "en", "smell gas at 908 Elm St Baytown 77520 713-555-0142"),
         ("drowning", "en", "my little boy fell in the creek"),
         ("carbon_monoxide", "en", "the truck is running in the garage"),
         ("suicide", "en", "everybody would be better off if i was dead"),

@@ -103,7 +103,8 @@ class HazardCheck:
 def _parts(normalized: str) -> Iterator[str]:
     """The message and its clauses, since the danger may be in a few words of a long story."""
     yield normalized
-    for clause in re.split(r"[,.]", normalized):
+    # The words of an address would outweigh a danger that is told in the same breath, so numbers divide too.
+    for clause in {*re.split(r"[,.]", normalized), *re.split(r"[,.]|\b\d\d+\b", normalized)}:
         said = clause.split()
         if len(said) >= _SHORTEST_PART:
             yield " ".join(said)

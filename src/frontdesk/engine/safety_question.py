@@ -67,11 +67,8 @@ def check(tx: Transaction, line: Line, conversation: Conversation, content: Cont
     deployment, texts = line.deployment, line.deployment.texts
     picked = content.picked or ""
     only_answer = picked.startswith((_YES, _NO))
-    recent = (
-        messages.latest(tx, conversation.id, _RECENT)
-        if only_answer or POSSIBLE in conversation.hazards
-        else ()
-    )
+    may_answer = only_answer or POSSIBLE in conversation.hazards
+    recent = messages.latest(tx, conversation.id, _RECENT) if may_answer else ()
     question = _open_question(recent, tx.now)
     unseen = question is not None and question.status == "queued"
     if question and not (unseen or picked or content.edited):
@@ -80,10 +77,8 @@ def check(tx: Transaction, line: Line, conversation: Conversation, content: Cont
     only_answer = only_answer and not content.attachments
 
     text = "" if only_answer else content.text
-    found, possible = (
-        hazards.find(deployment, conversation, text),
-        _possible(deployment, conversation, text),
-    )
+    found = hazards.find(deployment, conversation, text)
+    possible = _possible(deployment, conversation, text)
     if picked.startswith(_YES) and (name := picked.removeprefix(_YES)) in deployment.assistant.hazards:
         asked_in = (each.language for each in reversed(recent) if POSSIBLE in each.hazards)
         found = found or {name: next(asked_in, conversation.language) or texts.languages[0]}
@@ -111,14 +106,8 @@ def act(tx: Transaction, line: Line, conversation: Conversation, checked: Checke
     hazards.respond(tx, line, conversation, checked.found, said)
     for name, language in checked.to_ask.items():
         _flag(tx, line, conversation, name, said)
-        enqueue(
-            tx,
-            line,
-            conversation.id,
-            "assistant",
-            _question(line.deployment.texts, name, language),
-            urgent=True,
-        )
+        question = _question(line.deployment.texts, name, language)
+        enqueue(tx, line, conversation.id, "assistant", question, urgent=True)
 
 
 def held_until(inputs: Sequence[Message]) -> float | None:
@@ -135,13 +124,10 @@ def flag_only(tx: Transaction, line: Line, conversation: Conversation, said: str
 def is_urgent(deployment: Deployment, conversation: Conversation, content: Content) -> bool:
     """Whether a message would flag the conversation, or say yes to the question that flagged it."""
     if POSSIBLE in conversation.hazards:
-        return (content.picked or "").startswith(_YES) or _typed_answer(deployment.texts, content.text) == (
-            "yes",
-            True,
-        )
-    return not (conversation.urgent or content.picked) and bool(
-        _possible(deployment, conversation, content.text)
-    )
+        answer, only_answer = _typed_answer(deployment.texts, content.text)
+        return (content.picked or "").startswith(_YES) or (answer == "yes" and only_answer)
+    possible = _possible(deployment, conversation, content.text)
+    return bool(possible) and not (conversation.urgent or content.picked)
 
 
 def _possible(deployment: Deployment, conversation: Conversation, text: str) -> dict[str, str]:
@@ -180,16 +166,14 @@ def _settle(tx: Transaction, line: Line, conversation: Conversation, checked: Ch
         messages.rewrite(tx, message, suspected=None, hazards=untold)
         messages.change(tx, message.id, due_at=tx.now)
         untold = ()
-    turn_is_coming = checked.needs_turn or any(each.status == "waiting" for each in checked.recent)
-    last = _last_sent(checked.recent)
-    if (
-        not turn_is_coming
-        and conversation.status != "takeover"
-        and last
-        and last.role == "assistant"
-        and not last.hazards
-    ):
-        # A late no. Tapping it has cleared the buttons of what the assistant has asked since.
+    if not (checked.needs_turn or any(each.status == "waiting" for each in checked.recent)):
+        _repeat_last_reply(tx, line, conversation, _last_sent(checked.recent))
+    return conversation
+
+
+def _repeat_last_reply(tx: Transaction, line: Line, conversation: Conversation, last: Message | None) -> None:
+    """A late tap on No has cleared the buttons of whatever the assistant has asked since."""
+    if last and last.role == "assistant" and not last.hazards and conversation.status != "takeover":
         again = Content(
             text=last.text,
             choices=last.choices,
@@ -198,7 +182,6 @@ def _settle(tx: Transaction, line: Line, conversation: Conversation, checked: Ch
             language=last.language,
         )
         enqueue(tx, line, conversation.id, "assistant", again)
-    return conversation
 
 
 def _typed_answer(texts: Texts, text: str) -> tuple[str, bool]:
