@@ -210,8 +210,8 @@ async def test_an_assistant_with_no_code_can_watch_for_a_hazard(open_rig):
 @pytest.mark.parametrize(
     ("fire", "error"),
     [
-        ({"advice": "Get out."}, "give it `advice` and `examples`"),
-        ({"examples": ["on fire"]}, "give it `advice` and `examples`"),
+        ({"advice": "Get out."}, "nothing would set it off"),
+        ({"examples": ["on fire"]}, "it has no safety text"),
         ({"advice": "Get out.", "examples": "on fire"}, "should be a list"),
     ],
 )
