@@ -9,6 +9,7 @@ from frontdesk.core.events import Incoming, Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.texts import Texts
 from frontdesk.engine import staff
+from frontdesk.engine.inbound.arrivals import receive
 from frontdesk.testing.script import Say, Script
 from tests.fixtures import OPENAI
 
@@ -181,7 +182,7 @@ async def test_it_is_asked_during_a_takeover(rig, ana):
 async def test_staff_are_told_while_another_app_has_the_conversation(rig):
     sender = Sender(("messenger:ana",), "ana")
     event = Incoming(sender=sender, id="1", at=rig.clock.now(), content=Content(text=UNSURE), answer=False)
-    await rig.desk.receive(rig.desk.lines["page"], [event])
+    await receive(rig.desk.services, rig.desk.lines["page"], [event])
     await rig.wait(121)
 
     assert (titles(rig), rig.customer("ana").received) == (["Lee: Possible danger: fire"], [])
