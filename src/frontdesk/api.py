@@ -7,12 +7,15 @@ from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
 from frontdesk.core.ids import readable_id
 from frontdesk.core.intake import Intake, read_back
+from frontdesk.core.meanings import Clause, clauses
 from frontdesk.core.messages import Attachment, Choice, Message, Person
+from frontdesk.core.names import find_names
 from frontdesk.core.pages import Page
 from frontdesk.core.phrases import Phrases, words
 from frontdesk.core.records import Between, Containing, Record
 from frontdesk.core.redaction import without_secrets
 from frontdesk.core.sources import Knowledge, Lookup, Source
+from frontdesk.core.spans import Span, find_numbers
 from frontdesk.core.staging import Records
 from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, read_sheets
 from frontdesk.core.texts import Markdown, Texts, escape, humanize
@@ -25,6 +28,7 @@ __all__ = [
     "Attachment",
     "Between",
     "Choice",
+    "Clause",
     "ConfigError",
     "Containing",
     "Form",
@@ -45,13 +49,17 @@ __all__ = [
     "Sheet",
     "Source",
     "Sources",
+    "Span",
     "TableError",
     "Texts",
     "Tool",
     "ToolError",
     "Turn",
+    "clauses",
     "decode",
     "escape",
+    "find_names",
+    "find_numbers",
     "humanize",
     "is_failed_formula",
     "open_owner",

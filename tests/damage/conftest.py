@@ -1,5 +1,7 @@
 import pytest
 
+from tests.console.conftest import visit  # noqa: F401
+
 
 @pytest.fixture
 async def rig(open_rig):

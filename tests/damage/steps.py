@@ -6,18 +6,20 @@ from frontdesk.testing.script import Call
 
 
 async def fill_in(customer, name="Denise Carter", address="418 Pecan Hollow Dr, Baytown TX"):
-    """Guided mode, from the menu to the first optional question."""
+    """Guided mode, from the menu to the read-back."""
     await customer.say("menu")
     await customer.tap("Start a report")
     for answer in (name, address, "it's a house", "Wind took the shingles"):
-        await customer.say(answer)
+        if "Use what I wrote" in await customer.say(answer):
+            await customer.tap("Use what I wrote")
 
 
 async def file(customer, **who):
     """Returns the report's link."""
     await fill_in(customer, **who)
+    link = link_in(await customer.tap("Yes"))
     await customer.tap("Finish now")
-    return link_in(await customer.tap("Yes"))
+    return link
 
 
 def link_in(text):

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from frontdesk.assistants.damage import fields
 from frontdesk.assistants.damage.report import Report
 from tests.damage.steps import file, fill_in
 from tests.fixtures import photo
@@ -23,41 +22,46 @@ async def change(customer, label, answer):
 
 async def test_asides_are_not_stored_unless_the_person_says_so(rig, denise):
     await denise.say("I want to report damage")
-    for aside in ("its for my mom", "Ruth Hale, 12 Oak St, roof gone", "es la casa de mi mama"):
-        assert f'"{aside}"' in await denise.say(aside)
+    for aside in ("its for my mom", "hold on my battery is at 5%", "es la casa de mi mama"):
+        await denise.say(aside)
     await denise.say("her name is Ruth Hale")
-    for aside in ("I already told you", "sorry its Ruth Hail 2 Ls", "Hale Place"):
-        assert f'I have not saved "{aside}"' in await denise.say(aside)
+    await denise.say("I already told you")
+    assert 'I have not saved "Quarrel Place"' in await denise.say("Quarrel Place")
     assert (await report(rig)).address is None
 
     await denise.tap("Use what I wrote")
-    assert ((await report(rig)).name, (await report(rig)).address) == ("Ruth Hale", "Hale Place")
+    assert ((await report(rig)).name, (await report(rig)).address) == ("Ruth Hale", "Quarrel Place")
 
 
-async def test_a_caption_is_not_taken_for_a_name(rig, denise):
+async def test_a_caption_is_kept_and_is_not_taken_for_a_name(rig, denise):
     await denise.say("new report")
-    assert 'I have not saved "back porch"' in await denise.send(
-        denise.provider.photo("denise", photo(), "back porch")
-    )
+    await denise.show(photo(), "lanai")
+    await denise.show(photo("red"), "a pine smashed the carport")
     saved = await report(rig)
-    assert (saved.name, len(saved.photos)) == (None, 1)
+    assert (saved.name, len(saved.photos), saved.description) == (None, 2, "a pine smashed the carport")
+    assert "lanai" in saved.in_their_words
 
 
-async def test_a_false_alarm_loses_no_answer(open_rig):
-    listed = {"injury": {"phrases": ["hurt"]}, "gas": {"phrases": ["hiss*"]}}
-    rig = await open_rig("damage", texts={"en": {"hazard": listed}})
-    denise = rig.customer("denise")
-    await denise.say("new report")
-    assert "Call 911 now" in await denise.say("John Hurt")
-    await denise.tap("Continue")
-    await denise.tap("Use what I wrote")
-    await denise.say("12 Oak St, Katy")
-    await denise.say("house")
-    assert "gas leak" in await denise.say("the vent hisses and the fence is gone")
+@pytest.mark.parametrize(
+    "earlier", [(), ("Ruth Hale", "12 Oak St, Katy", "house", "Roof gone", "yes", "skip")]
+)
+async def test_a_hazards_words_are_never_offered_as_a_name_or_a_phone_number(rig, denise, earlier):
+    for answer in ("new report", *earlier):
+        asked = await denise.say(answer)
+    assert "Call 911 now" in await denise.say("Grandpa trapped")
 
-    saved = await report(rig)
-    assert (saved.name, saved.description) == ("John Hurt", "the vent hisses and the fence is gone")
-    assert "What should I add?" in await denise.tap("Continue")
+    assert asked.endswith(await denise.tap("Continue"))
+    assert {label for label, _ in denise.received[-1].choices} <= {"Skip", "Finish now"}
+    assert "Grandpa trapped" in (await report(rig)).in_their_words
+
+
+async def test_an_account_that_tells_of_a_hazard_is_still_the_answer(rig, denise):
+    for answer in ("new report", "Ruth Hale", "12 Oak St, Katy", "house"):
+        await denise.say(answer)
+    assert "gas leak" in await denise.say("the fence is gone and I smell gas")
+
+    assert (await report(rig)).description == "the fence is gone and I smell gas"
+    assert "Please check this" in await denise.tap("Continue")
 
 
 async def test_a_hazard_told_again_is_noted_and_is_no_answer(rig, denise):
@@ -91,17 +95,18 @@ async def test_a_pin_can_stand_for_the_address(rig, denise):
 
 async def test_an_account_is_added_to_and_replaced_only_on_request(rig, denise):
     await file(denise)
-    assert "I have not added that" in await denise.say("about my report, the shed fell too")
+    assert "I noted" in await denise.say("about my report, the shed fell too")
     await denise.tap("Change a report")
     await denise.say("what happened")
     await denise.say("the chain link fence is broken")
-    assert (await report(rig)).description == "Wind took the shingles\nthe chain link fence is broken"
+    assert (
+        await report(rig)
+    ).description == "Wind took the shingles\nthe shed fell too\nthe chain link fence is broken"
 
     await denise.tap("Change a report")
     await denise.say("what happened")
     await denise.tap("Replace it")
-    assert "I have not saved" in await denise.say("Roof is gone, can someone come?")
-    await denise.tap("Use what I wrote")
+    assert "I can't do that" in await denise.say("Roof is gone, can someone come?")
     assert (await report(rig)).description == "Roof is gone, can someone come?"
 
 
@@ -117,8 +122,9 @@ async def test_someone_back_after_two_days_is_asked_again(rig, denise):
 
 async def test_a_passing_no_is_not_no_flooding_and_no_flooding_voids_the_depth(rig, denise):
     await fill_in(denise)
-    assert "choose one" in await change(denise, "flood water", "no idea how high it got")
-    await denise.tap("Outlets or higher")
+    await change(denise, "flood water", "no idea how high it got")
+    assert (await report(rig)).water is None
+    await change(denise, "flood water", "Outlets or higher")
     await change(denise, "water depth inches", "2 ft")
     assert (await report(rig)).water_depth_inches == 24
 
@@ -142,11 +148,3 @@ async def test_a_list_stays_as_it_was_until_its_new_answer_comes(rig, denise):
 
     await change(denise, "who lives there", "none")
     assert (await report(rig)).residents == ()
-
-
-def test_depths():
-    given = ("6", 'about 6"', "2ft inside", ".5 feet", "1 metro")
-    assert [fields.inches(None, text) for text in given] == [6, 6, 24, 6, 39.4]
-    for unclear in ("2 and a half feet", "3 steps", "2 pies y medio", "4 or 5"):
-        with pytest.raises(ValueError, match="one depth"):
-            fields.inches(None, unclear)

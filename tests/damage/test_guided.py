@@ -16,15 +16,16 @@ async def test_she_greets_and_starts_only_once_the_person_agrees(rig, denise):
 
 async def test_every_question_can_be_answered_in_spanish(rig, denise):
     assert "nombre completo" in await denise.say("buenas, se me metió el agua y quiero hacer un reporte")
-    answers = (
-        "Mary Smith|77 Cypress Bend Rd lot 12, Cleveland TX|es casa móvil|Entró agua a los cuartos|omitir|281 555 0142"
-        "|Menor|Bajo los enchufes|4 pulgadas|planta baja|sí|hay niños y un anciano|no|Moho|Es todo|rento|sí|no|no sé"
-        "|ayer|Liberty|sí|sacar el lodo|no|Main St|por la tarde"
-    )
-    for answer in answers.split("|"):
+    for answer in ("Mary Smith", "77 Cypress Bend Rd lot 12, Cleveland TX", "es casa móvil"):
         reply = await denise.say(answer)
     assert "¿Está bien?" in reply
     assert "No es una solicitud a FEMA" in await denise.say("si esta bien, mandelo")
+    the_rest = (
+        "no|281 555 0142|sí|hay niños y un anciano|mi hija Ana|omitir|Menor|Bajo los enchufes|4 pulgadas|planta baja"
+        "|Moho|Es todo|rento|sí|no|no sé|ayer|Liberty|sí|sacar el lodo|no|Main St|por la tarde"
+    )
+    for answer in the_rest.split("|"):
+        await denise.say(answer)
 
     [report] = await rig.records(Report)
     yesterday = rig.desk.deployments["assistant"].local_time(rig.clock.now()).date() - timedelta(1)
@@ -40,7 +41,7 @@ async def test_every_question_can_be_answered_in_spanish(rig, denise):
         "renter",
     )
     assert (report.skipped, report.best_time_to_call) == (
-        ("photos", "urgent_needs", "conditions", "flood_insurance"),
+        ("urgent_needs", "photos", "conditions", "flood_insurance"),
         "por la tarde",
     )
     assert {each.language for each in await rig.transcript("denise") if each.role == "assistant"} == {"es"}
@@ -49,7 +50,7 @@ async def test_every_question_can_be_answered_in_spanish(rig, denise):
 async def test_spanish_names_and_streets_do_not_change_the_language(rig, denise):
     await fill_in(denise, name="Maria de la Cruz Lopez", address="1420 calle san jacinto, el paso tx")
     assert {each.language for each in await rig.transcript("denise") if each.role == "assistant"} == {"en"}
-    assert "Mande fotos" in await denise.say("español")
+    assert "¿Está bien?" in await denise.say("español")
 
 
 async def test_photos_and_a_pin_sent_first_wait_for_the_report(rig, denise):

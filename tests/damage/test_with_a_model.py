@@ -57,7 +57,6 @@ async def test_an_outage_half_way_is_finished_in_guided_mode(open_rig, model):
     assert "technical trouble" in reply
     assert reply.endswith("What happened, and what is damaged? Your own words are fine.")
     await denise.say("A tree took the porch")
-    await denise.tap("Finish now")
     await denise.tap("Yes")
 
     [report] = await rig.records(Report)

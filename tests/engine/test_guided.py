@@ -47,7 +47,7 @@ async def test_a_form_is_asked_read_back_corrected_and_completed(rig, ana):
     assert "couldn't use that" in await ana.say("a million")
     await ana.say("0")
     read_back = await ana.say("March 3")
-    assert "• Name: Ana *Ruiz*\n• Size: Extra large\n• Candles: 0\n• Day: 2030-03-03" in read_back
+    assert "• Name: Ana *Ruiz*\n• Size: Extra large\n• Candles: 0\n• Day: Sunday, March 3, 2030" in read_back
 
     await ana.tap("No")
     await ana.tap("Name")
@@ -57,6 +57,7 @@ async def test_a_form_is_asked_read_back_corrected_and_completed(rig, ana):
     assert (await order(rig)).data() == {
         "status": "completed",
         "skipped": [],
+        "in_their_words": ["Ana", "*Ruiz*", "a million", "0", "March 3", "Anna"],
         "name": "Anna",
         "size": "extra_large",
         "candles": 0,

@@ -68,7 +68,10 @@ async def test_guided_mode_fills_the_form_in_and_staff_see_it(open_rig, visit):
 
     [alert] = await rig.sim.alerts.wait_for()
     assert "New in Orders" in alert.title
-    assert "Name: Ana\nSize: Large\nDay: 2030-05-02\nCandles: 0\nExtras: Nuts, Fresh cream" in alert.body
+    assert (
+        "Name: Ana\nSize: Large\nDay: Thursday, May 2, 2030\nCandles: 0\nExtras: Nuts, Fresh cream"
+        in alert.body
+    )
     staff = await visit(rig, "rosa@example.org", "agent")
     [row] = await exported(staff)
     assert row.items() >= {"size": "L", "extras": "Nuts; Fresh cream", "boxed": False, "design": 1}.items()
@@ -97,7 +100,7 @@ async def test_a_model_fills_in_the_same_form(open_rig, model):
     rig.sim.model.script.add(Call("submit_form", form=order.id))
     assert "Extras: Nuts" in await ana.say("That is all")
     assert await ana.tap("Yes") == "We will bake it."
-    assert "Day: 2030-06-01" in (await rig.sim.alerts.wait_for())[0].body
+    assert "Day: Saturday, June 1, 2030" in (await rig.sim.alerts.wait_for())[0].body
 
 
 async def test_answers_outlive_their_questions(open_rig, visit):
@@ -173,3 +176,54 @@ def test_a_mistake_is_named(tmp_path, toml, error):
     with pytest.raises(ConfigError) as raised:
         Desk(load_config(tmp_path / "frontdesk.toml"))
     assert error in str(raised.value)
+
+
+async def test_a_form_with_no_code_listens_too(open_rig):
+    size = {
+        "ask": "Size?",
+        "choices": ["Small", "Large"],
+        "examples": {
+            "Small": ["a little one", "just for two of us", "the tiny one", "nothing big"],
+            "Large": ["a big one", "the biggest you have", "for a crowd", "a huge cake"],
+        },
+    }
+    questions = {
+        "name": {"ask": "Name?", "required": True},
+        "size": size,
+        "day": {"ask": "Day?", "type": "date"},
+    }
+    rig = await open_rig(None, start=MAY_FIRST, instructions="Take orders.", form={"questions": questions})
+    ana, form = rig.customer(), rig.desk.deployments["assistant"].assistant.intake.form
+
+    assert "• Day: Friday, May 3, 2030\n\nName?" in await ana.say("can I get a cake for Friday")
+    assert "not something I can do" in await ana.say("could you book me a taxi")
+    await ana.say("its ana ruiz, thanks")
+    assert "• Name: Ana Ruiz\n• Size: Large" in await ana.say("make it a really big one")
+    await ana.tap("Yes")
+    assert "I can't change that now" in await ana.say("oh and write Happy 40th on it")
+    assert (await ana.say("thanks, bye")).startswith("Goodbye")
+    [order] = await rig.records(form)
+    assert {"can I get a cake for Friday", "oh and write Happy 40th on it"} <= set(order.in_their_words)
+
+
+@pytest.mark.parametrize(
+    ("language", "readings"),
+    [
+        (
+            "id",
+            {"500.000": 500_000, "5 juta": 5e6, "Rp 5.000.000": 5e6, "2,5": 2.5, "dua ratus ribu": 200_000},
+        ),
+        ("es", {"500.000": 500_000, "2,5": 2.5, "2.5": 2.5, "dos millones y medio": 2.5e6, "1,500": None}),
+        ("en", {"1,500": 1500, "$2.5k": 2500, "not 20, 25": 25, "20 or 30": None, "9" * 400: None}),
+        ("fr", {"1 500,5": 1500.5, "deux mille": 2000}),
+    ],
+)
+async def test_numbers_are_read_as_the_language_writes_them(open_rig, language, readings):
+    questions = {"budget": {"ask": "?", "type": "number"}}
+    rig = await open_rig(None, instructions="Ask.", languages=[language], form={"questions": questions})
+    for number, typed in enumerate(readings):
+        customer = rig.customer(str(number))
+        await customer.send(customer.provider.tap(customer.id, "Start", "guided:start"))
+        await customer.say(typed)
+    forms = await rig.records(rig.desk.deployments["assistant"].assistant.intake.form)
+    assert dict(zip(readings, (each.budget for each in forms), strict=True)) == readings

@@ -35,6 +35,8 @@ def _phone(text: str) -> str:
 
 _TYPES: dict[str, Any] = {
     "text": Annotated[str, Field(max_length=4096)],
+    "name": Annotated[str, Field(max_length=300)],
+    "address": Annotated[str, Field(max_length=300)],
     "integer": int,
     "number": Annotated[float, Field(allow_inf_nan=False)],
     "date": date,
@@ -53,7 +55,9 @@ class QuestionConfig(Settings):
     ask: Wording
     label: Wording | None = None
     invalid: Wording | None = None
-    type: Literal["text", "integer", "number", "date", "yes_no", "email", "phone", "photos"] = "text"
+    type: Literal[
+        "text", "name", "address", "integer", "number", "date", "yes_no", "email", "phone", "photos"
+    ] = "text"
     required: bool = False
     choices: Annotated[dict[Words, Wording], BeforeValidator(_by_value)] = Field({})
     """What is stored, and what the button says. A list gives both."""
@@ -91,8 +95,12 @@ class QuestionConfig(Settings):
             item = Annotated[item, Field(ge=low, le=high)]
         photos = self.type == "photos"
         annotation: Any = tuple[item, ...] if self.several or photos else item | None  # type: ignore[valid-type]
+        holds: Any = self.type if self.type in ("name", "address", "phone", "email") else None
         ask = Ask(
-            required=self.required, dates=self.dates or "future", attachment="image" if photos else None
+            required=self.required,
+            dates=self.dates or "future",
+            attachment="image" if photos else None,
+            holds=holds,
         )
         default = Field(() if self.several or photos else None, description=in_language(self.ask, language))
         return Annotated[annotation, ask], default

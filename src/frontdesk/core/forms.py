@@ -1,7 +1,8 @@
 """Forms: records whose fields know how to be asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from frontdesk.core.messages import AttachmentKind
 from frontdesk.core.records import Record
+from frontdesk.core.spans import written_date, written_number
 from frontdesk.core.texts import Markdown, Text, humanize
 
 if TYPE_CHECKING:
@@ -20,8 +22,9 @@ if TYPE_CHECKING:
 class Ask:
     """Marks a form's field as a question: `name: Annotated[str | None, Ask(required=True)] = None`.
 
-    Its texts are looked up under `form.FIELD`: `ask`, `label`, `invalid`, `choice.VALUE`, and the phrase
-    lists `words.VALUE`. A `Literal` or `bool` field gets buttons, and a tuple of literals takes several.
+    Its texts are looked up under `form.FIELD`: `ask`, `label`, `invalid`, `choice.VALUE`, the example
+    sentences `examples.VALUE`, and the phrase lists `words.VALUE`. A `Literal` or `bool` field gets buttons,
+    and a tuple of literals takes several.
     """
 
     question: Text | None = None
@@ -41,6 +44,14 @@ class Ask:
     """Which way to read a date without a year, or a weekday."""
     attachment: AttachmentKind | None = None
     """The field is filled from attachments of this kind, never from words."""
+    holds: Literal["name", "address", "phone", "email"] | None = None
+    """What to pick out of a message for a text field. A field called `name` holds a name."""
+    region: str | None = None
+    """The country of a phone number that does not give one, such as "US"."""
+    find: Callable[["Turn", str], object] | None = None
+    """Given a clause of any message, returns the answer in it, or None."""
+    ranked: bool = False
+    """The choices go from least to most, and of several that a message tells of, the highest counts."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,13 @@ class Question:
         if self.type is bool:
             return (True, False)
         return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    @property
+    def holds(self) -> str | None:
+        plain = self.type is str and not (
+            self.ask.parse or self.ask.doubt or self.ask.own_words or self.ask.choices
+        )
+        return self.ask.holds or ("name" if plain and self.name == "name" else None)
 
     def key(self, *parts: object) -> str:
         return ".".join(["form", self.name, *(str(part).lower() for part in parts)])
@@ -84,7 +102,9 @@ class Question:
         if isinstance(value, tuple | list):
             return ", ".join(self.show(turn, item) for item in value)
         if value not in (*self.fixed_choices, *self.ask.choices):
-            return f"{value:.12g}" if isinstance(value, float) else str(value)
+            if isinstance(value, int | float):
+                return written_number(turn, value)
+            return written_date(turn, value) if type(value) is date else str(value)
         default = (
             turn.translate("yes" if value else "no") if isinstance(value, bool) else humanize(str(value))
         )
@@ -101,6 +121,8 @@ class Form(Record):
     """`completed` once the person has confirmed it."""
     skipped: tuple[str, ...] = ()
     """The questions that the person passed over."""
+    in_their_words: tuple[str, ...] = ()
+    """Each message that the person wrote about it in guided mode, whether or not it was understood."""
 
     @classmethod
     def questions(cls) -> dict[str, Question]:
@@ -144,15 +166,18 @@ class Form(Record):
     def missing_required(self) -> list[Question]:
         return [question for question in self.missing() if question.ask.required]
 
-    def answers(self, turn: "Turn") -> list[tuple[str, str]]:
-        """The label and value of everything answered, in the person's language."""
-        answered = (question for question in self.questions().values() if self.has(question.name))
-        return [(each.label(turn), each.show(turn, getattr(self, each.name))) for each in answered]
+    def answers(self, turn: "Turn", names: Container[str] | None = None) -> list[tuple[str, str]]:
+        """The label and value of everything answered, or of the named fields, in the person's language."""
+        return [
+            (question.label(turn), question.show(turn, getattr(self, name)))
+            for name, question in self.questions().items()
+            if self.has(name) and (names is None or name in names)
+        ]
 
-    def read_back(self, turn: "Turn") -> Markdown:
+    def read_back(self, turn: "Turn", names: Container[str] | None = None) -> Markdown:
         lines = (
             turn.translate("- {label}: {value}", label=label, value=" ".join(value.split()))
-            for label, value in self.answers(turn)
+            for label, value in self.answers(turn, names)
         )
         return Markdown("\n".join(lines))
 

@@ -1,11 +1,13 @@
 """The life of a form: opened, filled in, read back and completed."""
 
+from collections.abc import Mapping, Sequence
 from typing import Generic
 
 from pydantic import BaseModel
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import F, Form
+from frontdesk.core.meanings import Clause
 from frontdesk.core.texts import Text
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
@@ -16,6 +18,10 @@ class Intake(Generic[F]):
 
     repeats = True
     """Whether a person may have several of these forms open."""
+    completes_early = False
+    """Whether a form is read back as soon as it has what is required. The rest is asked once it is completed."""
+    started_by: tuple[str, ...] = ("start", "order")
+    """The meanings that start a form. An `order` is such as "can I get a cake for Friday"."""
 
     def __init__(self, form: type[F]) -> None:
         self.form = form
@@ -29,6 +35,10 @@ class Intake(Generic[F]):
         """What this says comes before the first question."""
         return turn.records.add(self.form())
 
+    def may_change(self, form: F) -> bool:
+        """Whether what the person writes can still change the form's answers."""
+        return form.status == "pending" or (self.completes_early and form.status == "completed")
+
     def greeting(self, turn: Turn) -> Text:
         """The first thing that a newcomer is told."""
         return turn.translate("greeting", title=turn.title)
@@ -37,9 +47,22 @@ class Intake(Generic[F]):
         """How to ask for a field."""
         return form.questions()[name].prompt(turn)
 
+    def say_back(self, turn: Turn, form: F, names: Sequence[str]) -> Text | None:
+        """What to say of the answers that were just picked out of the person's words."""
+        return turn.translate("guided.noted", answers=form.read_back(turn, names))
+
     async def hear(self, turn: Turn, form: F) -> F:
         """Look at the messages before they are taken as an answer. It can end the turn as `save` can."""
         return form
+
+    def pick_out(
+        self, turn: Turn, form: F, said: Sequence[Clause], asked: str | None
+    ) -> Mapping[str, object] | None:
+        """Read answers to any fields from what the person said, or give None to have the runtime read it.
+
+        `said` has no asides, questions or requests, and `asked` is the field that it was written in reply to.
+        """
+        return None
 
     async def save(self, turn: Turn, form: F, **answers: object) -> F:
         """Store answers. If this hands off or says something, guided mode asks no further."""

@@ -9,7 +9,7 @@ from pydantic import Field
 
 @dataclass(frozen=True)
 class Step:
-    """What guided mode last asked. With `nothing`, the last reply was not its own, and it takes no answer."""
+    """What guided mode last asked. With `nothing`, the last reply was not its own, and no question is open."""
 
     kind: Literal["nothing", "greeting", "menu", "field", "which_field", "read_back", "entry", "paused"]
     form: str | None = None
@@ -19,6 +19,10 @@ class Step:
     """Words that may answer the field, and wait for the person to say so."""
     afresh: bool = False
     """Whether the answer replaces a list or an account instead of adding to it."""
+    guesses: Mapping[str, Any] = field(default_factory=dict)
+    """The values that were offered as buttons, by the id of each."""
+    misses: int = 0
+    """How often in a row the field has been refused an answer."""
 
 
 @dataclass(frozen=True)

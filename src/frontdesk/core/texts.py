@@ -23,6 +23,7 @@ Catalog = Mapping[str, Mapping[str, Any]]
 _Lists = tuple[tuple[str, tuple[str, ...]], ...]
 """Lists by name, in a form that can be the key of a cache."""
 
+_GUIDED_EXAMPLES = re.compile(r"(|menu_|span_|form\.\w+\.)examples\.")
 _MARKUP = re.compile(r"[\\`*_\[\]<&~|]|^[#>+=-]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )", re.MULTILINE)
 
 
@@ -210,6 +211,15 @@ class Texts:
         padding = self.phrases("words.padding")
         endings = self.phrases("words.question_ending").find(said)
         return any(not words(padding.removed_from(said[each.end() :])) for each in endings)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The ordinary words: those that guided mode's examples have in lower case. Other words may be names."""
+        keys = {key for _, key in self._lists if _GUIDED_EXAMPLES.match(key)}
+        used = (
+            word for key in (*keys, "words.function") for each in self.examples(key) for word in each.split()
+        )
+        return frozenset(words(" ".join(filter(str.islower, used))))
 
     @cached_property
     def negation(self) -> Negation:

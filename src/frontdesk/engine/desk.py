@@ -12,6 +12,7 @@ import structlog
 from frontdesk.config import Config
 from frontdesk.core.clock import HOUR, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
+from frontdesk.core.meanings import learn
 from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Dispatcher, LocalDispatcher
 from frontdesk.engine.hazards import safety_question
@@ -219,6 +220,7 @@ def _warm_up(deployment: Deployment) -> None:
     """Do what the first message would otherwise wait for."""
     deployment.texts.compile(deployment.assistant.hazards)
     safety_question.prepare(deployment)
+    learn(deployment.assistant, deployment.texts)
 
 
 def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> "Chain":

@@ -27,7 +27,17 @@ _TONES: dict[str | None, views.Tone] = {
 _COUNTED = ("Level (self-reported)", "County", "Tenure", "Home insurance", "Flood insurance", "Work")
 _COUNTIES = 30
 
-_PLACE = ("name", "phone", "address", "cross_street", "county", "latitude", "longitude", "best_time_to_call")
+_PLACE = (
+    "name",
+    "contact",
+    "phone",
+    "address",
+    "cross_street",
+    "county",
+    "latitude",
+    "longitude",
+    "best_time_to_call",
+)
 _DAMAGE = (
     *("description", "residence_type", "damaged_on", "extent", "water", "water_depth_inches", "water_floor"),
     *("livable", "conditions", "event"),

@@ -1,11 +1,14 @@
 """Sara without a model: the same tools, behind a form and a menu."""
 
-from frontdesk import Intake, Tool, ToolError, Turn
-from frontdesk.assistants.damage import doubts, loose_ends, tools
+from frontdesk import Intake, Tool, ToolError, Turn, clauses
+from frontdesk.assistants.damage import loose_ends, tools
 from frontdesk.assistants.damage.report import Report
 
 
 class ReportIntake(Intake[Report]):
+    completes_early = True
+    started_by = ("start",)
+
     async def start(self, turn: Turn) -> Report:
         report = await tools.open_report(turn)
         turn.say("report.started")
@@ -18,8 +21,6 @@ class ReportIntake(Intake[Report]):
         return form.questions()[name].prompt(turn)
 
     async def save(self, turn: Turn, form: Report, **answers: object) -> Report:
-        for field in {"name", "county"} & answers.keys():
-            answers[field] = doubts.without_lead_in(turn, str(answers[field]))
         if turn.texts.says(str(answers.get("address")), "form.address.pin"):
             if form.latitude is None:
                 raise ToolError("There is no pin.")
@@ -37,13 +38,10 @@ class ReportIntake(Intake[Report]):
 
 
 async def on_statement(turn: Turn, said: str) -> bool | None:
-    """With no report in hand, a statement is stored nowhere, and the person has to know that."""
-    texts = turn.texts
-    if any(texts.is_question(each.text) for each in turn.inputs) or texts.mentions(said, "cited.enquiry"):
+    """With no report to put it in, a statement waits for one, and the person has to know that."""
+    if any(clause.asks for clause in clauses(turn, said)) or turn.texts.mentions(said, "cited.enquiry"):
         return None
-    if not any(texts.says(said, key) for key in ("words.yes", "words.no", "cited.courtesy")):
-        filed = any(report.is_open() for report in await turn.records.find(Report))
-        turn.say("guided.not_added" if filed else "guided.not_reported")
+    turn.say("guided.not_reported")
     return True
 
 

@@ -9,7 +9,7 @@ Level = Literal["inaccessible", "affected", "minor", "major", "destroyed"]
 
 INDOOR_WATER = ("below_outlets", "at_outlets", "ceiling")
 
-_OUTLET_INCHES = 12
+OUTLET_INCHES = 12
 _HIGH_OUTLET_INCHES = 18
 _CEILING_INCHES = 96
 _BY_EXTENT: dict[Extent | None, Level] = {
@@ -42,7 +42,7 @@ def _by_water(mobile_home: bool, water: Water | None, inches: float, foul_water:
     if water == "ceiling" or inches >= _CEILING_INCHES:
         return "destroyed"
     if water == "at_outlets" or inches >= (
-        _HIGH_OUTLET_INCHES if water == "below_outlets" else _OUTLET_INCHES
+        _HIGH_OUTLET_INCHES if water == "below_outlets" else OUTLET_INCHES
     ):
         return "major"
     if water == "below_outlets" or inches:

@@ -20,10 +20,10 @@ given, and never ask for what you have. Record only what they said: never invent
 place has only a pin, its address is "GPS latitude, longitude". Work out `extent` and `water` from their words \
 where these are clear.
 
-A report needs name, address, residence_type and description. Then ask for photos, a callback phone, whether the \
-place can be lived in, who is vulnerable, and urgent needs; offer the rest briefly. Anything but the first four \
-may be skipped: name those in `skipped`. When they have no more to add, call complete_report. A completed report \
-can still be added to. People may report for a relative, or for several properties: one report each, and if it \
+A report needs name, address, residence_type and description. As soon as it has them, call complete_report. Then \
+ask about urgent needs, a callback phone, whether the place can be lived in, who is vulnerable, and photos; offer \
+the rest briefly. These may be skipped: name those in `skipped`. A completed report can still be added to. \
+People may report for a relative, or for several properties: one report each, and if it \
 is unclear which they mean, ask.
 
 Reporting is voluntary, does not replace an insurance claim, and does not guarantee aid. It is not a FEMA \
@@ -51,6 +51,6 @@ def _summary(report: Report) -> str:
     facts.append(f"{len(report.photos)} photos")
     if report.latitude is not None:
         facts.append(f"pin {report.latitude}, {report.longitude}")
-    if report.is_pending():
+    if report.is_open():
         facts.append(f"missing: {', '.join(question.name for question in report.missing()) or 'nothing'}")
     return "; ".join(facts) + "."

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, computed_field
 from pydantic_core import to_json, to_jsonable_python
 
 from frontdesk import Ask, Form, readable_id, views, words
-from frontdesk.assistants.damage import doubts, duplicates, fields
+from frontdesk.assistants.damage import duplicates, fields
 from frontdesk.assistants.damage.levels import INDOOR_WATER, Extent, Level, Water, suggest_level
 from frontdesk.assistants.damage.work import CLOSED_WORK, Note, Work
 
@@ -67,51 +67,58 @@ class Report(Form):
     status: Literal["pending", "completed", "resolved"] = "pending"
     event: str = ""
 
-    name: Annotated[
-        Annotated[Line, AfterValidator(fields.name)] | None, Ask(required=True, doubt=doubts.name)
-    ] = None
+    name: Annotated[Annotated[Line, AfterValidator(fields.name)] | None, Ask(required=True)] = None
     """Who lives at, or runs, the damaged place."""
     address: Annotated[
-        Annotated[Line, AfterValidator(fields.address)] | None, Ask(required=True, doubt=doubts.address)
+        Annotated[Line, AfterValidator(fields.address)] | None,
+        Ask(required=True, holds="address", find=fields.pin),
     ] = None
     """With the unit or lot, and the city or ZIP. Directions will do for a rural place."""
     residence_type: Annotated[
         Literal["house", "apartment", "mobile_home", "business"] | None, Ask(required=True)
     ] = None
-    description: Annotated[Story | None, Ask(required=True, own_words=True, doubt=doubts.account)] = None
+    description: Annotated[Story | None, Ask(required=True, own_words=True)] = None
     """What happened, in their own words."""
+
+    # The rest is asked once the report is filed, the most urgent first.
+    urgent_needs: Annotated[Story | None, Ask(own_words=True)] = None
+    phone: Annotated[Annotated[str, AfterValidator(fields.phone)] | None, Ask(holds="phone", region="US")] = (
+        None
+    )
+    livable: Annotated[bool | None, Ask(when=_is_home)] = None
+    residents: Annotated[tuple[Resident, ...], Ask(when=_is_home, find=fields.over_60)] = ()
+    contact: Annotated[Line | None, Ask()] = None
+    """Who to contact, if not the resident: their name, and how they are related."""
     photos: Annotated[tuple[str, ...], Ask(attachment="image")] = ()
-    phone: Annotated[Annotated[str, AfterValidator(fields.phone)] | None, Ask()] = None
-    extent: Annotated[Extent | None, Ask()] = None
+    extent: Annotated[Extent | None, Ask(ranked=True)] = None
     """cosmetic: a few shingles, fence, porch, garage. minor: leaks, drywall, windows, HVAC. structural: frame,
     walls, foundation, much of the roof, off its piers. destroyed: total loss. unreachable: cannot be seen."""
-    water: Annotated[Water | None, Ask()] = None
+    water: Annotated[Water | None, Ask(ranked=True, find=fields.water_height)] = None
     """How high flood water got. under_home: crawl space or unfinished basement. in_floor: the floor system only."""
     water_depth_inches: Annotated[
-        Annotated[float, Field(ge=0, le=600)] | None, Ask(when=_has_water_inside, parse=fields.inches)
+        Annotated[float, Field(ge=0, le=600)] | None,
+        Ask(when=_has_water_inside, parse=fields.inches, find=fields.depth_inside),
     ] = None
     """In the living space."""
     water_floor: Annotated[Literal["basement", "ground", "upstairs"] | None, Ask(when=_has_water_inside)] = (
         None
     )
-    livable: Annotated[bool | None, Ask(when=_is_home)] = None
-    residents: Annotated[tuple[Resident, ...], Ask(when=_is_home)] = ()
-    urgent_needs: Annotated[Story | None, Ask(own_words=True, doubt=doubts.account)] = None
     conditions: Annotated[tuple[Condition, ...], Ask()] = ()
     tenure: Annotated[Literal["owner", "renter"] | None, Ask()] = None
     main_home: Annotated[bool | None, Ask(when=_is_home)] = None
     home_insurance: Annotated[bool | None, Ask()] = None
     flood_insurance: Annotated[bool | None, Ask()] = None
     damaged_on: Annotated[date | None, Ask(dates="past")] = None
-    county: Annotated[Line | None, Ask(doubt=doubts.name)] = None
+    county: Annotated[Line | None, Ask(parse=fields.county, find=fields.named_county)] = None
     wants_crew: Annotated[bool | None, Ask()] = None
-    work_wanted: Annotated[Story | None, Ask(when=_wants_crew, own_words=True, doubt=doubts.account)] = None
+    work_wanted: Annotated[Story | None, Ask(when=_wants_crew, own_words=True)] = None
     work_without_resident: Annotated[bool | None, Ask(when=_wants_crew)] = None
-    cross_street: Annotated[Line | None, Ask(when=_wants_crew, doubt=doubts.note)] = None
-    best_time_to_call: Annotated[
-        Line | None, Ask(when=lambda report: report.wants_crew and report.phone, doubt=doubts.note)
-    ] = None
+    cross_street: Annotated[Line | None, Ask(when=_wants_crew)] = None
+    best_time_to_call: Annotated[Line | None, Ask(when=lambda report: report.wants_crew and report.phone)] = (
+        None
+    )
 
+    in_their_words: tuple[Annotated[str, AfterValidator(fields.without_private_details)], ...] = ()
     latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
     longitude: Annotated[float, Field(ge=-180, le=180)] | None = None
     hazards: tuple[str, ...] = ()

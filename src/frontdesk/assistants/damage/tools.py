@@ -98,7 +98,7 @@ async def ask_to_complete(turn: Turn, report: Report) -> str:
 
 
 async def complete_report(turn: Turn, report: Report) -> None:
-    """Call this as soon as they have no more to add. It reads the report back for them to confirm, so do not."""
+    """Call this as soon as it has the four things needed. It reads the report back for them to confirm, so do not."""
     turn.records.update(report, status="completed")
     turn.say("report.completed", case=report.id)
     turn.say("report.disclaimer")
@@ -150,7 +150,7 @@ def save(turn: Turn, report: Report, **changes: object) -> Report:
 
 def _progress(report: Report) -> Progress:
     """What the model needs after a save. It wrote the rest itself."""
-    missing = [question.name for question in report.missing()] if report.is_pending() else []
+    missing = [each.name for each in (report.missing_required() if report.is_pending() else report.missing())]
     return {"saved": report.id, "ask_next": missing[:3]}
 
 

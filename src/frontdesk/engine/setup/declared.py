@@ -63,14 +63,13 @@ class _Intake(Intake[DeclaredForm]):
 
 
 def _catalog(declared: FormConfig, languages: Sequence[str]) -> Catalog:
-    """What a button says also chooses it when it is typed, even among other words."""
+    """What the start button says also starts the form when it is typed, even among other words."""
     catalog: dict[str, dict[str, Any]] = {language: {} for language in languages}
     for key, wording in declared.wordings():
         for language, table in catalog.items():
             table[key] = text = in_language(wording, language)
-            listed = "words.start" if key == "guided.start" else key.replace(".choice.", ".words.", 1)
-            if listed != key and words(text):
-                table[listed] = [" ".join(words(text))]
+            if key == "guided.start" and words(text):
+                table["words.start"] = [" ".join(words(text))]
     for name, question in declared.questions.items():
         for value, examples in question.examples.items():
             catalog[languages[0]][f"form.{name}.examples.{value.lower()}"] = examples
@@ -123,4 +122,10 @@ def _rows(forms: Iterable[DeclaredForm]) -> Iterator[Mapping[str, object]]:
         row: dict[str, object] = {"id": form.id, "status": form.status}
         for name, question in form.questions().items():
             row[name] = len(getattr(form, name)) if question.ask.attachment else getattr(form, name)
-        yield {**row, "created_at": form.created_at, "updated_at": form.updated_at, "earlier": form.earlier}
+        yield {
+            **row,
+            "created_at": form.created_at,
+            "updated_at": form.updated_at,
+            "earlier": form.earlier,
+            "in_their_words": form.in_their_words,
+        }

@@ -1,5 +1,8 @@
-"""Guided mode's buttons, and the typed words that stand for them."""
+"""Guided mode's buttons."""
 
+from collections.abc import Sequence
+
+from frontdesk.core.forms import Form, Question
 from frontdesk.core.messages import Choice, Message
 from frontdesk.core.phrases import words
 from frontdesk.core.texts import Text
@@ -18,35 +21,66 @@ REPLACE = "guided:replace"
 
 # These take arguments after a colon.
 ANSWER = "answer"
+GUESS = "guess"
 FIELD = "field"
+FIELDS = "fields"
+REMOVE = "remove"
 ENTRY = "entry"
 
-_CONTROLS = (SKIP, FINISH, REVIEW, CHANGE, MENU, CARRY_ON)
+_FIELDS_AT_ONCE = 8
+"""With "More" and "Continue", that is the ten rows of a WhatsApp list."""
 
 
 def button(turn: Turn, id: str, label: Text | None = None) -> Choice:
     return Choice(id, turn.translate(label or id.replace(":", ".")))
 
 
-def command(turn: Turn, message: Message, offered: tuple[Choice, ...], *, numbered: bool) -> str | None:
-    """The button that a message stands for: tapped, typed by its label or number, or asked for in listed words."""
+def pressed(message: Message, offered: Sequence[Choice], *, numbered: bool) -> str | None:
+    """The button that a message stands for: tapped, or typed by its label or its number."""
     if message.picked:
         return message.picked
-    typed, texts = words(message.text[:200]), turn.texts
-    if not typed:
-        return None
+    typed = words(message.text[:200])
     for choice in offered:
-        if typed == words(choice.label):
+        if typed and typed == words(choice.label):
             return choice.id
     if numbered and len(typed) == 1 and typed[0].isdecimal() and 0 < int(typed[0]) <= len(offered):
         return offered[int(typed[0]) - 1].id
-    starts = [START] if any(choice.id == START for choice in offered) else []
-    for control in (*starts, *_CONTROLS):
-        if texts.says(message.text, control.replace("guided:", "words.")):
-            return control
-    if texts.mentions(message.text, "words.wants_person"):
-        return PERSON
-    if texts.phrases("words.correction").begin(message.text):
-        return CHANGE
-    named = (name for name in turn.assistant.menu if texts.mentions(message.text, f"menu_words.{name}"))
-    return next((f"{ENTRY}:{name}" for name in named), None)
+    return None
+
+
+def for_question(
+    turn: Turn, form: Form, question: Question, *, afresh: bool, first: Sequence[object] = ()
+) -> list[Choice]:
+    """Its choices, with those in `first` ahead of the rest, and then the ways past it."""
+    name, optional, answered = question.name, not question.ask.required, form.has(question.name)
+    taken = getattr(form, name) if question.several and not afresh else ()
+    values = dict.fromkeys([*first, *question.fixed_choices, *question.ask.choices])
+    buttons = [
+        Choice(f"{ANSWER}:{name}:{value}", question.show(turn, value))
+        for value in values
+        if value not in taken
+    ]
+    if answered and optional and question.ask.attachment:
+        if len(getattr(form, name)) > 1:
+            buttons.append(button(turn, f"{REMOVE}:{name}:last", "guided.remove_last"))
+        buttons.append(button(turn, f"{REMOVE}:{name}", "guided.remove_all"))
+    elif answered and optional and not taken:
+        buttons.append(button(turn, f"{REMOVE}:{name}", "guided.remove"))
+    if answered and question.ask.own_words:
+        buttons += [button(turn, SKIP, "guided.that_is_all"), button(turn, REPLACE)]
+    elif answered:
+        buttons.append(button(turn, SKIP, "guided.that_is_all" if taken else "guided.leave_it"))
+    elif optional:
+        buttons.append(button(turn, SKIP))
+    if optional and form.may_finish_early and form.missing() and not form.missing_required():
+        buttons.append(button(turn, FINISH))
+    return buttons
+
+
+def for_fields(turn: Turn, form: Form, start: int) -> list[Choice]:
+    """A page of the form's fields, the answered ones first."""
+    fields = sorted(form.applicable(), key=lambda question: not form.has(question.name))
+    end = start + _FIELDS_AT_ONCE + (len(fields) == start + _FIELDS_AT_ONCE + 1)
+    buttons = [Choice(f"{FIELD}:{each.name}", each.label(turn)) for each in fields[start:end]]
+    more = [button(turn, f"{FIELDS}:{end}", "guided.more_fields")] if fields[end:] else []
+    return [*buttons, *more, button(turn, CARRY_ON)]

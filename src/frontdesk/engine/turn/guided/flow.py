@@ -1,9 +1,12 @@
-"""One turn of guided mode: take what the messages give, then ask the next thing."""
+"""One turn of guided mode: keep the person's words, take what they answer, do what they ask, and ask on."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from frontdesk.core.errors import ToolError
-from frontdesk.core.forms import Form, Question
+from frontdesk.core.forms import Form
+from frontdesk.core.meanings import SURE, Clause
 from frontdesk.core.messages import Message
 from frontdesk.core.state import Step
 from frontdesk.core.texts import escape
@@ -11,9 +14,16 @@ from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.attempt import Attempt, Response
 from frontdesk.engine.turn.guided import buttons, menu
 from frontdesk.engine.turn.guided.filling import Filling
-from frontdesk.engine.turn.guided.listening import Heard, acknowledge_attachments, listen
+from frontdesk.engine.turn.guided.listening import OPENINGS, Heard, acknowledge_attachments, listen, read
 from frontdesk.engine.turn.guided.questions import Outcome, answer_question
 from frontdesk.engine.turn.guided.steps import Ended, unless_it_ends
+from frontdesk.engine.turn.guided.understanding import swapped, understand
+
+_UNFILED = "guided.unfiled"
+"""The key in a conversation's memory of the messages that wait for a form to be started."""
+_MOST_UNFILED = 50
+_A_HINT = 0.2
+_COMMANDS = {"menu": buttons.MENU, "review": buttons.REVIEW, "finish": buttons.FINISH}
 
 
 async def answer(attempt: Attempt, *, declined: bool) -> Response:
@@ -42,15 +52,21 @@ async def answer(attempt: Attempt, *, declined: bool) -> Response:
 
 
 async def after_consent(attempt: Attempt) -> Response:
-    """Put the menu under the reply to a confirmation."""
-    return Response(step=await menu.offer(attempt.turn))
+    """Under the reply to a confirmation, put the rest of a form that was completed early, or else the menu."""
+    turn, step, intake = attempt.turn, attempt.conversation.state.step, attempt.turn.assistant.intake
+    if intake and intake.completes_early and step and step.kind == "read_back" and step.form:
+        form = await turn.records.get(intake.form, step.form)
+        if form and form.status == "completed" and form.missing() and not turn.draft.consent:
+            turn.say("guided.the_rest")
+            return Response(step=await Filling(turn, intake, form, step).go_on())
+    return Response(step=await menu.offer(turn))
 
 
 async def resume(turn: Turn, form_id: str) -> Step | None:
     """Ask a form's next question unprompted, so that the next message is taken as its answer."""
     intake = turn.assistant.intake
     if intake and (form := await turn.records.get(intake.form, form_id)):
-        return await Filling(turn, intake, form).go_on()
+        return await Filling(turn, intake, form, Step("nothing")).go_on()
     return None
 
 
@@ -60,35 +76,52 @@ class _Guide:
     ) -> None:
         """`look_up` says something about a question, and gives False if that was only that we cannot answer."""
         self.turn = turn
+        self.step = step
         self.last_said = last_said
         self.look_up = look_up
         self.intake = turn.assistant.intake
-        self.step = step
         self.filling: Filling | None = None
+        self.resting = False
+        """Whether the form was sent earlier, and is in hand only because the person's words may be about it."""
+        self.needs_a_person = False
 
     async def answer(self, declined: bool) -> Step:
         turn = self.turn
         await self._find_form()
         acknowledge_attachments(turn)
-        if self.filling:
+        waiting = self.filling.waiting if self.filling else None
+        heard = await asyncio.to_thread(listen, turn, self.last_said, self.step, waiting)
+        if (
+            self.step.kind == "entry"
+            and heard.written
+            and not (heard.button or heard.means("person", "menu"))
+        ):
+            return await self._run_entry(self.step.name or "", turn.text)
+        await self._choose_form(heard)
+        await self._keep(heard.written)
+        if self.filling and not self.resting:
             await self.filling.take_attachments()
             await self.filling.hear()
         elif turn.files("image") and (note := turn.texts.get("guided.photos_wait", turn.language)):
             turn.say(note)
+        if self.filling and (self._may_change() or not self.resting):
+            await self.filling.take(heard)
 
-        waiting = self.filling.waiting(self.step) if self.filling else None
-        heard = listen(turn, self.last_said, self.step, waiting)
         if turn.hazards:
-            step = await self.filling.pause(waiting, heard, self.step) if self.filling else Step("paused")
+            step = self.filling.pause() if self.filling and not self.resting else Step("paused")
             turn.say("guided.safety_first")
             turn.offer([buttons.button(turn, buttons.CARRY_ON), buttons.button(turn, buttons.PERSON)])
             return step
-        if declined and self.step.kind == "read_back":
-            return await self._obey(buttons.CHANGE)
-        if declined:
+        if declined and self.step.kind != "read_back":
             turn.say("declined")
-            return await self._obey(None)
-        return await self._act(heard, waiting)
+        step = await self._act(heard, buttons.CHANGE if declined and self.step.kind == "read_back" else None)
+        if (
+            self.needs_a_person
+            and not turn.draft.consent
+            and all(each.id != buttons.PERSON for each in turn.draft.choices)
+        ):
+            turn.offer([buttons.button(turn, buttons.PERSON)])
+        return replace(step, held=turn.text) if step.guesses and not step.held else step
 
     async def _find_form(self) -> None:
         if self.intake is None:
@@ -98,62 +131,179 @@ class _Guide:
             self.step = Step("menu")
         self._turn_to(form or await unless_it_ends(self.turn, self.intake.current(self.turn)))
 
-    def _turn_to(self, form: Form | None) -> None:
-        self.filling = Filling(self.turn, self.intake, form) if self.intake and form else None
+    def _turn_to(self, form: Form | None, *, resting: bool = False) -> None:
+        self.filling = Filling(self.turn, self.intake, form, self.step) if self.intake and form else None
+        self.resting = resting and form is not None
 
-    async def _act(self, heard: Heard, waiting: Question | None) -> Step:
-        turn, command, question = self.turn, heard.command, heard.question
-        if command == buttons.PERSON:
+    async def _choose_form(self, heard: Heard) -> None:
+        """Start a form if they want one. Otherwise their words are about the one in hand, or their latest."""
+        turn, intake = self.turn, self.intake
+        if intake is None:
+            return
+        if (
+            not turn.hazards
+            and (self.filling is None or intake.repeats)
+            and await self._wants_to_start(heard)
+        ):
+            # The words that were offered as a change to one form begin the next.
+            earlier = [self.step.held] if heard.button and self.step.guesses and self.step.held else []
+            earlier = [*turn.memory.get(_UNFILED, ()), *earlier]
+            self.step = Step("nothing")
+            form = await unless_it_ends(turn, intake.start(turn), may_speak=True)
+            self.filling, self.resting = Filling(turn, intake, form, self.step), False
+            await self._keep(earlier)
+            for each in earlier:
+                await self.filling.take_words(await asyncio.to_thread(read, turn, [each]))
+        elif heard.written and (self.filling is None or turn.texts.contains(turn.text, "words.instead_of")):
+            forms: list[Form] = sorted(await turn.records.find(intake.form), key=lambda form: form.updated_at)
+            corrected = [form for form in forms if intake.may_change(form) and swapped(turn, form, turn.text)]
+            if self.filling and (not corrected or self.filling.form in corrected):
+                return
+            sent = [form for form in forms if form.status == "completed" and not turn.files("image")]
+            self._turn_to(next(reversed(corrected or sent), None), resting=True)
+
+    async def _wants_to_start(self, heard: Heard) -> bool:
+        assert self.intake is not None
+        if heard.button or heard.means("person"):
+            return heard.button == buttons.START
+        if self.filling:
+            # Until their form is sent, a wish to start only repeats itself.
+            form = self.filling.form
+            wishes = ("another",) if form.status == "pending" else ("another", "start")
+            # Beside an address, a hint is enough: "and the rental is at ...".
+            least = _A_HINT if any(passage.addresses for passage in heard.passages) else SURE
+            wished = any(clause.scores.get(wish, 0) >= least for clause in heard.clauses for wish in wishes)
+            return wished and not any(each.holds for each in form.missing_required())
+        if heard.means(*self.intake.started_by, "another") or (
+            self.step.kind == "greeting" and heard.replies("yes")
+        ):
+            return True
+        if any(clause.meaning.startswith("menu.") for clause in heard.clauses):
+            return False
+        # Two answers that nobody asked for are a form half filled in, unless they are about one that was sent.
+        blank, answered = self.intake.form(), set[str]()
+        for passage in heard.passages:
+            answered |= (await asyncio.to_thread(understand, self.turn, blank, passage, None)).answers.keys()
+        required = [question for question in blank.missing_required() if question.name in answered]
+        if len(required) < 2:
+            return False
+        sent = any(map(self.intake.may_change, await self.turn.records.find(self.intake.form)))
+        return not sent
+
+    async def _keep(self, written: Sequence[str]) -> None:
+        """With no form to keep them in, the words wait for one."""
+        if self.intake is None:
+            return
+        unfiled = [*self.turn.memory.pop(_UNFILED, ()), *written]
+        if self.filling:
+            self.filling.keep(unfiled)
+        elif unfiled:
+            self.turn.memory[_UNFILED] = unfiled[-_MOST_UNFILED:]
+
+    async def _act(self, heard: Heard, command: str | None) -> Step:
+        turn, filling = self.turn, self.filling
+        unused = [
+            each
+            for each in heard.clauses
+            if not filling or each not in filling.used or each.meaning == "cannot"
+        ]
+        meanings = {each.meaning for each in unused}
+        if heard.button == buttons.PERSON or "person" in meanings:
             turn.hand_off("user_requested")
             raise Ended
-        if self.step.kind == "entry" and command is None and (heard.statement or question):
-            return await self._run_entry(self.step.name or "", turn.text)
-        if self.filling and waiting and await self.filling.take_answer(waiting, heard, self.step):
-            waiting = None
-        elif waiting is None and command is None and heard.statement:
-            command = self._implied_by(heard.statement)
-            if command is None and self.filling is None and (self.last_said or self.intake is None):
-                question = f"{question} {heard.statement}".strip()
-
-        answered = not question or await unless_it_ends(turn, self.look_up(question), may_speak=True)
-        step = await self._obey(
-            command, waiting or (self.filling.unpause(self.step) if self.filling else None)
-        )
-        if not answered and all(each.id != buttons.PERSON for each in turn.draft.choices):
-            turn.offer([buttons.button(turn, buttons.PERSON)])
-        return step
-
-    def _implied_by(self, statement: str) -> str | None:
-        """What words mean when no question of the form is waiting for them."""
-        texts = self.turn.texts
-        if self.filling:
-            # With questions still to come, words that name no field lead back to those.
-            choosing = self.step.kind == "which_field" and not self.filling.form.missing()
-            return buttons.CHANGE if choosing or self.step.kind == "read_back" else None
-        agreed = self.step.kind == "greeting" and texts.says(statement, "words.yes")
-        return buttons.START if self.intake and (agreed or texts.mentions(statement, "words.start")) else None
-
-    async def _obey(self, command: str | None, still_open: Question | None = None) -> Step:
-        turn = self.turn
+        command = command or heard.button or await self._command(meanings)
+        await self._reply_to(heard, unused, command)
         kind, _, argument = (command or "").partition(":")
         if kind == buttons.ENTRY:
+            if filling:
+                filling.say_back()
             name, _, argument = argument.partition(":")
             return await self._run_entry(name, argument)
-        if command == buttons.START and self.intake and (self.filling is None or self.intake.repeats):
-            self._turn_to(await unless_it_ends(turn, self.intake.start(turn), may_speak=True))
-            still_open = None
-        if self.filling is None or command == buttons.MENU:
+        leaving = "goodbye" in meanings and command in (None, buttons.FINISH)
+        if leaving and not (command and filling and filling.form.status == "pending"):
+            return await self._say_goodbye()
+        if filling is None or command == buttons.MENU:
             return await self._show_menu()
-        return await self.filling.obey(command, still_open)
+        if self.resting and not (command in (buttons.CHANGE, buttons.REVIEW) and self._may_change()):
+            return await self._rest(filling, unused)
+        return await filling.obey(command)
+
+    def _may_change(self) -> bool:
+        return bool(self.intake and self.filling and self.intake.may_change(self.filling.form))
+
+    async def _command(self, meanings: set[str]) -> str | None:
+        """The button that the person's words stand for."""
+        filling = self.filling
+        if entry := next((name for name in self.turn.assistant.menu if f"menu.{name}" in meanings), None):
+            return f"{buttons.ENTRY}:{entry}"
+        if filling and self._may_change() and not (filling.noted or filling.guesses):
+            named, kind = filling.named, self.step.kind
+            if "remove" in meanings and named and filling.form.has(named.name) and not named.ask.required:
+                await filling.remove(named, last=bool(named.ask.attachment))
+                return None
+            wrong = (kind == "read_back" and "no" in meanings and "finish" not in meanings) or (
+                kind == "which_field" and named
+            )
+            if wrong or meanings & {"change", "remove"}:
+                return f"{buttons.FIELD}:{named.name}" if named else buttons.CHANGE
+        return next((command for meaning, command in _COMMANDS.items() if meaning in meanings), None)
+
+    async def _reply_to(self, heard: Heard, unused: Sequence[Clause], command: str | None) -> None:
+        """Say what we cannot do, and answer questions from the sources."""
+        turn = self.turn
+        refused = ("cannot", *({"order"} - set(self.intake.started_by) if self.intake else ()))
+        if any(each.meaning in refused for each in unused):
+            turn.say("guided.cannot_do")
+            self.needs_a_person = True
+        question = self._for_the_sources(heard, unused, command)
+        if question and not await unless_it_ends(turn, self.look_up(question), may_speak=True):
+            self.needs_a_person = True
+
+    def _for_the_sources(self, heard: Heard, unused: Sequence[Clause], command: str | None) -> str:
+        """With a form in hand, only its questions. Otherwise all that is not a request."""
+        content = [
+            each for each in heard.clauses if each.meaning == "question" or (each.tells and each in unused)
+        ]
+        asked = [each for each in content if each.asks]
+        if self.filling and len(asked) < len(heard.clauses):
+            return " ".join(each.text for each in asked)
+        # A newcomer's statement is answered by the greeting, which says what the form is for.
+        greeted = self.intake is not None and self.last_said is None
+        ordering = self.intake is None and heard.means(*OPENINGS)
+        return (
+            "\n".join(heard.written) if asked or ((content or ordering) and not (command or greeted)) else ""
+        )
+
+    async def _say_goodbye(self) -> Step:
+        """The question stays open, for when they come back."""
+        filling = None if self.resting else self.filling
+        unfinished = filling is not None and filling.form.status == "pending"
+        step = filling.pause() if filling else Step("menu")
+        self.turn.say("guided.goodbye_unfinished" if unfinished else "guided.goodbye")
+        if unfinished:
+            self.turn.offer([buttons.button(self.turn, buttons.CARRY_ON)])
+        return step
+
+    async def _rest(self, filling: Filling, unused: Sequence[Clause]) -> Step:
+        if filling.noted or filling.guesses:
+            return await filling.rest()
+        if not self.turn.settled and any(
+            each.meaning not in ("hello", "thanks", "aside", "yes", "no") for each in unused
+        ):
+            self.turn.say(
+                "guided.kept" if self._may_change() else "guided.kept_unchanged", title=filling.form.title
+            )
+        return await self._show_menu()
 
     async def _run_entry(self, name: str, argument: str) -> Step:
         turn = self.turn
         if name in turn.assistant.menu and await menu.run_entry(turn, turn.assistant.menu[name], argument):
             return Step("entry", name=name)
-        chosen = turn.draft.form_id
+        chosen, self.step = turn.draft.form_id, Step("nothing")
         self._turn_to(await turn.records.get(self.intake.form, chosen) if self.intake and chosen else None)
         if self.filling is None:
             return await (menu.offer(turn) if turn.settled else self._show_menu())
+        await self._keep(())
         await self.filling.take_attachments()
         return self.filling.ask_which_field()
 

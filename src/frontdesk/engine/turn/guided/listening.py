@@ -1,45 +1,153 @@
-"""Sorting a turn's messages into buttons, questions, and words that could be an answer."""
+"""Sorting a turn's messages into buttons, requests, questions, and words that could be answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
+from frontdesk.core.clock import HOUR
 from frontdesk.core.forms import Question
+from frontdesk.core.meanings import MOST_READ, Clause, clauses
 from frontdesk.core.messages import Message
+from frontdesk.core.names import find_addresses
+from frontdesk.core.phrases import words
+from frontdesk.core.spans import Span, blanked
 from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons
 
+OPENINGS = ("start", "order", "another")
+_COURTESIES = ("yes", "no", "hello", "thanks", "change")
+_A_LONG_BREAK = 6 * HOUR
+
+
+def is_statement(clause: Clause) -> bool:
+    """Whether it could hold an answer, as "Maria Lopez thanks" and "can I get a cake for Friday" do."""
+    return clause.meaning in OPENINGS or (not clause.asks and (clause.tells or clause.meaning in _COURTESIES))
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Messages that are read together."""
+
+    text: str
+    clauses: Sequence[Clause]
+    """Of what is left once the addresses are cut out, since those hold commas and stops of their own."""
+    addresses: Sequence[Span[str]]
+    in_reply: bool
+    """Whether it was written in reply to what was last said."""
+    doubtful: bool = False
+    """Whether free text needs the person's say-so before it counts as the answer."""
+
+    @property
+    def apologises(self) -> bool:
+        """Whether it says that an earlier answer was wrong."""
+        return any(each.meaning == "change" for each in self.clauses)
+
+    def declines(self, turn: Turn) -> bool:
+        """Whether it begins with a no that stands alone: "no, we're fine" or "nah we're fine", but not "no power"."""
+        first = self.clauses[0] if self.clauses else None
+        opening = "".join(words(self.text[:40])[:1])
+        stands_alone = turn.texts.says(opening, "words.no_and") and not turn.texts.says(
+            opening, "words.negator"
+        )
+        return first is not None and (first.meaning in ("no", "skip") or stands_alone)
+
+    def statements(self) -> list[Clause]:
+        return list(filter(is_statement, self.clauses))
+
+    def text_of(self, said: Sequence[Clause]) -> str:
+        """Those clauses as they were typed, with the punctuation between neighbours."""
+        text = ""
+        for before, clause in pairwise([None, *self.clauses]):
+            if clause in said:
+                gap = self.text[before.end : clause.start] if before and before in said else ", "
+                text += f"{gap}{clause.text}" if text else clause.text
+        return text
+
 
 @dataclass(frozen=True)
 class Heard:
-    command: str | None
+    button: str | None
     """The id of the button that was tapped or typed."""
-    question: str
-    statement: str
+    passages: Sequence[Passage]
+    written: Sequence[str]
+    """The messages to keep in the person's own words."""
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [clause for passage in self.passages for clause in passage.clauses]
+
+    def means(self, *meanings: str) -> bool:
+        return any(clause.meaning in meanings for clause in self.clauses)
+
+    def replies(self, *meanings: str) -> bool:
+        """A yes or a "skip" is worth nothing unless they had seen the question."""
+        replies = (clause for passage in self.passages if passage.in_reply for clause in passage.clauses)
+        return any(clause.meaning in meanings for clause in replies)
 
 
 def listen(turn: Turn, prompt: Message | None, step: Step, waiting: Question | None) -> Heard:
-    """`prompt` is the last thing that they were sent. `waiting` is the form's question that was last asked, if any."""
+    """`prompt` is the last thing that was said, and `waiting` the form's question in it, if any."""
     # Where a number could be the answer itself, it does not stand for a button.
     numbered = step.kind != "entry" and (
         waiting is None or bool(waiting.fixed_choices or (waiting.ask.choices and waiting.type is str))
     )
-    commands, questions, statements = [], [], []
+    pressed, written, replies, others = [], [], [], []
     for message in turn.inputs:
-        if message.edited or not (message.text or message.picked):
-            continue
         seen = prompt is not None and step.kind != "nothing" and message.answers(prompt)
         offered = prompt.choices if prompt and seen and step.kind != "read_back" else ()
-        if command := buttons.command(turn, message, offered, numbered=numbered):
-            commands.append(command)
-        elif turn.texts.is_small_talk(message.text):
+        if button := buttons.pressed(message, offered, numbered=numbered):
+            if seen or button != buttons.SKIP:
+                pressed.append(button)
+        elif message.text and not _says_nothing(turn, message.text):
+            written.append(message.text)
+        if button or message.edited or not message.text or turn.texts.says(message.text, "words.language"):
             continue
-        elif turn.texts.is_question(message.text):
-            questions.append(message.text)
-        elif waiting is None or (seen and not (waiting.ask.attachment and message.attachments)):
-            # Not what was written before the question was, nor the caption of the photo that answers it.
-            statements.append(message.text)
-    last = buttons.PERSON if buttons.PERSON in commands else next(reversed(commands), None)
-    return Heard(last, "\n".join(questions), " ".join(statements))
+        # A caption is about its photo. A voice note's transcript is what they said.
+        caption = any(not each.transcribed for each in message.attachments)
+        answering = seen and (not caption or (waiting is not None and waiting.ask.own_words))
+        (replies if answering else others).append(message.text)
+    # After a long break, people seldom remember the question.
+    back = prompt is not None and turn.now.timestamp() - prompt.created_at > _A_LONG_BREAK
+    passages = [read(turn, others)] if others else []
+    passages += [read(turn, replies, waiting, in_reply=True, doubtful=back)] if replies else []
+    return Heard(
+        buttons.PERSON if buttons.PERSON in pressed else next(reversed(pressed), None), passages, written
+    )
+
+
+def read(
+    turn: Turn,
+    messages: Sequence[str],
+    waiting: Question | None = None,
+    *,
+    in_reply: bool = False,
+    doubtful: bool = False,
+) -> Passage:
+    text, intake = "\n".join(messages), turn.assistant.intake
+    addresses = []
+    if intake and any(each.holds == "address" for each in intake.form.questions().values()):
+        asked = waiting is not None and waiting.holds == "address"
+        addresses = find_addresses(turn, text[:MOST_READ], asked=asked)
+    return Passage(text, clauses(turn, blanked(text, addresses, "\n")), addresses, in_reply, doubtful)
+
+
+def _says_nothing(turn: Turn, text: str) -> bool:
+    """A bare greeting, thanks or yes means nothing once it is parted from the conversation."""
+    lists = (
+        "hello",
+        "filler",
+        "language",
+        "yes",
+        "no",
+        "skip",
+        "finish",
+        "review",
+        "change",
+        "menu",
+        "carry_on",
+    )
+    return any(turn.texts.says(text, f"words.{name}") for name in lists)
 
 
 def acknowledge_attachments(turn: Turn) -> None:

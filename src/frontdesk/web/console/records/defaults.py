@@ -31,7 +31,9 @@ def view_of(assistant: Assistant, kind: str) -> View[Any]:
 
 
 def _own_fields(type: type[Record]) -> list[str]:
-    return [name for name in type.model_fields if name not in (*Record.model_fields, "skipped")]
+    return [
+        name for name in type.model_fields if name not in (*Record.model_fields, "skipped", "in_their_words")
+    ]
 
 
 def _columns(view: View[Any]) -> list[Column]:
@@ -53,7 +55,8 @@ def _field(name: str) -> Callable[[Viewer, Record], object]:
 
 
 def _facts(view: View[Any], record: Record) -> list[Block]:
-    return [Facts("Details", {humanize(view.label(name)): value for name, value in record.data().items()})]
+    shown = {name: value for name, value in record.data().items() if name != "in_their_words"}
+    return [Facts("Details", {humanize(view.label(name)): value for name, value in shown.items()})]
 
 
 async def _filters(view: View[Any], viewer: Viewer) -> list[Filter]:

@@ -4,8 +4,9 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from frontdesk.core.forms import Form
 from frontdesk.core.records import Record
-from frontdesk.core.views import Action
+from frontdesk.core.views import Action, Block, Facts
 from frontdesk.store import browsing, records
 from frontdesk.store.transaction import AnyRow
 from frontdesk.web.console.inputs import Input, inputs_of, values_of
@@ -26,13 +27,22 @@ async def show_record(section: Opened, record_id: str) -> Response:
     return await section.render(
         "record.html",
         record=record,
-        blocks=found(view.detail)(section.viewer, record),
+        blocks=[*found(view.detail)(section.viewer, record), *_their_words(record)],
         forms=[_form(section, action, record) for action in view.actions],
         alike=alike.get(record.id, ()),
         history=[_worded(section, each) for each in history[::-1][:_VERSIONS]],
         conversation_id=None
         if view.own
         else await store.read(browsing.conversation_about, section.scope, record),
+    )
+
+
+def _their_words(record: Record) -> list[Block]:
+    written = record.in_their_words if isinstance(record, Form) else ()
+    return (
+        [Facts("In their own words", {f"Message {n}": each for n, each in enumerate(written, 1)})]
+        if written
+        else []
     )
 
 

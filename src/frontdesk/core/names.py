@@ -1,0 +1,256 @@
+"""Finding the names of people and places: a person's name, and a street address in the United States.
+
+No library finds either in a chat message. So the libraries propose, and the words that the example sentences use
+tell a name from ordinary talk: "2 trees down in the drive" is made of such words, and "2 Larkspur Drive" is not.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from frontdesk.core.phrases import words
+from frontdesk.core.spans import Span
+
+if TYPE_CHECKING:
+    from frontdesk.core.turn import Turn
+
+_MOST_WORDS_IN_A_NAME = 6
+_LONGEST_PHRASE = 4
+_LONGEST_TOWN = 3
+_NAME_TOKEN = re.compile(r"\S*\w[*_]?(?:(?<=\b\w)\.)?")
+_ADDRESS_TOKEN = re.compile(r"#|\w+(?:[-'’]\w+)*")
+_ZIP = re.compile(r"\d{5}(?:-?\d{4})?")
+_HOUSE_NUMBER = re.compile(r"\d{1,6}[a-z]?")
+_SENTENCE_END = re.compile(r"[!?;]|\.\s")
+
+
+class _Token(NamedTuple):
+    start: int
+    end: int
+    typed: str
+    word: str
+    """In lower case, without accents."""
+
+
+def _tokens(pattern: re.Pattern[str], text: str) -> list[_Token]:
+    return [
+        _Token(*each.span(), each[0], "".join(words(each[0])) or each[0]) for each in pattern.finditer(text)
+    ]
+
+
+def _listed(turn: "Turn", tokens: Sequence[_Token], at: int, key: str) -> int:
+    """How many tokens the longest phrase from a list covers, starting here."""
+    said, phrases = " ".join(each.word for each in tokens[at : at + _LONGEST_PHRASE]), turn.texts.phrases(key)
+    match = next(phrases.find(said), None)
+    return len(match[0].split()) if match and match.start() == 0 else 0
+
+
+def _is_small_word(turn: "Turn", token: _Token) -> bool:
+    return any(turn.texts.says(token.word, key) for key in ("words.function", "words.negator", "words.and"))
+
+
+def find_names(turn: "Turn", clause: str, *, asked: bool = True) -> list[Span[str]]:
+    """The person's name in a clause, if it has one. Unless it was `asked` for, it takes more to be sure."""
+    tokens = _tokens(_NAME_TOKEN, clause.replace("*", " ") if clause.count("*") == 1 else clause)
+    lead_ins = [at + n for at in range(len(tokens)) if (n := _listed(turn, tokens, at, "words.introduction"))]
+    start = max(lead_ins, default=0)
+    while n := _listed(turn, tokens, start, "words.before_name"):
+        start += n
+    end = start
+    while end < len(tokens) and _continues_a_name(turn, tokens, start, end):
+        end += 1
+    run, ordinary = tokens[start:end], turn.texts.vocabulary
+    ends_cleanly = end == len(tokens) or _ends_a_name(turn, tokens, end)
+    capitals = (
+        len(run) > 1 and not clause.isupper() and run[0].typed[0].isupper() and run[-1].typed[0].isupper()
+    )
+    unusual = [each.word not in ordinary for each in run]
+    if not (run and ends_cleanly and (lead_ins or capitals or any(unusual) or len(tokens) == 1)):
+        return [_name(clause, each, sure=asked) for each in _capitalised(turn, tokens)]
+    if len(run) > _MOST_WORDS_IN_A_NAME:
+        return []
+    if lead_ins:
+        sure = capitals or any(unusual) or len(run) == 1
+    elif asked:
+        sure = capitals or 2 * sum(unusual) > len(run) or unusual == [True, False]
+    else:
+        about_themselves = turn.texts.contains(clause[: run[0].start], "words.first_person")
+        sure = unusual[0] and (capitals or (about_themselves and run[0].typed.istitle()))
+    return [_name(clause, run, sure=sure)]
+
+
+def _continues_a_name(turn: "Turn", tokens: Sequence[_Token], start: int, at: int) -> bool:
+    token = tokens[at]
+    if re.search(r"[\d@/=]", token.typed) or (at > start and _ends_a_name(turn, tokens, at)):
+        return False
+    # "Will" and "Di" are small words, but not in "Will Smith" or "Ana Di Maria".
+    pair = tokens[at : at + 2] if at == start else tokens[at - 1 : at + 1]
+    return (
+        not _is_small_word(turn, token)
+        or (len(pair) == 2 and all(each.typed.istitle() for each in pair))
+        or (start < at < len(tokens) - 1 and turn.texts.says(token.word, "words.within_name"))
+    )
+
+
+def _ends_a_name(turn: "Turn", tokens: Sequence[_Token], at: int) -> bool:
+    return any(_listed(turn, tokens, at, key) for key in ("words.after_name", "words.padding"))
+
+
+def _capitalised(turn: "Turn", tokens: Sequence[_Token]) -> Iterator[Sequence[_Token]]:
+    """Runs of capitalised words within a sentence: "it should be under Ida Cole"."""
+    run: list[_Token] = []
+    for token in (*tokens, None):
+        if token and token.typed.istitle() and token.word.isalpha() and not _is_small_word(turn, token):
+            run.append(token)
+            continue
+        if 1 < len(run) <= _MOST_WORDS_IN_A_NAME and run[0].word not in turn.texts.vocabulary:
+            yield run
+        run = []
+
+
+def _name(clause: str, run: Sequence[_Token], *, sure: bool) -> Span[str]:
+    typed = " ".join(each.typed for each in run)
+    if typed.islower() or (typed.isupper() and len(run) > 1):
+        import nameparser
+
+        typed = str(nameparser.parse(typed).capitalized())
+    return Span(run[0].start, run[-1].end, typed, sure)
+
+
+def find_addresses(turn: "Turn", text: str, *, asked: bool = True) -> list[Span[str]]:
+    """Each numbered street, with the unit, town, state and ZIP that follow it."""
+    tokens = _tokens(_ADDRESS_TOKEN, text)
+    found: list[Span[str]] = []
+    for at, token in enumerate(tokens):
+        if not _HOUSE_NUMBER.fullmatch(token.word) or (found and token.start < found[-1].end):
+            continue
+        street, typical = _street_after(turn, text, tokens, at)
+        end, has_town = _locality(turn, text, tokens, street)
+        if street > at + 1 and (typical or has_town or (asked and len(token.word) > 2)):
+            said = text[token.start : tokens[end - 1].end]
+            found.append(Span(token.start, tokens[end - 1].end, " ".join(said.split())))
+    return found
+
+
+def _street_after(turn: "Turn", text: str, tokens: Sequence[_Token], number: int) -> tuple[int, bool]:
+    """Where the street that follows a number ends, and whether it has a word such as "Lane" or "Calle"."""
+    import pyap
+
+    end = number + 1
+    while end < min(len(tokens), number + 7) and not re.search(
+        r"[,\n!?;%]", text[tokens[end - 1].end : tokens[end].start]
+    ):
+        end += 1
+    phrase, ordinary = tokens[number + 1 : end], turn.texts.vocabulary
+    if not phrase or turn.texts.says(phrase[0].word, "address.not_a_street"):
+        return number + 1, False
+    for at in range(number + 1, min(end, number + 3)):
+        if n := _listed(turn, tokens, at, "address.before_street_name"):  # "Calle Pino", "FM 1960"
+            name = at + n
+            while name < end - 1 and turn.texts.says(tokens[name].word, "words.within_name"):
+                name += 1
+            if name < end and not _is_small_word(turn, tokens[name]):
+                return name + 1, True
+    # The shortest, since the library would take "Oak St Hartford CT" for a court.
+    for stop in range(number + 3, end + 1):
+        said = text[tokens[number].start : tokens[stop - 1].end]
+        if any(each.match_start == 0 for each in pyap.parse_single_street(said, country="US")):
+            named = tokens[number + 1 : stop - 1]
+            talk = any(_is_small_word(turn, each) and not each.typed.istitle() for each in named)
+            while stop < end and turn.texts.says(tokens[stop].word, "address.after_street_name"):
+                stop += 1  # "Pecan Hollow" is a street already, and so is "Pecan Hollow Dr".
+            plain = turn.texts.says(tokens[stop - 1].word, "address.after_street_name")
+            if not talk and (
+                plain or any(each.word not in ordinary or each.typed.istitle() for each in named)
+            ):
+                return stop, True
+            break
+    stop = number + 1
+    while stop < end and tokens[stop].word.isalpha() and tokens[stop].word not in ordinary:
+        if stop > number + 1 and _town_at(turn, tokens, stop):
+            break
+        stop += 1
+    return stop, False
+
+
+def _locality(turn: "Turn", text: str, tokens: Sequence[_Token], start: int) -> tuple[int, bool]:
+    """Where the unit, town, state and ZIP that start here end, and whether there is a town or ZIP among them."""
+    end, at, has_town = start, start, False
+    while at < len(tokens):
+        token, gap = tokens[at], text[tokens[at - 1].end : tokens[at].start] if at else ""
+        label = _listed(turn, tokens, at, "address.unit") or (token.word == "#")
+        unit = next((each for each in tokens[at + label : at + label + 2] if each.word != "#"), None)
+        if _ZIP.fullmatch(token.word):
+            end, has_town = at + 1, True
+        elif label and unit and (len(unit.word) == 1 or any(map(str.isdecimal, unit.word))):
+            end = tokens.index(unit) + 1
+        elif not has_town and (town := _town_at(turn, tokens, at)):
+            end, has_town = at + town, True
+        elif _is_state(turn, token) and (has_town or token.word not in turn.texts.vocabulary):
+            end = at + 1
+        elif at < end + 3 and _listed(turn, tokens, at, "address.joining"):
+            at += 1
+            continue
+        elif (
+            0 < at == end
+            and not (has_town or _SENTENCE_END.search(gap))
+            and _is_unusual(turn, token, gap, tokens[at + 1 :])
+        ):
+            end = at + 1
+        else:
+            break
+        at = end
+    return end, has_town
+
+
+def _is_unusual(turn: "Turn", token: _Token, gap: str, rest: Sequence[_Token]) -> bool:
+    """More of the street's name, or a town that is misspelt. Two such words after a comma may be a person."""
+    return token.word.isalpha() and token.word not in turn.texts.vocabulary and not (gap.strip(" ") and rest)
+
+
+def _town_at(turn: "Turn", tokens: Sequence[_Token], at: int) -> int:
+    """How many tokens the town that starts here has. There are towns called House, Home and Power."""
+    import zipcodes
+
+    for length in range(_LONGEST_TOWN, 0, -1):
+        name, after = tokens[at : at + length], tokens[at + length : at + length + 1]
+        if len(name) < length or not all(each.word.isalpha() for each in name):
+            continue
+        unusual = [each.word not in turn.texts.vocabulary for each in name]
+        placed = any(_ZIP.fullmatch(each.word) or _is_state(turn, each) for each in after)
+        known = zipcodes.filter_by(city=" ".join(each.word for each in name).title())
+        if known and (length > 1 or unusual[0] or placed):
+            return length
+        if placed and all(unusual) and not _is_state(turn, name[-1]):
+            return length
+    return 0
+
+
+def _is_state(turn: "Turn", token: _Token) -> bool:
+    """ "OK", "IN" and "ME" count only in capitals."""
+    listed = turn.texts.says(token.word, "address.state")
+    return listed and (token.typed.isupper() or token.word not in turn.texts.vocabulary)
+
+
+def rest_of_address(turn: "Turn", clause: str) -> str | None:
+    """The clause, if it is only what follows a street: "apt 4", or "it's in Baytown 77520"."""
+    tokens, start = _tokens(_ADDRESS_TOKEN, clause), 0
+    while n := _listed(turn, tokens, start, "words.before_name") or _listed(
+        turn, tokens, start, "address.joining"
+    ):
+        start += n
+    tokens = tokens[start:]
+    end = _locality(turn, clause, tokens, 0)[0] if len(tokens) <= 8 else 0
+    if not end or not all(turn.texts.says(each.word, "words.padding") for each in tokens[end:]):
+        return None
+    return clause[tokens[0].start : tokens[end - 1].end]
+
+
+def town_in(turn: "Turn", address: str) -> str | None:
+    """An address from its town, or its ZIP, onwards."""
+    tokens = _tokens(_ADDRESS_TOKEN, address)
+    numbered = bool(tokens and _HOUSE_NUMBER.fullmatch(tokens[0].word) and len(tokens) > 1)
+    for at in range(_street_after(turn, address, tokens, 0)[0] if numbered else 0, len(tokens)):
+        if _ZIP.fullmatch(tokens[at].word) or _town_at(turn, tokens, at):
+            return address[tokens[at].start :]
+    return None
