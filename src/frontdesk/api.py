@@ -3,6 +3,7 @@
 import frontdesk.views as views
 from frontdesk.admin.scripting import Owner, Sources, open_owner, open_sources
 from frontdesk.core.assistant import Assistant, Sample, Settings
+from frontdesk.core.declared import DeclaredForm, FormConfig, QuestionConfig, check_dates
 from frontdesk.core.errors import ConfigError, FrontdeskError, ToolError
 from frontdesk.core.forms import Ask, Form
 from frontdesk.core.ids import readable_id
@@ -21,6 +22,7 @@ from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, 
 from frontdesk.core.texts import Markdown, Texts, escape, humanize
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
+from frontdesk.engine.setup.declared import form_texts
 
 __all__ = [
     "Ask",
@@ -31,7 +33,9 @@ __all__ = [
     "Clause",
     "ConfigError",
     "Containing",
+    "DeclaredForm",
     "Form",
+    "FormConfig",
     "FrontdeskError",
     "Intake",
     "Knowledge",
@@ -42,6 +46,7 @@ __all__ = [
     "Page",
     "Person",
     "Phrases",
+    "QuestionConfig",
     "Record",
     "Records",
     "Sample",
@@ -55,11 +60,13 @@ __all__ = [
     "Tool",
     "ToolError",
     "Turn",
+    "check_dates",
     "clauses",
     "decode",
     "escape",
     "find_names",
     "find_numbers",
+    "form_texts",
     "humanize",
     "is_failed_formula",
     "open_owner",

@@ -53,6 +53,7 @@ class Sample:
 
 @dataclass
 class Hooks:
+    configure: Callable[[Any], "Assistant"] | None = None
     before_turn: list[Hook] = field(default_factory=list)
     context: list[Callable[[Turn], Awaitable[str | None]]] = field(default_factory=list)
     look_ahead: Callable[[Turn], Awaitable[Lookup]] | None = None
@@ -173,6 +174,11 @@ class Assistant:
                 f"In place of {name}, give it the fields that it needs, or the record's id as a str"
             )
         self.effects[effect.name] = effect
+        return function
+
+    def configure(self, function: Function) -> Function:
+        """Given the configuration file's settings, return the assistant to run, as when they shape its form."""
+        self.hooks.configure = function
         return function
 
     def before_turn(self, function: Function) -> Function:

@@ -1,6 +1,6 @@
 """A form as the configuration declares it, and the `Form` that it stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from frontdesk.core.assistant import Settings
+from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Ask, Form
 
 Words = Annotated[str, Field(min_length=1)]
@@ -146,7 +147,7 @@ class FormConfig(Settings):
 
     @field_validator("questions")
     @classmethod
-    def _names_are_free(cls, questions: dict[str, QuestionConfig]) -> dict[str, QuestionConfig]:
+    def names_are_free(cls, questions: dict[str, QuestionConfig]) -> dict[str, QuestionConfig]:
         for name in questions:
             if not (name.isascii() and name.isidentifier() and name.islower() and name[0] != "_"):
                 raise ValueError(f"name {name!r} with small letters, digits and _, such as pickup_day")
@@ -166,6 +167,15 @@ class FormConfig(Settings):
             texts |= {f"form.{name}.{key}": getattr(each, key) for key in ("ask", "label", "invalid")}
             texts |= {f"form.{name}.choice.{value.lower()}": label for value, label in each.choices.items()}
         return ((key, wording) for key, wording in texts.items() if wording)
+
+
+def check_dates(questions: Mapping[str, QuestionConfig], answers: Mapping[str, object], today: date) -> None:
+    """Raises `ToolError` for a date on the wrong side of today."""
+    for name, day in answers.items():
+        if isinstance(day, date) and day != today:
+            wanted = questions[name].dates
+            if wanted not in (None, "future" if day > today else "past"):
+                raise ToolError(f"{name} must be today or in the {wanted}.")
 
 
 def in_language(wording: Wording, language: str) -> str:

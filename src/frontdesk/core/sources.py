@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,8 @@ class Knowledge:
     """Rewrites each passage before the model or the person sees it."""
     reword: Callable[[str], str] | None = None
     """Changes a question before it is searched for, as to put the sources' words for those of the trade."""
+    redact_when: Callable[[Any], bool] = lambda _: True
+    """Given the settings, whether `redact` applies."""
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
 """What the consultant is told at a handoff."""
 
-from frontdesk import Turn, humanize
-from frontdesk.assistants.leads.lead import Lead
+from frontdesk import Turn
+from frontdesk.assistants.leads.lead import BaseLead
 
 _RECENT_MESSAGES = 5
 
 
-def body(turn: Turn, lead: Lead) -> str:
+def body(turn: Turn, lead: BaseLead) -> str:
     """The runtime adds who it is from, and the link to the whole conversation."""
     facts = {
         "Score": f"{lead.score}/100, {lead.tier}",
-        "Points": ", ".join(f"{humanize(part).lower()} {points}" for part, points in lead.breakdown.items()),
-        **{humanize(name): lead.shown(name) for name in lead.questions()},
-        "Urgency": lead.urgency,
+        "Points": ", ".join(
+            f"{lead.label_of(part).lower()} {points}" for part, points in lead.breakdown.items()
+        ),
+        **lead.facts(),
         "Language": lead.language,
         "Came from": lead.came_from,
         "WhatsApp": lead.chat_link,

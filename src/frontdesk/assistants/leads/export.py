@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from frontdesk.assistants.leads.lead import Lead
-from frontdesk.assistants.leads.scoring import PARTS
+from frontdesk.assistants.leads.lead import BaseLead, Lead
 
 
-def rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
+def rows(leads: Sequence[BaseLead]) -> Iterator[dict[str, object]]:
     for lead in sorted(leads, key=lambda lead: lead.rank, reverse=True):
         yield {
             **{name: getattr(lead, name) for name in ("name", "score", "tier", "stage", "reason", "phone")},
             "whatsapp": lead.chat_link,
-            **{name: getattr(lead, name) for name in (*lead.questions(), "urgency", "asked_question")},
+            **dict(_answers(lead)),
+            "asked_question": lead.asked_question,
             "declined": lead.skipped,
-            "points": {part: lead.breakdown.get(part, 0) for part in PARTS},
+            "points": lead.points,
             **lead.model_dump(include={"opted_out", "profile_name", "channel", "language", "first_message"}),
             **{
                 name: _local(lead, getattr(lead, name))
@@ -22,9 +22,17 @@ def rows(leads: Sequence[Lead]) -> Iterator[dict[str, object]]:
             },
             "id": lead.id,
             "referral": lead.referral or {},
+            "earlier": lead.earlier_answers,
         }
 
 
-def _local(lead: Lead, at: datetime | None) -> str | None:
+def _answers(lead: BaseLead) -> Iterator[tuple[str, object]]:
+    for name, question in lead.questions().items():
+        yield name, len(getattr(lead, name)) if question.ask.attachment else getattr(lead, name)
+    if isinstance(lead, Lead):
+        yield "urgency", lead.urgency
+
+
+def _local(lead: BaseLead, at: datetime | None) -> str | None:
     """In the business's time zone and with no offset, which is how a spreadsheet knows it for a time."""
     return f"{at.astimezone((lead.last_heard_at or at).tzinfo):%Y-%m-%d %H:%M:%S}" if at else None

@@ -1,4 +1,4 @@
-"""Finding prices in text. A consultant quotes them; Sarah never does."""
+"""Finding prices in text. Sarah gives none, or only those that the business has written down."""
 
 import re
 
@@ -32,6 +32,13 @@ _PRICE = re.compile(
 
 def has_price(text: str) -> bool:
     return _PRICE.search(text) is not None
+
+
+def amounts(text: str) -> set[str]:
+    """Each price's figures, so that "Rp 450.000" and "IDR 450,000" are the same. A spelled one stays as it is."""
+    prices = [match[0].lower() for match in _PRICE.finditer(text)]
+    figures = (re.findall(rf"{_NUMBER}(?:\s*{_SCALE}\b)?", price) or [price] for price in prices)
+    return {re.sub(r"\s|[.,](?=\d{3})", "", each) for found in figures for each in found}
 
 
 def without_prices(text: str) -> str:

@@ -4,13 +4,13 @@ from datetime import datetime, time
 from typing import Annotated, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from frontdesk import Settings
+from frontdesk import FormConfig, Settings
+from frontdesk.assistants.leads.questions import LeadQuestion, Points
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Request = Literal["demo", "quote", "setup", "buying"]
-Points = Annotated[int, Field(ge=0, le=100)]
 Wording = Annotated[str, Field(max_length=300)]
 
 
@@ -65,11 +65,26 @@ class Questions(Settings):
     """How she asks what they want."""
 
 
+class DataUse(Settings):
+    id: str = Field("", max_length=1000)
+    """In Indonesian. Empty keeps hers."""
+    en: str = Field("", max_length=1000)
+    """In English. Empty keeps hers."""
+
+
+def _in_both_languages(text: object) -> object:
+    return {"id": text, "en": text} if isinstance(text, str) else text
+
+
 class LeadSettings(Settings):
     business_name: str = Field("", max_length=80)
     """The business that she speaks for."""
     about: str = Field("", max_length=2000)
     """What the business offers, in a few sentences. The model claims nothing beyond this and the FAQ."""
+    quote_prices: bool = False
+    """Whether she may give the prices that are in the FAQ and in what the business offers."""
+    data_use: Annotated[DataUse, BeforeValidator(_in_both_languages)] = DataUse()
+    """What she says, word for word, when asked how a customer's data is used."""
     voice: str = Field("Friendly and casual, never pushy. At most one emoji.", min_length=1, max_length=500)
     """How the model should sound."""
     honorific: str = Field("Kak", min_length=1, max_length=20)
@@ -90,14 +105,22 @@ class LeadSettings(Settings):
     """How many more messages a warm lead may send before the handoff."""
     hand_off_on: tuple[Request, ...] = get_args(Request)
     """Requests that go to a consultant at any score. A request for a person always does."""
+    questions: dict[str, LeadQuestion] = Field({})
+    """The business's own questions, in place of her five."""
     weights: Weights = Weights()
-    """Points for each part of the score. The total stops at 100."""
+    """Points for her five questions, and for taking part. The total stops at 100."""
     timing: Timing = Timing()
     """What happens when a lead goes quiet."""
     questions_id: Questions = Questions()
-    """Your own wording in Indonesian. An empty one keeps hers."""
+    """Your own wording of her five questions, in Indonesian. An empty one keeps hers."""
     questions_en: Questions = Questions()
-    """Your own wording in English. An empty one keeps hers."""
+    """Your own wording of her five questions, in English. An empty one keeps hers."""
+
+    @field_validator("questions")
+    @classmethod
+    def _names_suit_a_form(cls, questions: dict[str, LeadQuestion]) -> dict[str, LeadQuestion]:
+        FormConfig.names_are_free(dict(questions))
+        return questions
 
     @model_validator(mode="after")
     def _tiers_are_in_order(self) -> Self:

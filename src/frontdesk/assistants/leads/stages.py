@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from frontdesk.assistants.leads.lead import Lead, Stage
+from frontdesk.assistants.leads.lead import BaseLead, Stage
 from frontdesk.assistants.leads.scoring import scored
 from frontdesk.assistants.leads.settings import LeadSettings
 
@@ -22,7 +22,7 @@ class Signals:
     """A reason to close at any score."""
 
 
-def advance(lead: Lead, signals: Signals | None, settings: LeadSettings, now: datetime) -> Lead:
+def advance(lead: BaseLead, signals: Signals | None, settings: LeadSettings, now: datetime) -> BaseLead:
     """The lead, scored and moved on. With no `signals`, only time has passed.
 
     Calling it again with the same turn's signals changes nothing while the lead is open.
@@ -38,7 +38,7 @@ def advance(lead: Lead, signals: Signals | None, settings: LeadSettings, now: da
     return lead.changed(reason=reason, status="pending" if lead.is_open else "completed")
 
 
-def deadline(lead: Lead, settings: LeadSettings) -> datetime | None:
+def deadline(lead: BaseLead, settings: LeadSettings) -> datetime | None:
     """When time alone ends an open lead."""
     timing, began, heard = settings.timing, lead.stage_began_at, lead.last_heard_at
     if not (lead.is_open and heard):
@@ -50,7 +50,7 @@ def deadline(lead: Lead, settings: LeadSettings) -> datetime | None:
     return min(limit, heard + timedelta(hours=timing.cold_hours)) if lead.tier == "cold" else limit
 
 
-def _after_message(lead: Lead, signals: Signals, settings: LeadSettings) -> Move:
+def _after_message(lead: BaseLead, signals: Signals, settings: LeadSettings) -> Move:
     if signals.hand_off:
         return "handoff", signals.hand_off
     if signals.close:
@@ -69,7 +69,7 @@ def _after_message(lead: Lead, signals: Signals, settings: LeadSettings) -> Move
     return "scoring", None
 
 
-def _after_time(lead: Lead, settings: LeadSettings, now: datetime) -> Move:
+def _after_time(lead: BaseLead, settings: LeadSettings, now: datetime) -> Move:
     due = deadline(lead, settings)
     if due is None or now < due:
         return lead.stage, lead.reason

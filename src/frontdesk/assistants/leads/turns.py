@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from frontdesk import Turn
 from frontdesk.assistants.leads import alert, wording
-from frontdesk.assistants.leads.finding import lead_of
-from frontdesk.assistants.leads.lead import Lead
+from frontdesk.assistants.leads.finding import form_of, lead_of
+from frontdesk.assistants.leads.lead import BaseLead
 from frontdesk.assistants.leads.settings import LeadSettings
 from frontdesk.assistants.leads.stages import Signals, advance, deadline
 
@@ -37,7 +37,7 @@ async def note_message(turn: LeadTurn) -> None:
         _set_timers(turn, lead)
 
 
-def move_on(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
+def move_on(turn: LeadTurn, lead: BaseLead, signals: Signals | None) -> BaseLead:
     """Advance the lead. If that hands it off or closes it, fixed text becomes the reply."""
     moved = _store(turn, lead, signals)
     if moved.handed_off_at != lead.handed_off_at:
@@ -56,34 +56,41 @@ async def note_opt_out(turn: LeadTurn) -> None:
     _store(turn, turn.records.update(await lead_of(turn), opted_out=True), Signals(close="opted_out"))
 
 
-async def follow_up(turn: LeadTurn, lead: Lead) -> None:
-    if lead.is_open:
-        turn.say(wording.fixed(turn, "follow_up" if lead.missing() else "follow_up_warm", lead))
-    if lead.is_open and lead.missing():
-        turn.fill(lead)
+async def follow_up(turn: LeadTurn, lead: str) -> None:
+    if (found := await _still_there(turn, lead)) and found.is_open:
+        turn.say(wording.fixed(turn, "follow_up" if found.missing() else "follow_up_warm", found))
+        if found.missing():
+            turn.fill(found)
 
 
-async def time_out(turn: LeadTurn, lead: Lead) -> None:
-    lead = await lead_of(turn)  # It may have been merged into another.
+async def time_out(turn: LeadTurn, lead: str) -> None:
+    if not await _still_there(turn, lead):
+        return
+    current = await lead_of(turn)  # It may have been merged into another.
     if turn.with_staff:
-        _leave_to_staff(turn, lead)
-    elif lead.is_open:
-        move_on(turn, lead, None)
+        _leave_to_staff(turn, current)
+    elif current.is_open:
+        move_on(turn, current, None)
 
 
-def _leave_to_staff(turn: LeadTurn, lead: Lead) -> None:
+async def _still_there(turn: LeadTurn, id: str) -> BaseLead | None:
+    """Timers take the lead by its id, because its type depends on the questions."""
+    return await turn.records.get(form_of(turn), id)
+
+
+def _leave_to_staff(turn: LeadTurn, lead: BaseLead) -> None:
     if lead.is_open:
         _store(turn, lead, Signals(hand_off="staff_took_over"))
 
 
-def _store(turn: LeadTurn, lead: Lead, signals: Signals | None) -> Lead:
+def _store(turn: LeadTurn, lead: BaseLead, signals: Signals | None) -> BaseLead:
     moved = advance(lead, signals, turn.settings, turn.now)
     moved = turn.records.update(lead, **{name: getattr(moved, name) for name in moved.data()})
     _set_timers(turn, moved)
     return moved
 
 
-def _set_timers(turn: LeadTurn, lead: Lead) -> None:
+def _set_timers(turn: LeadTurn, lead: BaseLead) -> None:
     if (due := deadline(lead, turn.settings)) is None:
         turn.cancel_timer(time_out)
         turn.cancel_timer(follow_up)
@@ -97,7 +104,7 @@ def _set_timers(turn: LeadTurn, lead: Lead) -> None:
         turn.set_timer(follow_up, nudge, follow_up=True, lead=lead)
 
 
-def _may_write_first(turn: LeadTurn, lead: Lead) -> bool:
+def _may_write_first(turn: LeadTurn, lead: BaseLead) -> bool:
     """A hot lead wrote minutes ago. Anyone else might be asleep."""
     deliverable = turn.window_closes is None or turn.now < turn.window_closes
     return deliverable and (lead.tier == "hot" or turn.settings.is_open(turn.now))

@@ -57,7 +57,8 @@ class Libraries:
         """An assistant's knowledge as it sees it: the question reworded, and the passages redacted."""
         if (knowledge := deployment.knowledge) is None:
             return []
-        library, redact = await self.library_for(deployment), knowledge.redact
+        library = await self.library_for(deployment)
+        redact = knowledge.redact if knowledge.redact_when(deployment.settings) else None
         hits = await library.search(
             knowledge.namespace,
             knowledge.reword(query) if knowledge.reword else query,

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 from frontdesk.config import AssistantConfig
 from frontdesk.core import views
 from frontdesk.core.assistant import Assistant
-from frontdesk.core.declared import DeclaredForm, FormConfig, in_language
-from frontdesk.core.errors import ToolError
+from frontdesk.core.declared import DeclaredForm, FormConfig, check_dates, in_language
 from frontdesk.core.intake import Intake
 from frontdesk.core.phrases import words
 from frontdesk.core.texts import Catalog
@@ -26,7 +24,7 @@ def declared_assistant(config: AssistantConfig) -> Assistant:
     assistant = Assistant(
         instructions=config.instructions,
         languages=config.languages,
-        texts=_catalog(config.form, config.languages),
+        texts=form_texts(config.form, config.languages),
         form=intake,
         hazards=config.hazards,
     )
@@ -47,12 +45,7 @@ class _Intake(Intake[DeclaredForm]):
             await self.attach(turn, form)
 
     async def save(self, turn: Turn, form: DeclaredForm, **answers: object) -> DeclaredForm:
-        today = turn.now.date()
-        for name, day in answers.items():
-            if isinstance(day, date) and day != today:
-                wanted = self.declared.questions[name].dates
-                if wanted not in (None, "future" if day > today else "past"):
-                    raise ToolError(f"{name} must be today or in the {wanted}.")
+        check_dates(self.declared.questions, answers, turn.now.date())
         return await super().save(turn, form, **answers)
 
     async def completed(self, turn: Turn, form: DeclaredForm) -> None:
@@ -62,7 +55,7 @@ class _Intake(Intake[DeclaredForm]):
         await super().completed(turn, form)
 
 
-def _catalog(declared: FormConfig, languages: Sequence[str]) -> Catalog:
+def form_texts(declared: FormConfig, languages: Sequence[str]) -> Catalog:
     """What the start button says also starts the form when it is typed, even among other words."""
     catalog: dict[str, dict[str, Any]] = {language: {} for language in languages}
     for key, wording in declared.wordings():

@@ -40,6 +40,7 @@ class Deployment:
             self.settings = validate(
                 self.assistant.settings, self.config.settings, "assistants", name, "settings"
             )
+            self.assistant = self._configured()
             self.knowledge = self._knowledge(site)
             self.texts = self._texts()
         self.title = self.config.title or self.assistant.title
@@ -88,6 +89,13 @@ class Deployment:
             if start <= local < end:
                 return start.timestamp(), end.timestamp()
         return None
+
+    def _configured(self) -> Assistant:
+        configure = self.assistant.hooks.configure
+        try:
+            return configure(self.settings) if configure else self.assistant
+        except ConfigError as error:
+            raise ConfigError(f"assistants.{self.name}.settings.{error}") from None
 
     def _knowledge(self, site: Config) -> Knowledge | None:
         knowledge, namespace, domains = (
