@@ -88,10 +88,9 @@ async def test_the_first_message_counts_and_answers_can_be_corrected(rig):
 
     assert "belum menangkap" in await talk(sari, "sales mobil", "udah 3 tahun")
     await sari.say("tim CS 6 orang")
-    assert await sari.say("eh salah ketik") == "Mana yang mau diubah?"
+    assert "Mana yang mau diubah?" in await sari.say("eh salah ketik")
     await sari.tap("Yang balas chat")
-    assert "kendala" in await sari.say("aku sama istri")
-    await sari.say("pelanggan ga jadi beli")
+    assert "Terakhir" in await sari.say("aku sama istri")
     lead = await latest_lead(rig)
     assert (lead.business_type, lead.team_size, lead.breakdown["team_size"]) == ("sales mobil", 2, 15)
     assert (lead.stage, lead.goals) == ("qualifying", None)
@@ -102,7 +101,7 @@ async def test_words_that_answer_nothing_earn_nothing(open_sarah):
     ina = rig.customer(PHONE)
     reply = await ina.say("Assalamualaikum, ini layanan apa ya")
     assert reply.startswith("Waalaikumsalam, Kak!") and "membalas chat toko" in reply and "99" not in reply
-    await talk(ina, "anu mbak, saya jual pulsa", "ga mau", "7", "belum punya usaha", "1", "2", "ga ada")
+    await talk(ina, "anu mbak", "ga mau", "7", "belum punya usaha", "1", "2", "ga ada")
     lead = await latest_lead(rig)
     assert (lead.skipped, lead.team_size) == (("name", "business_type", "goals"), 1)
     assert (lead.pain_points, lead.urgency, lead.score) == ("Masih serba manual", "medium", 55)
@@ -134,6 +133,53 @@ async def test_what_ends_the_questions_at_any_score(rig):
         lead = await latest_lead(rig)
         assert (lead.stage, lead.reason) == (stage, reason), text
         assert lead.business_type == (text if lead.is_open else None)
+
+
+async def test_what_their_customers_ask_of_them_is_a_pain_point_and_no_request(rig):
+    for number, pain in enumerate(
+        [
+            "customer sering minta penawaran lewat chat",
+            "calon murid suka minta trial gratis terus",
+            "pembeli bolak balik tanya cara bayar",
+            "guests keep wanting a quote before they book",
+            "half of them say they are not interested in the end",
+        ]
+    ):
+        await talk(rig.customer(f"62811000003{number}"), *WARM[:4], pain)
+        lead = await latest_lead(rig)
+        assert (lead.pain_points, lead.stage) == (pain, "qualifying")
+
+
+async def test_an_aside_is_kept_but_is_no_answer(rig):
+    asides = ["sebentar ya lagi ada pembeli", "bntr angkat telpon", "hang on, got a delivery here"]
+    await talk(rig.customer(PHONE), "halo", "Ina", *asides)
+    lead = await latest_lead(rig)
+    assert (lead.business_type, lead.skipped, list(lead.in_their_words[-3:])) == (None, (), asides)
+
+
+async def test_one_message_can_give_every_answer(rig):
+    text = "halo, saya Ina. usaha toko sepeda, adminnya 3 orang. chat sering numpuk, pengen dibalas otomatis"
+    assert NOTICE in await rig.customer(PHONE).say(text)
+    lead = await latest_lead(rig)
+    assert (lead.name, lead.business_type, lead.team_size) == ("Ina", "usaha toko sepeda", 3)
+    assert (lead.urgency, lead.goals) == ("high", "pengen dibalas otomatis")
+
+
+async def test_names(rig):
+    for number, (text, name) in enumerate(
+        {
+            "nama saya siti aminah kak": "Siti Aminah",
+            "Halo, saya Bu Ratna dari Solo": "Bu Ratna",
+            "panggil aja Ucok 😊": "Ucok",
+            "Rnia *Rina": "Rina",
+            "I'm D'Arcy.": "D'Arcy",
+            "I Made Wirawan": "I Made Wirawan",
+            "M. Rizky": "M. Rizky",
+            **dict.fromkeys(["saya mau tanya soal aplikasi", "08123456789", "ga", "kak", "saya Tertarik"]),
+        }.items()
+    ):
+        await talk(rig.customer(f"62811000004{number}"), "halo", text)
+        assert (await latest_lead(rig)).name == name, text
 
 
 async def test_a_lead_that_staff_hand_back_is_served_and_not_handed_off_again(rig):

@@ -6,15 +6,15 @@ import pytest
 from pydantic import ConfigDict
 
 from frontdesk import ConfigError, Record
-from frontdesk.config import Config
 from frontdesk.admin import export
+from frontdesk.config import Config
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.testing.script import Fail, Output, Script
 from tests.console.conftest import visit  # noqa: F401
 from tests.docs.pages import ROOT, blocks
 from tests.fixtures import GEMINI, OPENAI, photo
 from tests.leads.common import PHONE, WARM, talk
-from tests.views.steps import give, submit
+from tests.views.steps import filled, give
 
 [CLINIC] = [
     tomllib.loads(block.code)["assistants"]["clinic"]
@@ -22,6 +22,7 @@ from tests.views.steps import give, submit
     if "assistants.clinic" in block.code
 ]
 FAQ = "# Tanya jawab\n\n## Berapa biaya scaling?\n\nBiaya scaling adalah Rp 350.000 per kunjungan.\n"
+SETTINGS = "/console/settings/assistant"
 LEADS = "/console/records/assistant/Lead"
 
 
@@ -92,7 +93,7 @@ async def test_the_model_is_given_the_clinics_schema(open_clinic, model):
 
 async def test_she_quotes_the_faqs_prices_and_no_others_until_that_is_switched_off(open_clinic, visit):  # noqa: F811
     rig = await open_clinic(model=GEMINI)
-    await (await rig.desk.shelf.library()).add_document("leads", "faq.md", FAQ)
+    await (await rig.desk.libraries.library()).add_document("leads", "faq.md", FAQ)
     ayu, question = rig.customer(PHONE), "berapa biaya scaling?"
     rig.sim.model.script = Script(
         Output(reply="Biaya scaling adalah Rp 350.000 per kunjungan [1].", asked_price=True),
@@ -104,7 +105,9 @@ async def test_she_quotes_the_faqs_prices_and_no_others_until_that_is_switched_o
     assert "350.000" in await ayu.say(question)
 
     admin = await visit(rig, "ana@example.org", "admin")
-    await submit(admin, await admin.get("/console/settings/assistant"), "assistant", quote_prices=None)
+    form = filled(await admin.get(SETTINGS), "assistant")
+    del form["quote_prices"]
+    await admin.ask("POST", SETTINGS, data=[(name, each) for name in form for each in form[name]])
     assert "350" not in await ayu.say(question)
     assert (await ayu.say("Ayu")).endswith("Perlu perawatan apa?")
 

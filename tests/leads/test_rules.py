@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from frontdesk.assistants.leads import answers, assistant, cues
+from frontdesk.assistants.leads import assistant, meanings, team
 from frontdesk.assistants.leads.lead import Lead, Urgency
 from frontdesk.assistants.leads.prices import has_price, without_prices
 from frontdesk.assistants.leads.settings import LeadSettings
@@ -17,15 +17,16 @@ from frontdesk.assistants.leads.stages import Signals, advance
 from frontdesk.core.texts import Texts
 from frontdesk.engine.setup.language import LanguageChooser
 
-TURN = SimpleNamespace(texts=Texts(assistant.languages, assistant.texts))
+TURN = SimpleNamespace(assistant=assistant, language="id", texts=Texts(assistant.languages, assistant.texts))
 SETTINGS = LeadSettings()
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 
 
 def read(parse, texts):
     def attempt(text):
+        english = {"of", "me", "nobody"}.intersection(text.split())
         try:
-            return parse(TURN, text)
+            return parse(SimpleNamespace(**vars(TURN) | {"language": "en" if english else "id"}), text)
         except ValueError:
             return None
 
@@ -41,29 +42,13 @@ def test_team_sizes():
         **dict.fromkeys(["belum ada, masih saya sendiri", "1org"], 1),
         **dict.fromkeys(["berdua", "aku sama istri", "berdua sama suami", "me and my wife", "2-3 orang"], 2),
         **dict.fromkeys(["bertiga", "saya dan 2 admin", "three of us", "3 orang, 2 shift"], 3),
+        **dict.fromkeys(["karyawan 9 tapi yang balas 3", "saya, istri, dan adik", "dulu 5 sekarang 3"], 3),
+        **dict.fromkeys(["istri saya sama adik saya", "two people and thats including me"], 2),
         "dua belas orang": 12,
         "15": 15,
-        **dict.fromkeys(
-            ["3 tahun", "banyak", "2 admin 5 sales", "-1", "1.5", "seratus", "dua ratus", "²³x9"], None
-        ),
+        **dict.fromkeys(["3 tahun", "banyak", "2 admin 5 sales", "-1", "1.5", "sehari 300 chat", "²³"], None),
     }
-    assert read(answers.team_size, expected) == expected
-
-
-def test_names():
-    expected = {
-        "nama saya siti aminah kak": "Siti Aminah",
-        "Halo, saya Bu Ratna dari Solo": "Bu Ratna",
-        "panggil aja Ucok 😊": "Ucok",
-        "Rnia *Rina": "Rina",
-        "I'm D'Arcy.": "D'Arcy",
-        "I Made Wirawan": "I Made Wirawan",
-        "M. Rizky": "M. Rizky",
-        **dict.fromkeys(["saya mau tanya soal aplikasi", "08123456789", "ga", "kak", "iya"], None),
-    }
-    assert read(answers.name, expected) == expected
-    unasked = {"halo, saya Wati": "Wati", "saya Tertarik": None, "saya bingung": None, "Toko Maju": None}
-    assert read(answers.introduced_name, unasked) == unasked
+    assert read(team.team_size, expected) == expected
 
 
 def test_urgency():
@@ -77,7 +62,7 @@ def test_urgency():
             ["not busy", "no complaints", "ga ada komplain", "belum ada", "tidak ada kak"], "none"
         ),
     }
-    assert read(cues.urgency, expected) == expected
+    assert read(meanings.urgency, expected) == expected
 
 
 def test_prices_are_found_and_counts_are_not():

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from frontdesk import Assistant, ConfigError, FormConfig, Knowledge, form_texts
-from frontdesk.assistants.leads import console, export, guided, prompt, reading, samples, turns
+from frontdesk.assistants.leads import console, export, guided, meanings, prompt, reading, samples, turns
 from frontdesk.assistants.leads.lead import BaseLead, Lead, lead_type
 from frontdesk.assistants.leads.prices import without_prices
 from frontdesk.assistants.leads.scoring import most_points
@@ -41,6 +41,7 @@ def _sarah(form: type[BaseLead], texts: Any) -> Assistant:
 
 
 assistant = _sarah(Lead, Path(__file__).with_name("locales"))
+assistant.texts = {each: meanings.shared_with_guided_mode(table) for each, table in assistant.texts.items()}
 assistant.samples(samples.samples)
 
 

@@ -22,6 +22,7 @@ def rows(leads: Sequence[BaseLead]) -> Iterator[dict[str, object]]:
             },
             "id": lead.id,
             "referral": lead.referral or {},
+            "in_their_words": lead.in_their_words,
             "earlier": lead.earlier_answers,
         }
 

@@ -30,5 +30,8 @@ def _gaps(lead: BaseLead, other: BaseLead) -> dict[str, object]:
     if "pain_points" in answered and isinstance(lead, Lead):
         names.append("urgency")
     skipped = [name for name in lead.skipped if name not in answered]
-    earlier = other.earlier | lead.earlier
-    return {name: getattr(other, name) for name in names} | {"skipped": skipped, "earlier": earlier}
+    both = {
+        "earlier": other.earlier | lead.earlier,
+        "in_their_words": other.in_their_words + lead.in_their_words,
+    }
+    return {name: getattr(other, name) for name in names} | {"skipped": skipped} | both

@@ -1,12 +1,16 @@
 """Sarah without a model: the same lead and the same stages, a question at a time."""
 
-from frontdesk import Choice, Intake, Markdown, Tool, check_dates, escape
-from frontdesk.assistants.leads import answers, cues, wording
+import asyncio
+from collections.abc import Sequence
+
+from frontdesk import Choice, Clause, Intake, Markdown, Tool, check_dates, escape, find_names
+from frontdesk.assistants.leads import meanings, team, wording
 from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import COMMON_GOALS, COMMON_PAINS, BaseLead, Lead
+from frontdesk.assistants.leads.prices import has_price
 from frontdesk.assistants.leads.turns import LeadTurn, move_on
 
-_STOCK_ANSWERS = ("about", "price", "bot")
+_SURELY_ANOTHER = 0.85
 
 
 class LeadIntake(Intake[BaseLead]):
@@ -26,34 +30,47 @@ class LeadIntake(Intake[BaseLead]):
             return Markdown(f"{wording.fixed(turn, 'nice_to_meet', form)} {question}")
         return question
 
+    def say_back(self, turn: LeadTurn, form: BaseLead, names: Sequence[str]) -> Markdown | None:
+        """A name is said back in her greeting."""
+        noted = [f"{label}: {value}" for label, value in form.answers(turn, set(names) - {"name"})]
+        return turn.translate("noted", answers="; ".join(noted)) if noted else None
+
     async def hear(self, turn: LeadTurn, form: BaseLead) -> BaseLead:
         form = await lead_of(turn)  # The one that was last asked about may have been merged into another.
-        if form.stage == "greeting" and isinstance(form, Lead):
-            urgency = cues.urgency(turn, turn.text, unlisted="none")
-            name = answers.introduced_name(turn, turn.text) or form.name
-            form = turn.records.update(form, name=name, urgency=urgency)
-        signals = cues.signals(turn, form)
+        signals = await asyncio.to_thread(meanings.signals, turn, form)  # The first call trains.
         # A warm lead may be changing an answer. Whether their questions have stopped is for `finish` to say.
         if form.stage == "scoring" and not (signals.hand_off or signals.close):
             return form
         return move_on(turn, form, signals)
 
+    def pick_out(
+        self, turn: LeadTurn, form: BaseLead, said: Sequence[Clause], asked: str | None
+    ) -> dict[str, object] | None:
+        [clause, *others] = said
+        if others or asked is None or not isinstance(form, Lead):
+            return None
+        if asked not in ("name", "team_size"):
+            return {asked: clause.text} if team.says_none(turn, clause.text) else None
+        # A reply that only half reads like the answer to another question is more likely a poor one to this.
+        if clause.topic in (None, asked) or clause.scores[clause.meaning] >= _SURELY_ANOTHER:
+            return None
+        if asked == "name":
+            names = [each.value for each in find_names(turn, clause.text) if each.sure]
+            return {asked: names[0]} if names else {}
+        try:
+            return {asked: team.team_size(turn, clause.text)}
+        except ValueError:
+            return {}
+
     async def save(self, turn: LeadTurn, form: BaseLead, **answers: object) -> BaseLead:
         check_dates(turn.settings.questions, answers, turn.now.date())
-        if isinstance(form, Lead) and isinstance(pain := answers.get("pain_points"), str):
-            unlisted = form.urgency if form.urgency != "none" and not form.pain_points else "low"
-            answers["urgency"] = COMMON_PAINS.get(pain) or cues.urgency(turn, pain, unlisted=unlisted)
-        for name, buttons in (("pain_points", COMMON_PAINS), ("goals", COMMON_GOALS)):
-            if isinstance(form, Lead) and answers.get(name) in buttons:
-                answers[name] = form.questions()[name].show(turn, answers[name])
+        if isinstance(form, Lead):
+            answers = _tidied(turn, form, answers)
         answers.setdefault("skipped", tuple(name for name in form.skipped if name not in answers))
-        for name in answers.keys() & {"business_type", "goals"}:
-            if turn.texts.says(str(answers[name]), "answers.none"):  # It would earn points as an answer.
-                answers = {name: None, "skipped": form.skipped_with(name)}
-        return move_on(turn, turn.records.update(form, **answers), cues.signals(turn, form))
+        return move_on(turn, turn.records.update(form, **answers), meanings.signals(turn, form))
 
     async def finish(self, turn: LeadTurn, form: BaseLead) -> None:
-        lead = move_on(turn, form, cues.signals(turn, form))
+        lead = move_on(turn, form, meanings.signals(turn, form))
         if lead.stage != "scoring":
             return
         if lead.turns == lead.stage_began_on_turn:
@@ -67,11 +84,34 @@ class LeadIntake(Intake[BaseLead]):
         return []
 
 
+def _tidied(turn: LeadTurn, lead: Lead, answers: dict[str, object]) -> dict[str, object]:
+    """Pain points get their urgency, and a button's label is stored as if they had typed it."""
+    changes = dict(answers)
+    if isinstance(business := answers.get("business_type"), str) and not (lead.name or "name" in answers):
+        for name in find_names(turn, business, asked=False):  # "Aku Mira jualan mukena" gives both.
+            if name.sure and name.start and (rest := business[name.end :].strip()):
+                changes |= {"name": name.value, "business_type": rest}
+    if "pain_points" in answers:
+        pain = str(answers["pain_points"] or "")
+        changes["urgency"] = COMMON_PAINS.get(pain) or meanings.urgency(turn, pain)
+    for name in answers.keys() & {"business_type", "goals"}:
+        if team.says_none(turn, str(answers[name])):  # "Ga ada" would earn points as an answer.
+            changes |= {name: None, "skipped": lead.skipped_with(name)}
+    for name, buttons in (("pain_points", COMMON_PAINS), ("goals", COMMON_GOALS)):
+        if answers.get(name) in buttons:
+            changes[name] = lead.questions()[name].show(turn, answers[name])
+    return changes
+
+
 async def stock_answer(turn: LeadTurn, question: str) -> bool | None:
-    """What she says of herself and of prices. Any other question goes to the FAQ."""
-    topics = [each for each in _STOCK_ANSWERS if turn.texts.mentions(question, f"stock.{each}.phrases")]
-    if "about" in topics and turn.settings.about:
-        turn.say(escape(wording.about(turn.settings)))
+    """What she says of herself, of data and of prices. Any other question goes to the FAQ."""
+    settings, found = turn.settings, meanings.signals_in(turn, question)
+    topics = [each for each in meanings.STOCK_QUESTIONS if each in found]
+    quoting = settings.quote_prices and "price" in topics
+    if quoting:
+        topics.remove("price")
+    if settings.about and ("about" in topics or (quoting and has_price(settings.about))):
+        turn.say(escape(wording.about(settings)))
     for topic in topics:
-        turn.say(f"stock.{topic}.text")
-    return bool(topics) or None
+        turn.say(wording.data_use(turn) if topic == "data_use" else f"stock.{topic}.text")
+    return True if topics and not quoting else None

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, create_model
 
-from frontdesk import Ask, ConfigError, DeclaredForm, QuestionConfig, humanize, words
-from frontdesk.assistants.leads import answers
+from frontdesk import Ask, ConfigError, DeclaredForm, QuestionConfig, Turn, humanize, words
+from frontdesk.assistants.leads import team
 
 Stage = Literal["greeting", "qualifying", "scoring", "handoff", "completed"]
 Tier = Literal["hot", "warm", "cold"]
@@ -15,11 +15,26 @@ Urgency = Literal["none", "low", "medium", "high"]
 
 COMMON_PAINS: dict[str, Urgency] = {"missed_chats": "high", "manual_work": "medium", "just_looking": "low"}
 COMMON_GOALS = ("faster_replies", "more_sales")
+_TALK = 0.7
 _ALSO_TAKEN = ("engagement", "whatsapp")
 """A part of the score, and a column of the export."""
 
-Name = Annotated[str, Field(max_length=answers.LONGEST_NAME), AfterValidator(answers.line)]
-Words = Annotated[str, Field(max_length=5000), AfterValidator(answers.line)]
+
+def _line(text: str) -> str:
+    if not any(map(str.isalpha, text)):
+        raise ValueError("there are no words in that")
+    return " ".join(text.split())
+
+
+def _is_talk(turn: Turn, text: str) -> bool:
+    """Any words would do as an answer, so those that lean towards an aside are stored only once the person says so."""
+    answers = [f"form.{name}.examples.answer" for name in ("business_type", "pain_points", "goals")]
+    talk = [f"examples.{meaning}" for meaning in ("aside", "question", "skip", "hello", "thanks", "goodbye")]
+    return turn.texts.classifier({"answer": answers, "talk": talk}).scores(text)["talk"] >= _TALK
+
+
+Name = Annotated[str, Field(max_length=80), AfterValidator(_line)]
+Words = Annotated[str, Field(max_length=5000), AfterValidator(_line)]
 
 
 class BaseLead(DeclaredForm):
@@ -150,14 +165,14 @@ class BaseLead(DeclaredForm):
 class Lead(BaseLead):
     """With Sarah's own five questions."""
 
-    name: Annotated[Name | None, Ask(parse=answers.name)] = None
-    business_type: Annotated[Words | None, Ask()] = None
+    name: Annotated[Name | None, Ask(holds="name")] = None
+    business_type: Annotated[Words | None, Ask(doubt=_is_talk)] = None
     team_size: Annotated[
-        int | None, Field(ge=0, le=100_000), Ask(parse=answers.team_size, choices=(1, 2, 3))
+        int | None, Field(ge=0, le=100_000), Ask(parse=team.team_size, find=team.mentioned, choices=(1, 2, 3))
     ] = None
     """The people who answer chats, not the headcount."""
-    pain_points: Annotated[Words | None, Ask(choices=tuple(COMMON_PAINS))] = None
-    goals: Annotated[Words | None, Ask(choices=COMMON_GOALS)] = None
+    pain_points: Annotated[Words | None, Ask(choices=tuple(COMMON_PAINS), doubt=_is_talk)] = None
+    goals: Annotated[Words | None, Ask(choices=COMMON_GOALS, doubt=_is_talk)] = None
     urgency: Urgency = "none"
 
     def facts(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from frontdesk import ToolError, check_dates, words
-from frontdesk.assistants.leads import cues, wording
+from frontdesk.assistants.leads import meanings, wording
 from frontdesk.assistants.leads.finding import lead_of
 from frontdesk.assistants.leads.lead import BaseLead, Lead, Urgency
 from frontdesk.assistants.leads.prices import amounts
@@ -140,7 +140,7 @@ def _urgency(turn: LeadTurn, lead: Lead, reading: _HerAnswers) -> Urgency:
         return reading.urgency
     if not lead.pain_points and "pain_points" in lead.skipped:
         return "none"
-    return cues.urgency(turn, lead.pain_points or "") if any(reading.pain_points or ()) else lead.urgency
+    return meanings.urgency(turn, lead.pain_points or "") if any(reading.pain_points or ()) else lead.urgency
 
 
 def _signals(turn: LeadTurn, lead: BaseLead, reading: Reading) -> Signals:

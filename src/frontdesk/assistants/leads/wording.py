@@ -14,7 +14,7 @@ def fixed(turn: Turn[LeadSettings], key: str, lead: BaseLead | None = None, **va
     """`{you}` is how to address them: "Kak Rina" in Indonesian. English texts do without."""
     name = lead.name if lead and lead.name else ""
     honorific = turn.settings.honorific
-    titled = turn.texts.phrases("answers.honorific").begin(name)
+    titled = turn.texts.phrases("honorifics").begin(name)
     return turn.translate(key, you=name if titled else f"{honorific} {name}".strip(), name=name, **values)
 
 
