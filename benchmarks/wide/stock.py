@@ -130,7 +130,8 @@ def _add_conversations(tx, numbers, total):
             failed = place == 1 and number % 100 == 0
             messages.append(
                 {
-                    **dict.fromkeys(("part", "parts", "attempts", "doubts"), 0),
+                    **dict.fromkeys(("part", "attempts", "doubts"), 0),
+                    "parts": 1,
                     "conversation_id": id,
                     "role": "assistant" if place % 2 else "customer",
                     "status": "failed" if failed else "read" if place % 2 else "answered",

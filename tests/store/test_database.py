@@ -5,12 +5,14 @@ from types import SimpleNamespace
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import create_engine, inspect, text
 
 from frontdesk import FrontdeskError
 from frontdesk.core.events import Sender
-from frontdesk.store import counters, facts, people, schema, traces
+from frontdesk.core.messages import Content
+from frontdesk.store import counters, facts, messages, people, schema, traces
 from frontdesk.store.database import Store, StoreError
+from frontdesk.store.migrate import migrate
 from frontdesk.store.transaction import quick
 
 
@@ -21,6 +23,49 @@ async def test_the_migrations_build_the_schema_that_the_code_declares(store):
         return compare_metadata(MigrationContext.configure(tx.connection, opts=options), schema.metadata)
 
     assert await store.read(differences) == []
+
+
+@pytest.mark.parametrize("table", [schema.messages, schema.conversations], ids=str)
+async def test_the_migrations_build_the_checks_that_the_code_declares(store, table):
+    built = await store.read(lambda tx: inspect(tx.connection).get_check_constraints(table.name))
+    declared = {each.name for each in table.constraints if hasattr(each, "sqltext")}
+    assert {each["name"] for each in built} == declared
+
+
+async def test_a_message_in_an_impossible_state_is_refused(store):
+    def add(tx, role, status, columns):
+        return messages.add(tx, "c", role, status, Content(text="Hello"), **columns)
+
+    assert await store.write(add, "assistant", "queued", {"due_at": 1, "part": 1, "parts": 2})
+    for impossible in [
+        ("robot", "sent", {}),
+        ("customer", "sent", {}),
+        ("assistant", "answered", {}),
+        ("customer", "waiting", {}),
+        ("assistant", "sent", {"due_at": 1}),
+        ("assistant", "sent", {"part": 1}),
+        ("assistant", "sent", {"part": -1}),
+    ]:
+        with pytest.raises(StoreError):
+            await store.write(add, *impossible)
+
+
+def test_adding_the_checks_mends_old_rows_and_keeps_sqlites_triggers_and_indexes(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/old.db")
+    listed = text("SELECT name, sql FROM sqlite_master WHERE type IN ('index', 'trigger') ORDER BY name")
+    row = {"conversation_id": "c", "role": "assistant", "status": "failed", "text": "Hi", "created_at": 1}
+    row |= {"urgent": False, "parts": 1, "attempts": 0, "doubts": 0}
+    migrate(engine, to="0012")
+    with engine.begin() as connection:
+        before = connection.execute(listed).all()
+        connection.execute(schema.messages.insert(), [row | {"part": part} for part in (-1, 0, 2)])
+
+    migrate(engine, to="0013")
+
+    with engine.begin() as connection:
+        assert connection.execute(listed).all() == before
+        assert connection.execute(text("SELECT part, parts FROM messages")).all() == [(0, 1), (0, 1), (2, 3)]
+    engine.dispose()
 
 
 async def test_data_is_there_after_reopening(tmp_path, database_url):

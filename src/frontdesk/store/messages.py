@@ -181,7 +181,7 @@ def set_error(tx: Transaction, message_id: int, error: str | None) -> None:
 
 
 def make_note(tx: Transaction, message: Message, text: str) -> None:
-    change(tx, message.id, role="note", **_columns(replace(message, text=text)))
+    change(tx, message.id, role="note", status="sent", due_at=None, **_columns(replace(message, text=text)))
 
 
 def free_external_id(tx: Transaction, message_id: int) -> None:

@@ -153,6 +153,7 @@ def doubt(tx: Transaction, delivery: Delivery, due_at: float, error: str) -> Non
 
 def bounce(tx: Transaction, delivery: Delivery, part: int) -> Delivery:
     """The provider says that this part failed, so it is in doubt no longer."""
+    part = min(max(part, 0), delivery.parts - 1)  # The number comes from outside.
     change(tx, delivery.message.id, part=part, doubts=0)
     return replace(delivery, part=part, doubts=0)
 

@@ -6,6 +6,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
+    CheckConstraint,
     Column,
     Dialect,
     Double,
@@ -66,7 +67,7 @@ aliases = Table(
 ATTENDED = "urgent OR status = 'takeover' OR handoff_reason IS NOT NULL OR claimed_by IS NOT NULL"
 """The few conversations that concern staff. A query has to repeat this to use their index."""
 
-# What a provider says that one of these people wrote up to that time is not stored again.
+# People who were erased. If a provider delivers a message of theirs from before `through`, it is dropped.
 forgotten = Table(
     "forgotten", metadata, Column("alias_hash", Text, primary_key=True), required("through", Double)
 )
@@ -101,6 +102,7 @@ conversations = Table(
     Column("staff_at", Double),
     Column("restored", Boolean, nullable=False, server_default=false()),
     Column("network", Text),
+    CheckConstraint("status IN ('bot', 'closed', 'handoff', 'takeover')", "conversations_status"),
     UniqueConstraint("person_id", "channel", "assistant", name="conversations_one_per_channel"),
     Index("conversations_latest", "workspace", "updated_at", "id", "status", "assistant", "channel"),
     Index(
@@ -114,7 +116,7 @@ conversations = Table(
 _OPEN = text("due_at IS NOT NULL")
 _TROUBLED = text("error IS NOT NULL")
 
-# The transcript. Its rows with a `due_at` are the inbox (from the customer) and the outbox (to them).
+# The transcript. Its rows with a `due_at` wait for a turn (from the customer) or for a send (to them).
 messages = Table(
     "messages",
     metadata,
@@ -136,6 +138,14 @@ messages = Table(
     required("attempts", Integer),
     required("doubts", Integer),
     Column("error", Words),
+    CheckConstraint("role IN ('customer', 'assistant', 'staff', 'note')", "messages_role"),
+    CheckConstraint(
+        "status = 'retracted' OR CASE role WHEN 'customer' THEN status IN ('waiting', 'answered') ELSE status "
+        "IN ('queued', 'sending', 'unknown', 'sent', 'delivered', 'read', 'unconfirmed', 'failed', 'cancelled') END",
+        "messages_status",
+    ),
+    CheckConstraint(f"({_OPEN}) = (status IN ('waiting', 'queued', 'sending', 'unknown'))", "messages_due"),
+    CheckConstraint("0 <= part AND part < parts", "messages_part"),
     Index("messages_conversation", "conversation_id", "id"),
     Index("messages_external", "external_id"),
     Index("messages_open", "conversation_id", "due_at", sqlite_where=_OPEN, postgresql_where=_OPEN),

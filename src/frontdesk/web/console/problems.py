@@ -27,4 +27,8 @@ class Banner:
 
     @property
     def fingerprint(self) -> str:
-        return digest(str([(each.subject, each.title, each.detail) for each in self.all]))[:12] if self.all else ""
+        return (
+            digest(str([(each.subject, each.title, each.detail) for each in self.all]))[:12]
+            if self.all
+            else ""
+        )
