@@ -28,10 +28,9 @@ from frontdesk.store.database import Store
 from frontdesk.testing import ServerProcess
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
-from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.messenger import Messenger
+from frontdesk.testing.simulator.provider import Files, WebhookService
 from frontdesk.testing.simulator.telegram import Telegram
-from frontdesk.testing.simulator.webhooks import WebhookService
 from frontdesk.testing.simulator.whatsapp import Kapso, WhatsApp
 from frontdesk.web.webhooks import MAX_WEBHOOK_BYTES
 

@@ -15,7 +15,7 @@ from faults.channels import APIS
 from faults.evidence import Seen, Try, Written
 from faults.sends import DOWN
 from frontdesk.testing.script import Fail, Hang
-from frontdesk.testing.simulator.faults import AcceptThenDrop, AcceptThenHang, Drop
+from frontdesk.testing.simulator.service import AcceptThenDrop, AcceptThenHang, Drop
 
 GATEWAY_ERROR, THROTTLED, TIMED_OUT = "gateway error", "throttled", "timed out"
 SEND_FAULTS = {

@@ -13,7 +13,7 @@ from benchmarks.wide.site import ME
 from frontdesk.assistants.damage.report import Report
 from frontdesk.assistants.leads.lead import Lead
 from frontdesk.core.staging import Change
-from frontdesk.store import activity, counters, records, schema, search
+from frontdesk.store import counters, records, schema, search
 from frontdesk.store.records import Scope
 
 
@@ -97,7 +97,7 @@ def _add_daily_totals(tx):
     dice = random.Random(6)
     for ago in range(90):
         for what in ("conversations", "handoffs", "dollars", *(f"replies_{band}" for band in range(4))):
-            counters.add(tx, f"{what}:leads", activity.day(tx.now - (ago + 1) * 86_400), dice.randrange(3000))
+            counters.add(tx, f"{what}:leads", counters.day(tx.now - (ago + 1) * 86_400), dice.randrange(3000))
 
 
 def _add_conversations(tx, numbers, total):

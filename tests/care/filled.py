@@ -7,7 +7,7 @@ import sys
 
 from sqlalchemy import select
 
-from frontdesk.store import audit, jobs, links, schema, unanswered
+from frontdesk.store import audit, jobs, records, schema, unanswered
 from frontdesk.testing.script import Call, Say, Script
 from tests.engine import rosa
 from tests.fixtures import OPENAI, photo
@@ -32,7 +32,7 @@ async def fill(open_rig, database_url, channel="whatsapp", **options):
 
 
 def _the_rest(tx, conversation_id, record_id, turn_id, word):
-    links.mint(tx, record_id, conversation_id, tx.now + 3600)
+    records.add_link(tx, record_id, conversation_id, tx.now + 3600)
     unanswered.add(tx, conversation_id, turn_id)
     jobs.add(tx, conversation_id, "reminder", {"title": word, "body": word, "target": 0}, at=tx.now + 10**9)
     audit.add(

@@ -5,7 +5,7 @@ from frontdesk.engine import staff
 from frontdesk.engine.services.digests import EVERY_SECONDS
 from frontdesk.store import erasure
 from frontdesk.testing.script import Fail, Script
-from frontdesk.testing.simulator.faults import Drop
+from frontdesk.testing.simulator.service import Drop
 from tests.care.visitors import Visitor
 from tests.engine import rosa
 from tests.fixtures import OPENAI

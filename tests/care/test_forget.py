@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from frontdesk.store import accounts, erasure, lookup, people, schema
+from frontdesk.store import accounts, erasure, people, schema
 from frontdesk.testing.script import Call, Script
 from tests.care.filled import ANA, BEN, command, everything, files_in, fill
 from tests.engine import rosa
@@ -100,7 +100,9 @@ async def test_a_person_is_found_by_what_an_operator_has(open_rig, database_url,
     booking = (await rig.records(rosa.Booking))[0]
 
     async def found(given):
-        return [(match.person.id, bool(match.guess)) for match in await store.read(lookup.find, given)]
+        return [
+            (match.person.id, bool(match.guess)) for match in await store.read(erasure.find_people, given)
+        ]
 
     console = f"{rig.url}/console/conversations/{ana.id}"
     for given in (ANA, f" +{ANA} ", "001 555 010 0001", f"whatsapp:+{ANA}", ana.id, console, booking.id):
@@ -120,7 +122,7 @@ async def test_a_person_is_found_by_what_an_operator_has(open_rig, database_url,
 async def test_a_member_loses_their_account_and_staff_keep_theirs(store, role, kept):
     account = await store.write(accounts.add, "default", "ana@example.org", role, None, None)
     await store.write(people.identify, "default", account.sender)
-    [match] = await store.read(lookup.find, "ANA@example.org")
+    [match] = await store.read(erasure.find_people, "ANA@example.org")
 
     await erasure.forget(store, match.person.id, "a test")
 

@@ -13,7 +13,7 @@ from frontdesk import Assistant, Turn
 from frontdesk.testing import ServerProcess
 from frontdesk.testing.script import Call, Fail, Script
 from frontdesk.testing.simulator import Simulator
-from frontdesk.web import monitoring
+from frontdesk.web import app
 from tests.engine import rosa
 from tests.fixtures import OPENAI
 
@@ -161,7 +161,7 @@ async def test_health_fails_while_the_store_can_be_read_but_not_written(open_rig
 
 
 async def test_health_does_not_hang_with_the_store(open_rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(monitoring, "_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(app, "_PATIENCE_SECONDS", 0.1)
     rig = await open_rig(rosa.assistant)
     other = sqlite3.connect(tmp_path / "data" / "frontdesk.db")
     other.execute("BEGIN IMMEDIATE")

@@ -8,7 +8,7 @@ from frontdesk import Assistant, Record, Settings, Turn
 from frontdesk.config import load_config
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.setup import overrides
-from frontdesk.store import accounts, activity, counters, knowledge
+from frontdesk.store import accounts, counters, knowledge
 from frontdesk.testing.process import ServerProcess, write_config
 from frontdesk.testing.simulator import Simulator
 from frontdesk.testing.simulator.embeddings import Embeddings
@@ -127,7 +127,7 @@ async def test_everything_follows_a_new_assistant_channel_and_workspace(site):
         assert await site.say("intake", "ben", "tea") == "Got it 2"
         assert (await desk.store.read(accounts.find, "boss@example.org")).workspace == "south"
         assert "hours.md" in await sources(desk, "south", "intake")
-        day = activity.day(desk.clock.now())
+        day = counters.day(desk.clock.now())
         assert await desk.store.read(counters.get, "conversations:intake", day) == 4
         stored = await desk.store.read(everything)
     assert [len(stored[table]) for table in ("people", "conversations", "records")] == [2, 2, 5]

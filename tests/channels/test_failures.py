@@ -4,7 +4,7 @@ import pytest
 
 from frontdesk.channels import DownloadError, SendError
 from frontdesk.testing.simulator import Fail
-from frontdesk.testing.simulator.files import Files
+from frontdesk.testing.simulator.provider import Files
 from tests.whatsapp.shop import shop
 
 TYPES = ["messenger", "whatsapp", "kapso", "telegram"]

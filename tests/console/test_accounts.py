@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from frontdesk import Assistant, FrontdeskError, Record, Turn, open_owner
-from frontdesk.admin import accounts, passwords
+from frontdesk.admin import accounts
 from frontdesk.store.accounts import named
 
 PASSWORD = "año de nieves 77"
@@ -30,7 +30,7 @@ async def rig(open_rig):
 
 
 async def add(rig, email="ana@example.org"):
-    hashed = await passwords.hash_new(PASSWORD)
+    hashed = await accounts.hash_password(PASSWORD)
     return await rig.desk.store.write(accounts.add, "default", email, "member", "", hashed, by="test")
 
 

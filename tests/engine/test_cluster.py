@@ -15,7 +15,6 @@ from frontdesk.channels import Pacer, Rate
 from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
-from frontdesk.core.work import Wake, Work
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.dispatch import worker
 from frontdesk.engine.dispatch.cluster import ClusterDispatcher
@@ -24,7 +23,7 @@ from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.store import backlog, cluster, connections, counters, facts
 from frontdesk.store.backup import back_up, restore
 from frontdesk.store.database import Store, StoreError
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, Wake, Work
 from frontdesk.testing.script import Say, Script
 from frontdesk.testing.simulator import Fail
 from tests.databases import new_postgres

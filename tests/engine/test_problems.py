@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 
 from frontdesk.admin.doctor import Doctor
-from frontdesk.engine.staff import triage
+from frontdesk.engine import staff
 from frontdesk.store import problems
 from frontdesk.testing.script import Fail, Script
 from tests.engine import rosa
@@ -92,7 +92,7 @@ async def test_a_reply_that_is_given_up_on_is_a_problem_until_staff_see_to_it(ri
     for message in await rig.transcript("ana"):
         if message.status == "failed":
             assert await open_problems(rig)
-            await rig.desk.store.write(triage.dismiss, id, message.id)
+            await rig.desk.store.write(staff.dismiss, id, message.id)
             await rig.settle()
     assert await open_problems(rig) == []
 

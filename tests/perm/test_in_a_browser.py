@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from frontdesk.admin import passwords
+from frontdesk.admin import accounts
 from frontdesk.testing.script import Call, Script
 from tests.browser.chatting import say
 from tests.browser.conftest import console, open_page  # noqa: F401
@@ -28,7 +28,7 @@ def retell(request):
 async def test_a_member_asks_what_is_due_and_another_gets_none_of_it(open_firm, open_page, model):  # noqa: F811
     firm = await open_firm(model=model)
     firm.rig.sim.model.script = Script(then=retell)
-    hashed = await passwords.hash_new(PASSWORD)
+    hashed = await accounts.hash_password(PASSWORD)
     everyone = "|".join(case.employer_name for case in firm.samples)
 
     for name, cases, expected in (("kim", firm.samples, DUE_SOON), ("lee", (), [])):

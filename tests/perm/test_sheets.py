@@ -14,8 +14,7 @@ from frontdesk import TableError
 from frontdesk.assistants.perm.case import REQUIRED
 from frontdesk.assistants.perm.rules import Facts
 from frontdesk.assistants.perm.sheets import read_cases
-from frontdesk.assistants.perm.sheets.columns import match_headings
-from frontdesk.assistants.perm.sheets.vocabulary import vocabulary, words
+from frontdesk.assistants.perm.sheets.columns import match_headings, vocabulary, words
 
 
 def read(*rows, **options):

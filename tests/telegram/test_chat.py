@@ -4,10 +4,10 @@ from structlog.testing import capture_logs
 
 from frontdesk import Choice
 from frontdesk.channels import Outgoing
-from frontdesk.channels.telegram.render import render
+from frontdesk.channels.telegram import render
 from frontdesk.store import media
 from frontdesk.testing.simulator import Fail
-from frontdesk.testing.simulator.telegram.rules import as_shown
+from frontdesk.testing.simulator.telegram import as_shown
 from tests.fixtures import photo
 from tests.whatsapp.shop import shop
 

@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 from frontdesk import FrontdeskError
 from frontdesk.cli import app
-from frontdesk.testing.conversations.matching import matches
-from frontdesk.testing.conversations.steps import read_action
+from frontdesk.testing.conversations.expect import matches
+from frontdesk.testing.conversations.files import read_action
 from frontdesk.testing.script import Script
 from frontdesk.testing.simulator import Simulator
 

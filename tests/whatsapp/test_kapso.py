@@ -120,7 +120,7 @@ async def test_a_list_that_fails_holds_nothing_up_and_loses_nothing(rig):
 
 
 async def test_a_backlog_too_long_for_one_poll_is_finished_by_the_next(rig, monkeypatch):
-    monkeypatch.setattr("frontdesk.channels.kapso.listing._MOST_PAGES", 1)
+    monkeypatch.setattr("frontdesk.channels.kapso._MOST_PAGES", 1)
     for number in range(101):
         rig.sim.kapso.text(BUDI, str(number))
     rig.clock.advance(3600)

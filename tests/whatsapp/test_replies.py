@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from frontdesk import Choice
 from frontdesk.channels import Outgoing
-from frontdesk.channels.whatsapp.render import render
+from frontdesk.channels.whatsapp.number import render
 from frontdesk.core.texts import escape
 from frontdesk.testing.simulator.whatsapp.events import id_of
 from frontdesk.testing.simulator.whatsapp.rules import as_shown

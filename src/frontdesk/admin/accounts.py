@@ -1,6 +1,11 @@
-"""Managing accounts, from the command line or the console. Each change is a store operation, and is audited."""
+"""Managing accounts and their passwords, from the command line or the console. Each change is audited."""
 
+import asyncio
 import re
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+from pwdlib import PasswordHash
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.store import accounts, audit
@@ -9,6 +14,13 @@ from frontdesk.store.transaction import Transaction
 
 _EMAIL = re.compile(r"[^@\s<>,;]{1,64}@[^@\s<>,;]{1,190}")
 _LONGEST_NAME = 100
+
+SHORTEST_PASSWORD = 10
+_LONGEST_PASSWORD = 1024
+
+_hasher = PasswordHash.recommended()
+# A hash takes 64 MB, so a crowd at the sign-in page forms a queue.
+_thread = ThreadPoolExecutor(1, "passwords")
 
 
 def check_email(email: str) -> None:
@@ -40,3 +52,24 @@ def set_role(tx: Transaction, account: Account, role: Role, *, by: str) -> None:
 def remove(tx: Transaction, account: Account, *, by: str) -> None:
     accounts.remove(tx, account)
     audit.add(tx, account.workspace, by, f"removed the {account.role}", account.email)
+
+
+async def hash_password(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= _LONGEST_PASSWORD:
+        raise FrontdeskError(
+            f"A password needs at least {SHORTEST_PASSWORD} characters, and at most {_LONGEST_PASSWORD}."
+        )
+    return await asyncio.wrap_future(_thread.submit(_hasher.hash, _normal(password)))
+
+
+async def is_right_password(password: str, stored: str | None) -> bool:
+    """Takes as long with nothing stored, so that the time does not tell who has an account."""
+    if stored is None:
+        await hash_password("x" * SHORTEST_PASSWORD)
+        return False
+    return await asyncio.wrap_future(_thread.submit(_hasher.verify, _normal(password), stored))
+
+
+def _normal(password: str) -> str:
+    """Keyboards differ in how they encode an accent."""
+    return unicodedata.normalize("NFKC", password)

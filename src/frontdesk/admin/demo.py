@@ -13,7 +13,6 @@ from frontdesk.engine.desk import Desk
 from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.engine.setup.deployment import Line, installed_assistants
-from frontdesk.engine.staff import triage
 from frontdesk.store import accounts, facts, people, sessions
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
@@ -95,6 +94,6 @@ async def _add(desk: Desk, line: Line, sample: Sample) -> None:
         await chat.send(Content(text=text))
         await chat.answered(conversation.id)
     if sample.staff_note:
-        await desk.store.write(triage.add_note, conversation.id, sample.staff_note, _EMAIL)
+        await desk.store.write(staff.add_note, conversation.id, sample.staff_note, _EMAIL)
     if sample.staff_reply:
         await desk.store.write(staff.reply, line, conversation.id, sample.staff_reply, _EMAIL)

@@ -23,7 +23,7 @@ from frontdesk.engine.services.failures import error_location
 from frontdesk.engine.setup.deployment import Deployment, build_channel
 from frontdesk.store import problems
 from frontdesk.store.database import Store
-from frontdesk.store.inspection import inspect_database, peek, require_writable
+from frontdesk.store.migrate import inspect_database, peek, require_writable
 
 _SECRET_VARIABLES = ("KEY", "TOKEN", "SECRET", "PASSWORD")
 _SHORTEST_SECRET = 4
@@ -128,7 +128,7 @@ class Doctor:
         return f"{deployment.title}, in guided mode{hint}"
 
     async def _model(self, name: str, deployment: Deployment) -> str:
-        from frontdesk.llm.probe import probe
+        from frontdesk.llm.chain import probe
 
         config = deployment.config
         with self._config.named_in_errors(f"assistants.{deployment.name}.model"):

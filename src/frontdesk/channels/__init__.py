@@ -1,6 +1,5 @@
 """One module per channel: verify, parse, render, send. A channel of your own needs only these names."""
 
-from frontdesk.channels.attachments import about, kind_of_file, listed
 from frontdesk.channels.base import (
     BaseUrl,
     Channel,
@@ -10,14 +9,24 @@ from frontdesk.channels.base import (
     Polled,
     Secret,
     SendError,
+    Template,
     advising,
 )
-from frontdesk.channels.choices import as_buttons, numbered
 from frontdesk.channels.http import Download, DownloadError, Http, Reply, hosted_by
-from frontdesk.channels.markup import Style, length, render_markdown, split_text
+from frontdesk.channels.markup import Style, as_buttons, length, numbered, render_markdown, split_text
 from frontdesk.channels.pacing import Pacer, Rate
-from frontdesk.channels.payloads import Payload, Timestamp, each, matches, parse_json, plain_values, signature
-from frontdesk.channels.templates import Template
+from frontdesk.channels.payloads import (
+    Payload,
+    Timestamp,
+    about,
+    each,
+    kind_of_file,
+    listed,
+    matches,
+    parse_json,
+    plain_values,
+    signature,
+)
 from frontdesk.core.clock import DAY, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.events import (

@@ -1,7 +1,7 @@
 """Markdown as each channel can show it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -11,11 +11,16 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 
+from frontdesk.core.ids import digest
+from frontdesk.core.messages import Choice
+
 # Stars in a sum, a size or a dialling code: 20*30*40, (2+3)*4, 2**10, *123*4#.
 _STARS_AS_SIGNS = re.compile(r"(?<=[A-Za-z0-9)%\"'])\*(?=[A-Za-z0-9($#])|(?<=\d)\*+(?=\d)")
 _MARKS_BEFORE_A_WORD = re.compile(r"[*_~]+(?=[A-Za-z0-9])")
 _UNFINISHED_URL = re.compile(r"://[!#-'*-;=?-~]*\Z")
 _LONGEST_URL = 500
+
+_SHORTENED = "sha256:"
 
 
 def _marks_that_are_text(state: StateInline, silent: bool) -> bool:
@@ -175,3 +180,40 @@ def _is_inside_a_word(node: SyntaxTreeNode) -> bool:
     """There the app would show the marks themselves."""
     before, after = node.previous_sibling, node.next_sibling
     return bool((before and before.content[-1:].isalnum()) or (after and after.content[:1].isalnum()))
+
+
+def numbered(choices: Sequence[Choice]) -> str:
+    """Choices as text, for when they do not fit the channel's buttons."""
+    return "\n".join(f"{number}. {choice.label}" for number, choice in enumerate(choices, 1))
+
+
+def as_buttons(
+    choices: Sequence[Choice], *, most: int, label_length: int, id_bytes: int
+) -> tuple[str, list[Choice]]:
+    """Plain text to add to the message, and buttons within a provider's limits.
+
+    Labels that do not fit are listed in the text, and the buttons show their numbers. An id that does not fit
+    gets a stand-in of 39 bytes, which the inbox turns back when it is tapped.
+    """
+    fit = len(choices) <= most and all(0 < length(each.label.strip()) <= label_length for each in choices)
+    buttons = [
+        Choice(
+            each.id if 0 < len(each.id.encode()) <= id_bytes else _stand_in(each.id),
+            each.label.strip() if fit else str(number),
+        )
+        for number, each in enumerate(choices[:most], 1)
+    ]
+    return "" if fit else f"\n\n{numbered(choices)}", buttons
+
+
+def is_stand_in(picked: str | None) -> bool:
+    return picked is not None and picked.startswith(_SHORTENED)
+
+
+def stood_for(picked: str | None, offered: Iterable[Choice]) -> str | None:
+    """The whole id. If it is not found the stand-in stays, like any button that is out of date."""
+    return next((each.id for each in offered if _stand_in(each.id) == picked), picked)
+
+
+def _stand_in(id: str) -> str:
+    return f"{_SHORTENED}{digest(id)[:32]}"

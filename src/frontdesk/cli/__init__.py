@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 import typer
 
-from frontdesk.cli import account, chat, data, doctor, export, init, knowledge, serve, test
+from frontdesk.cli import account, conversations, data, knowledge, serve, setup
 from frontdesk.core.errors import FrontdeskError
 
 app = typer.Typer(
@@ -18,13 +18,13 @@ app = typer.Typer(
     rich_markup_mode=None,  # Loading Rich would double the time that `--help` takes.
 )
 app.command()(serve.demo)
-app.command()(init.init)
+app.command()(setup.init)
 app.command()(serve.serve)
 app.command()(serve.worker)
-app.command()(chat.chat)
-app.command()(test.test)
-app.command()(doctor.doctor)
-app.command()(export.export)
+app.command()(conversations.chat)
+app.command()(conversations.test)
+app.command()(setup.doctor)
+app.command()(data.export)
 app.command()(data.backup)
 app.command()(data.restore)
 app.command()(data.forget)

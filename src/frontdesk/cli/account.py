@@ -109,13 +109,13 @@ def _workspace(path: Path | None, given: str | None) -> str:
 
 def _ask_for_password() -> str:
     """Returns its hash."""
-    from frontdesk.admin import passwords
+    from frontdesk.admin import accounts
 
     if sys.stdin.isatty():
         typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True)
     else:
         typed = sys.stdin.readline().rstrip("\r\n")
-    return run(passwords.hash_new(typed))
+    return run(accounts.hash_password(typed))
 
 
 def _write(path: Path | None, operation: Callable[["Transaction"], T]) -> T:

@@ -1,4 +1,4 @@
-"""`frontdesk backup`, `restore`, `forget` and `rename`."""
+"""`frontdesk export`, `backup`, `restore`, `forget` and `rename`."""
 
 import signal
 import sys
@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from frontdesk.cli.common import ConfigFile, run
+from frontdesk.cli.common import AssistantName, ConfigFile, run
 
 if TYPE_CHECKING:
     from frontdesk.store.backup import Contents
     from frontdesk.store.carry_over import Carried
     from frontdesk.store.database import Store
-    from frontdesk.store.lookup import Match
+    from frontdesk.store.erasure import Candidate
 
 _SHOWN = {
     "conversations": "conversation",
@@ -80,16 +80,16 @@ def forget(
 ) -> None:
     """Remove a person for good. That takes their messages, records, history, traces, media and links."""
     from frontdesk.core.errors import FrontdeskError
-    from frontdesk.store import erasure, lookup
+    from frontdesk.store import erasure
     from frontdesk.store.audit import COMMAND_LINE
     from frontdesk.store.scratch import remove_leftovers
 
-    async def find() -> tuple["Match", dict[str, int]]:
+    async def find() -> tuple["Candidate", dict[str, int]]:
         async with _store(config) as store:
             remove_leftovers(
                 store.engine, store.data_dir
             )  # They may be the only place that holds this person.
-            match await store.read(lookup.find, person):
+            match await store.read(erasure.find_people, person):
                 case []:
                     raise FrontdeskError(f"Nobody is known as {person!r}.")
                 case [one] if not (yes and one.guess):
@@ -201,9 +201,28 @@ def _counted(rows: Mapping[str, int]) -> str:
     return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n) or "no conversations"
 
 
-def _describe(match: "Match") -> str:
+def _describe(match: "Candidate") -> str:
     person = match.person
     who = ", ".join(filter(None, (person.name, person.phone, person.email))) or "no name"
     printable = "".join(filter(str.isprintable, who))  # They chose their name, and this is a terminal.
     where = f"on {', '.join(match.channels) or 'no channel'}, in the workspace {match.workspace!r}"
     return f"{person.id}  {printable}, {where}" + (f" ({match.guess})" if match.guess else "")
+
+
+def export(
+    name: AssistantName,
+    format: Annotated[Literal["csv", "json", "geojson"], typer.Option(case_sensitive=False)] = "csv",
+    config: ConfigFile = None,
+) -> None:
+    """Write an assistant's records to standard output."""
+    from frontdesk.admin.export import Row, render, rows
+    from frontdesk.engine.setup.deployment import Deployment, only_assistant
+    from frontdesk.store.database import Store
+
+    site, name = only_assistant(config, name)
+
+    async def read() -> list[Row]:
+        async with Store(site.data_dir, site.database_url) as store:
+            return await store.read(rows, Deployment(name, site))
+
+    sys.stdout.buffer.writelines(render(run(read()), format))

@@ -1,6 +1,9 @@
 """Errors that people and models are meant to read."""
 
-from typing import TYPE_CHECKING
+import shlex
+import sys
+from importlib.metadata import distribution
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -27,3 +30,13 @@ def explain(error: "ValidationError", *, within: tuple[str, ...] = ()) -> str:
         reason = reasons.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         lines.append(f"{place}: {reason}" if place else reason)
     return "\n".join(lines)
+
+
+def install_command(extra: Literal["documents", "postgres"]) -> str:
+    """Names the extra's own packages: on a public index, `frontdesk[extra]` would be somebody else's project."""
+    installed = distribution("frontdesk")
+    listed = (line.partition(";") for line in installed.requires or ())
+    packages = [package.strip() for package, _, marker in listed if extra in marker]
+    if (installed.read_text("INSTALLER") or "").strip() == "uv":  # Its environments have no pip.
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *packages])
+    return shlex.join([sys.executable, "-m", "pip", "install", *packages])

@@ -12,7 +12,6 @@ import structlog
 from frontdesk.config import Config
 from frontdesk.core.clock import HOUR, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
-from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Dispatcher, LocalDispatcher
 from frontdesk.engine.inbound.polling import Poller, register
 from frontdesk.engine.jobs import geocoding
@@ -29,7 +28,7 @@ from frontdesk.store.connections import sole_server
 from frontdesk.store.database import Store
 from frontdesk.store.retention import prune
 from frontdesk.store.scratch import remove_leftovers
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Lane, Transaction, Work
 
 if TYPE_CHECKING:
     from frontdesk.engine.services.metrics import Metrics

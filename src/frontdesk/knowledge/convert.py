@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
 from frontdesk.core.confined import OUT_OF_MEMORY, TOO_DEEP, Declined, confined
-from frontdesk.core.extras import install_command
+from frontdesk.core.errors import install_command
 from frontdesk.core.tables import TableError, decode
 from frontdesk.core.workbooks import check_unpacked_size
 from frontdesk.knowledge.document import SUFFIXES, Block, Document, Unreadable, check_size

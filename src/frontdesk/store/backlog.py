@@ -5,10 +5,9 @@ from typing import get_args
 
 from sqlalchemy import Select, bindparam, case, func, literal, select, union_all, update
 
-from frontdesk.core.work import Lane, Wake, Work
 from frontdesk.store.conversations import Route
 from frontdesk.store.schema import conversations, jobs, messages, timers
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Lane, Transaction, Wake, Work
 
 _CLOCK_SKEW = 10
 _c = conversations.c

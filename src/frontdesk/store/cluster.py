@@ -7,9 +7,8 @@ from procrastinate.schema import SchemaManager
 from sqlalchemy import text
 
 from frontdesk.core.errors import ConfigError
-from frontdesk.core.work import Work
 from frontdesk.store.connections import lock_schema
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, Work
 
 CHANNEL = "frontdesk"
 

@@ -11,8 +11,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from frontdesk.core.errors import ConfigError, FrontdeskError
-from frontdesk.core.extras import install_command
+from frontdesk.core.errors import ConfigError, FrontdeskError, install_command
 
 CONNECT_SECONDS = 5
 _BUSY_SECONDS = 5

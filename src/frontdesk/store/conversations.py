@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, case, false, insert, select, update
 
 from frontdesk.core.ids import new_id
 from frontdesk.core.state import State
-from frontdesk.store import activity
+from frontdesk.store import counters
 from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import conversations, messages
 from frontdesk.store.transaction import Transaction, quick
@@ -174,7 +174,7 @@ def ensure(tx: Transaction, route: Route, person_id: str, address: str) -> Conve
         created_at=tx.now,
         updated_at=tx.now,
     )
-    activity.count(tx, "conversations", route.assistant)
+    counters.count_today(tx, "conversations", route.assistant)
     return ensure(tx, route, person_id, address)
 
 

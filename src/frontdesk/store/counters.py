@@ -1,11 +1,19 @@
-"""Totals per period, such as a day's spending. Safe to raise from several processes."""
+"""Totals per period (UTC), such as a day's spending, so that no chart has to read the messages.
+
+They are safe to raise from several processes.
+"""
 
 import time
+from bisect import bisect_right
+from collections.abc import Collection
+from functools import lru_cache
 
 from sqlalchemy import bindparam, select, text
 
+from frontdesk.core.clock import DAY
 from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import counters
+from frontdesk.store.schema import counters as table
 from frontdesk.store.transaction import Transaction
 
 _UPSERT = (
@@ -19,6 +27,9 @@ _GET = Prepared(
         counters.c.name == bindparam("name"), counters.c.period == bindparam("period")
     )
 )
+
+REPLY_SECONDS = (2, 5, 15)
+"""Replies are counted in bands that end here, and in one beyond."""
 
 
 def minute(at: float) -> str:
@@ -53,3 +64,26 @@ def get_tallied(tx: Transaction, name: str, period: str) -> float:
     if (value := tx.counted.get((name, period))) is None:
         value = tx.counted[name, period] = get(tx, name, period)
     return value + tx.tallies.get((name, period), 0)
+
+
+def day(at: float) -> str:
+    return _date(at // DAY)
+
+
+@lru_cache(2)
+def _date(days: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(days * DAY))
+
+
+def count_today(tx: Transaction, what: str, assistant: str) -> None:
+    tally(tx, f"{what}:{assistant}", day(tx.now), 1)
+
+
+def count_reply(tx: Transaction, assistant: str, seconds: float) -> None:
+    count_today(tx, f"replies_{bisect_right(REPLY_SECONDS, seconds)}", assistant)
+
+
+def since(tx: Transaction, names: Collection[str], period: str) -> dict[tuple[str, str], float]:
+    """By counter and period."""
+    rows = tx.run(select(table).where(table.c.name.in_(names), table.c.period >= period))
+    return {(row.name, row.period): row.value for row in rows}

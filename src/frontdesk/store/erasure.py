@@ -1,4 +1,7 @@
-"""Removing a person. A table is theirs by the names of its columns, so a new table is covered without being listed."""
+"""Finding a person from whatever an operator was given, and removing them.
+
+A table is theirs by the names of its columns, so a new table is covered without being listed.
+"""
 
 import asyncio
 import re
@@ -6,11 +9,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Table, bindparam, delete, func, or_, select, text, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    or_,
+    select,
+    text,
+    update,
+)
 
 from frontdesk.core.clock import HOUR, MINUTE
+from frontdesk.core.messages import Person
 from frontdesk.store import audit as trail
 from frontdesk.store import forgotten, media, schema
+from frontdesk.store import people as persons
 from frontdesk.store.database import Store
 from frontdesk.store.schema import (
     accounts,
@@ -25,6 +42,8 @@ from frontdesk.store.schema import (
 from frontdesk.store.traces import BROUGHT
 from frontdesk.store.transaction import Transaction
 
+_PHONE = re.compile(r"\+?[\d ().-]{7,}")
+
 _LINKS = {
     "record_id": records,
     "message_id": messages,
@@ -37,6 +56,61 @@ _LINKS = {
 _LAST = (records, messages, conversations, accounts, aliases, people)
 _MERGED_PAGES = 200
 _NOBODY = "a forgotten person"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    person: Person
+    workspace: str
+    channels: list[str]
+    guess: str | None
+    """Why it may be them, if what was given is not exactly an id of theirs."""
+
+
+def find_people(tx: Transaction, given: str) -> list[Candidate]:
+    """Those who have it as an id. If nobody does, those whose number ends with it or whose records hold it."""
+    given = given.strip().replace("\0", "")
+    digits = re.sub(r"\D", "", given).lstrip("0") if _PHONE.fullmatch(given) else ""
+    found: dict[str, str | None] = {
+        id: None for each in _exact(given, digits) for id in tx.run(each).scalars()
+    }
+    if not found:
+        found = dict(_guesses(tx, given, digits if len(digits) >= 7 else ""))
+    return [_match(tx, id, guess) for id, guess in found.items()]
+
+
+def _exact(given: str, digits: str) -> Iterator[Select[str]]:
+    c, last = conversations.c, given.rstrip("/").rpartition("/")[2]  # A console address ends with an id.
+    yield select(people.c.id).where((people.c.id == last) | (func.lower(people.c.email) == given.lower()))
+    yield select(c.person_id).where((c.id == last) | (c.address == given))
+    yield select(records.c.owner).join(people, people.c.id == records.c.owner).where(records.c.id == last)
+    for id in filter(None, (given, digits and f"+{digits}")):
+        ends = func.substr(aliases.c.alias, func.length(aliases.c.alias) - len(id)) == f":{id}"
+        yield select(aliases.c.person_id).where((aliases.c.alias == id) | ends)
+    if digits:
+        yield select(people.c.id).where(people.c.phone == f"+{digits}")
+
+
+def _guesses(tx: Transaction, given: str, digits: str) -> Iterator[tuple[str, str]]:
+    owned = select(records.c.owner, records.c.data).join(people, people.c.id == records.c.owner)
+    if digits:
+        for id in tx.run(select(people.c.id).where(people.c.phone.endswith(digits))).scalars():
+            yield id, "their number ends that way"
+        # As it was typed into a form: with any separators, and perhaps without the country.
+        pattern = re.compile(r"[ ().-]*".join(digits[-9:]) + r"(?!\d)")
+    elif "@" in given:
+        pattern = re.compile(rf"(?<![\w.+-]){re.escape(given)}(?!\.?\w)", re.IGNORECASE)
+    else:
+        return
+    for owner, data in tx.run(owned.execution_options(yield_per=1000)):
+        if pattern.search(data):
+            yield owner, "one of their records holds it"
+
+
+def _match(tx: Transaction, id: str, guess: str | None) -> Candidate:
+    workspace = tx.run(select(people.c.workspace).where(people.c.id == id)).scalar_one()
+    channels = tx.run(select(conversations.c.channel).where(conversations.c.person_id == id)).scalars()
+    return Candidate(persons.get(tx, id), workspace, sorted(channels), guess)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,12 @@
 """The transcript, and the customer's messages that wait in it for a turn."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import Select, bindparam, insert, select, update
 
 from frontdesk.core.messages import IN_DOUBT, NEVER_SENT, Content, Message, Role, Status
 from frontdesk.store import search
@@ -235,3 +235,35 @@ def history(
     """The last `limit` messages in a range of ids, without notes and those that are retracted or waiting."""
     rows = _SAID_THROUGH.rows(tx, conversation=conversation_id, limit=limit, after=after, through=through)
     return History(rows[::-1])
+
+
+class MessageInTurn(NamedTuple):
+    message: Message
+    turn_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    said: list[MessageInTurn]
+    has_earlier: bool
+    has_later: bool
+
+
+def excerpt(tx: Transaction, conversation_id: str, size: int, around: int | None) -> Excerpt:
+    """The last `size` messages or, with an id, that many on each side of it."""
+    own = _own(conversation_id).limit(size + 1)
+    earlier = _read(tx, (own if around is None else own.where(_m.id <= around)).order_by(_m.id.desc()))
+    later = [] if around is None else _read(tx, own.where(_m.id > around).order_by(_m.id))
+    return Excerpt([*reversed(earlier[:size]), *later[:size]], len(earlier) > size, len(later) > size)
+
+
+def of_turns(tx: Transaction, conversation_id: str, turn_ids: Collection[str]) -> list[MessageInTurn]:
+    return _read(tx, _own(conversation_id).where(_m.turn_id.in_(turn_ids)).order_by(_m.id))
+
+
+def _own(conversation_id: str) -> Select[*tuple[object, ...]]:
+    return select(*COLUMNS, _m.turn_id).where(_m.conversation_id == conversation_id)
+
+
+def _read(tx: Transaction, statement: Select[*tuple[object, ...]]) -> list[MessageInTurn]:
+    return [MessageInTurn(from_row(row[:-1]), row.turn_id) for row in tx.run(statement)]

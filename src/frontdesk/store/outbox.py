@@ -12,11 +12,10 @@ from dataclasses import dataclass, replace
 from sqlalchemy import bindparam, exists, null, select, update
 
 from frontdesk.core.messages import Content, Message, Role, Status
-from frontdesk.core.work import Lane
 from frontdesk.store.messages import COLUMNS, IN_CONVERSATION, add, change, from_row
 from frontdesk.store.prepared import Prepared, Values
 from frontdesk.store.schema import messages
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Lane, Transaction
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""Records: validated JSON with an owner, a version, a history and indexes."""
+"""Records: validated JSON with an owner, a version, a history, indexes and private links."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
+from frontdesk.core.ids import digest, new_link_token
 from frontdesk.core.records import KEY_FORMAT, Condition, Query, R, Record
 from frontdesk.core.staging import Change
 from frontdesk.store import facts
@@ -227,3 +228,23 @@ def _delete(tx: Transaction, record: Record, actor: str) -> None:
 
 def _batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def add_link(tx: Transaction, record_id: str, conversation_id: str, expires_at: float) -> str:
+    token = new_link_token()
+    row = {"record_id": record_id, "conversation_id": conversation_id, "expires_at": expires_at}
+    tx.run(insert(links), token_hash=digest(token), **row)
+    return token
+
+
+def find_link(tx: Transaction, token: str) -> tuple[str, str, str] | None:
+    """The conversation, record kind and record id behind a token that is still good."""
+    alive = (
+        select(links.c.conversation_id, records.c.kind, records.c.id)
+        .join(records, records.c.id == links.c.record_id)
+        .where(
+            links.c.token_hash == digest(token), links.c.expires_at > tx.now, records.c.deleted_at.is_(None)
+        )
+    )
+    row = tx.run(alive).first()
+    return (row.conversation_id, row.kind, row.id) if row else None

@@ -1,18 +1,30 @@
-"""What a store operation is given."""
+"""What a store operation is given, and the work that it can wake."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, Row
 
-from frontdesk.core.work import Lane, Wake, Work
+Lane = Literal["turn", "send", "safety", "job"]
+"""Lanes run side by side, so that neither a slow model nor a stuck reply holds up a safety text or an alert."""
 
 AnyRow = Row[*tuple[Any, ...]]
 Operation = TypeVar("Operation", bound=Callable[..., Any])
 
 QUICK_ALLOWANCE = 100
+
+
+class Work(NamedTuple):
+    lane: Lane
+    id: str
+    """Of the conversation or, in the job lane, of the job."""
+
+
+class Wake(NamedTuple):
+    work: Work
+    at: float
 
 
 @dataclass(slots=True)

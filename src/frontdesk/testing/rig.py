@@ -19,9 +19,8 @@ from frontdesk.store.accounts import Role
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Transaction
-from frontdesk.testing.clock import MovableClock
+from frontdesk.testing.clock import MovableClock, pass_time
 from frontdesk.testing.simulator import Provider, Sent, Simulator
-from frontdesk.testing.waiting import pass_time
 from frontdesk.web.server import Server, address_of, bind
 
 NAME = "assistant"

@@ -1,19 +1,25 @@
-"""The web application of an open desk."""
+"""The web application of an open desk, with its `/healthz` and `/metrics`."""
 
 import asyncio
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
+from frontdesk.channels.payloads import matches
 from frontdesk.engine.desk import Desk
-from frontdesk.store.database import StoreError
-from frontdesk.web import chat, home, monitoring, record_page, widget
+from frontdesk.store import counters
+from frontdesk.store.database import Store, StoreError
+from frontdesk.web import chat, home, record_page, widget
 from frontdesk.web.accounts import pages as account_pages
 from frontdesk.web.addresses import Addresses, LimitAddresses
 from frontdesk.web.console import routes as console
+from frontdesk.web.pages import PRIVATE, DeskOf
 from frontdesk.web.refusals import store_failed
 from frontdesk.web.webhooks import Webhooks
+
+_PATIENCE_SECONDS = 3
 
 
 def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
@@ -42,5 +48,44 @@ def create_worker_app(desk: Desk) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.desk = desk
-    monitoring.install(app, desk)
+    install(app, desk)
     return app
+
+
+def install(app: FastAPI, desk: Desk) -> None:
+    app.add_api_route("/healthz", Health(desk.store).check, methods=["GET", "HEAD"])
+    app.add_api_route("/metrics", metrics)
+
+
+class Health:
+    """Ready means that a message could be stored now. Checks that come together share one write."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._probe: asyncio.Task[StoreError | None] | None = None
+
+    async def check(self) -> Response:
+        if self._probe is None or self._probe.done():
+            self._probe = asyncio.create_task(self._write())
+        probe = self._probe
+        await asyncio.wait([probe], timeout=_PATIENCE_SECONDS)
+        if not probe.done():
+            raise StoreError(f"A write took over {_PATIENCE_SECONDS} s")
+        if error := probe.result():
+            raise error
+        return PlainTextResponse("ok", headers=PRIVATE)
+
+    async def _write(self) -> StoreError | None:
+        try:
+            await self._store.write(counters.add, "health_checks", "ever", 1)
+        except StoreError as error:
+            return error
+        return None
+
+
+async def metrics(desk: DeskOf, request: Request) -> Response:
+    if not (desk.metrics and (token := desk.config.metrics_token)):
+        raise HTTPException(404, "Metrics are off. Set metrics_token to turn them on.")
+    if not matches(request.headers.get("authorization"), f"Bearer {token.get_secret_value()}"):
+        raise HTTPException(401, "The token is missing or wrong.", {"WWW-Authenticate": "Bearer"})
+    return Response(await desk.metrics.scrape(), headers=PRIVATE, media_type="text/plain; version=0.0.4")

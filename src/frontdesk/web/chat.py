@@ -15,10 +15,9 @@ from frontdesk.store import media
 from frontdesk.web import visitors
 from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
 from frontdesk.web.addresses import Addresses
-from frontdesk.web.bodies import capped
 from frontdesk.web.chat_feed import catch_up, feed
-from frontdesk.web.pages import DeskOf, photo, render
-from frontdesk.web.streams import streamed
+from frontdesk.web.pages import DeskOf, photo, render, streamed
+from frontdesk.web.refusals import capped
 
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
 UPLOADS_IN_MEMORY = 2

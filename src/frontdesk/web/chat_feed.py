@@ -11,7 +11,7 @@ from frontdesk.engine.outbox import rendering
 from frontdesk.engine.outbox.rendering import address, caption
 from frontdesk.engine.services.live import Activity
 from frontdesk.store import conversations
-from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event
+from frontdesk.web.pages import KEEP_ALIVE_SECONDS, event
 
 _FRAME_SECONDS = 0.04
 _POLL_SECONDS = 3

@@ -1,12 +1,13 @@
-"""What every page shares."""
+"""What every page shares: headers, templates, photos and server-sent events."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_json
 
 from frontdesk.engine.desk import Desk
 from frontdesk.store import images
@@ -28,6 +29,8 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+KEEP_ALIVE_SECONDS = 15
 
 
 async def _desk(request: Request) -> Desk:
@@ -56,3 +59,12 @@ async def photo(desk: Desk, file: Media | None, side: int = images.LARGEST_SIDE)
             content = await images.as_plain_jpeg(desk.store.data_dir, file.id, side)
             return Response(content, media_type="image/jpeg", headers=PRIVATE)
     raise HTTPException(404, "There is no such photo.")
+
+
+def event(name: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data))
+
+
+def streamed(events: AsyncIterator[bytes]) -> Response:
+    unbuffered = {**PRIVATE, "X-Accel-Buffering": "no"}  # nginx would hold them back.
+    return StreamingResponse(events, media_type="text/event-stream", headers=unbuffered)

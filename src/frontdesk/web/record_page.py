@@ -10,7 +10,7 @@ from frontdesk.core.turn import Turn
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.turn.attempt import new_turn
-from frontdesk.store import conversations, links, media, people
+from frontdesk.store import conversations, media, people, records
 from frontdesk.web.console.formats import plain
 from frontdesk.web.pages import DeskOf, photo, render
 
@@ -40,7 +40,7 @@ async def show_photo(desk: DeskOf, token: str, media_id: str) -> Response:
 
 
 async def _open(desk: Desk, token: str) -> tuple[Turn, Page] | None:
-    if (link := await desk.store.read(links.resolve, token)) is None:
+    if (link := await desk.store.read(records.find_link, token)) is None:
         return None
     conversation_id, kind, record_id = link
     conversation = await desk.store.read(conversations.get, conversation_id)

@@ -13,8 +13,7 @@ from frontdesk.engine.inbound.polling import acknowledge
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.store.database import StoreError
 from frontdesk.web.addresses import Addresses
-from frontdesk.web.bodies import capped
-from frontdesk.web.refusals import refused, store_failed
+from frontdesk.web.refusals import capped, refused, store_failed
 
 MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
 """The most that Meta sends in one body."""

@@ -1,16 +1,21 @@
-"""A member's own pages: their cases, and each one's timeline."""
+"""A member's own pages: their cases, each one's timeline, and importing a file of them."""
 
+import asyncio
 from collections.abc import Iterator
 from datetime import date
 from itertools import pairwise
+from typing import Literal
+
+from pydantic import BaseModel, Field
 
 from frontdesk import Containing, FrontdeskError, humanize, views
 
-from . import ical, upload, wording
-from .case import IDENTIFIERS, Case, searchable
+from . import ical, importing, wording
+from .case import IDENTIFIERS, REQUIRED, Case, searchable
 from .portfolio import Filters
 from .rules import Deadline, Facts, label
 from .rules.days import written
+from .sheets import FIELDS, read_cases
 
 _SOON_DAYS = 30
 _DUE = {
@@ -29,6 +34,51 @@ _FIRST_FIELDS = {
 _NAMES = list(Facts.model_fields)
 _BOUNDS = pairwise([*map(_NAMES.index, _FIRST_FIELDS.values()), len(_NAMES)])
 FORM = {heading: _NAMES[start:end] for heading, (start, end) in zip(_FIRST_FIELDS, _BOUNDS, strict=True)}
+
+
+class ImportOptions(BaseModel):
+    date_order: Literal["month-first", "day-first"] | None = Field(
+        None, description="How to read 03/04/2026. Empty: as in the US, unless the file casts doubt on that."
+    )
+    clear_blanks: bool = Field(False, description="Let an empty cell erase the stored value.")
+    add_deleted: bool = Field(False, description="Add cases that you deleted, if the file still has them.")
+
+
+async def _import(viewer: views.Viewer, upload: views.Upload) -> views.Preview:
+    stored, options = await viewer.records.find(Case), upload.options
+    deleted = [] if options.add_deleted else await viewer.records.deleted(Case)
+
+    def stage() -> views.Preview:
+        reading = read_cases(
+            upload.content,
+            required=REQUIRED,
+            columns=upload.columns,
+            date_order=options.date_order,
+            today=viewer.now.date(),
+        )
+        planned = importing.preview(reading, stored, deleted, clear_blanks=options.clear_blanks)
+        if not planned.faults:
+            importing.apply(planned, viewer.records)
+        return views.Preview(
+            faults=list(map(str, planned.faults)),
+            warnings=list(map(str, planned.warnings)),
+            left_out=list(map(str, planned.left_out)),
+            unchanged=planned.unchanged,
+            columns={column.heading: column.field for column in reading.columns},
+        )
+
+    return await asyncio.to_thread(stage)
+
+
+IMPORT = views.Import(
+    run=_import,
+    options=ImportOptions,
+    fields={
+        name: humanize(", ".join(wording.name_of(part) for part in target if part))
+        for name, target in FIELDS.items()
+    },
+    hint="CSV, Excel or JSON, up to 50 MB. Each row needs an employer and a job title.",
+)
 
 
 def _distance(deadline: Deadline, today: date) -> views.Badge | None:
@@ -152,7 +202,7 @@ CASES = views.View(
     detail=_detail,
     form=FORM,
     check=_check,
-    importer=upload.IMPORT,
+    importer=IMPORT,
     downloads=[
         views.Download(
             "Deadlines, for a calendar",

@@ -3,6 +3,8 @@
 import asyncio
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from html import escape
 from typing import Any
 
 from pydantic import SecretStr, field_validator
@@ -25,14 +27,18 @@ from frontdesk.channels import (
     Part,
     Polled,
     Rate,
+    Reply,
     Secret,
     SendError,
+    Style,
     advising,
+    as_buttons,
     hosted_by,
+    length,
     matches,
+    render_markdown,
+    split_text,
 )
-from frontdesk.channels.telegram.errors import WEBHOOK_IN_THE_WAY, send_error
-from frontdesk.channels.telegram.render import render
 from frontdesk.channels.telegram.updates import KINDS, TAP, message_key, offset_after, read_updates
 
 _LONG_POLL_SECONDS = 10
@@ -40,6 +46,22 @@ _LONG_POLL_SECONDS = 10
 _OFFSET_LASTS = DAY
 """After an idle week Telegram numbers updates from a random start, and an old offset could discard new ones."""
 _TOAST_LENGTH = 100
+
+_HTML = Style(
+    bold="<b>{}</b>",
+    italic="<i>{}</i>",
+    strike="<s>{}</s>",
+    code="<code>{}</code>",
+    escape=partial(escape, quote=False),
+)
+_TEXT_LIMIT = 4096
+_LABEL_LIMIT = 40
+"""Telegram takes longer ones, but a phone cuts them off."""
+
+WEBHOOK_IN_THE_WAY = (
+    "The bot has a webhook, so Telegram refuses to be polled. Set webhook_secret to use a webhook. Or, if no "
+    "other server needs it, remove it: open https://api.telegram.org/botTOKEN/deleteWebhook with your token."
+)
 
 
 class Telegram(Channel):
@@ -161,3 +183,40 @@ class Telegram(Channel):
         if reply.body.get("ok") is True:
             return reply.body.get("result")
         raise send_error(reply, self._token)
+
+
+def render(message: Outgoing) -> list[Part]:
+    listed, buttons = as_buttons(message.choices, most=30, label_length=_LABEL_LIMIT, id_bytes=64)
+    html = render_markdown(message.markdown, _HTML) + _HTML.escape(listed)
+    parts: list[Part]
+    if length(html) <= _TEXT_LIMIT:
+        parts = [{"text": html.strip(), "parse_mode": "HTML"}]
+    else:  # A cut could part a tag from its end, which Telegram refuses, so a long reply goes as plain text.
+        pieces = split_text(render_markdown(message.markdown) + listed, _TEXT_LIMIT)
+        parts = [{"text": piece} for piece in pieces]
+    if buttons:
+        rows = [[{"text": each.label, "callback_data": each.id}] for each in buttons]
+        parts[-1]["reply_markup"] = {"inline_keyboard": rows}
+    # A preview would have Telegram open private links.
+    return [part | {"link_preview_options": {"is_disabled": True}} for part in parts]
+
+
+def send_error(reply: Reply, token: str) -> SendError:
+    description = str(reply.body.get("description")).replace(token, "TOKEN")[:200]
+    message = f"Telegram error {reply.status}: {description}"
+    match reply.body.get("error_code"), reply.body.get("parameters"):
+        case _, {"retry_after": int(seconds) | float(seconds)}:
+            return SendError("retry", message, seconds)
+        case 401 | 404, _:  # A token of the wrong shape gets 404.
+            return SendError("fault", f"{message}: the bot's token is wrong or was revoked")
+        case 409, _ if "webhook" in description.lower():
+            return SendError("fault", WEBHOOK_IN_THE_WAY)
+        case 409, _:
+            return SendError("retry", "Another program is polling this bot. Stop it, or make a second bot.")
+        case int(code), _ if code == 429 or code >= 500:
+            return SendError("retry", message, reply.retry_after)
+        case 400, _ if "temporarily unavailable" in description:  # Said of a file.
+            return SendError("retry", message)
+        case int(), _:  # Such as 403, when this one customer has blocked the bot.
+            return SendError("permanent", message)
+    return reply.unexplained()

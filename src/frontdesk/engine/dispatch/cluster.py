@@ -14,7 +14,6 @@ import structlog
 from procrastinate import App, SyncPsycopgConnector
 from procrastinate.exceptions import ConnectorException
 
-from frontdesk.core.work import Wake, Work
 from frontdesk.engine.dispatch.local import Attempts, LocalDispatcher, Runner
 from frontdesk.engine.dispatch.relay import Relay
 from frontdesk.engine.dispatch.worker import DEAD_AFTER_SECONDS, TASK, Worker
@@ -23,7 +22,7 @@ from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import cluster
 from frontdesk.store.connections import driver_address
 from frontdesk.store.database import Store, StoreError
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, Wake, Work
 
 log = structlog.get_logger()
 

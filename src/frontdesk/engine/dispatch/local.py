@@ -8,10 +8,9 @@ from typing import Protocol
 import structlog
 
 from frontdesk.core.clock import MINUTE, Alarm, Clock
-from frontdesk.core.work import Wake, Work
 from frontdesk.engine.services.failures import backoff, error_location
 from frontdesk.store.database import Observer
-from frontdesk.store.transaction import Transaction
+from frontdesk.store.transaction import Transaction, Wake, Work
 
 log = structlog.get_logger()
 

@@ -13,11 +13,11 @@ from psycopg import AsyncConnection
 from psycopg_pool import AsyncConnectionPool
 
 from frontdesk.core.clock import DAY
-from frontdesk.core.work import Lane, Work
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Runner
 from frontdesk.engine.services.failures import error_location
 from frontdesk.store import silence
 from frontdesk.store.connections import SERVING_LOCK
+from frontdesk.store.transaction import Lane, Work
 
 log = structlog.get_logger()
 

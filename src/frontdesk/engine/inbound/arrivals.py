@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import assert_never
 
-from frontdesk.channels import choices
+from frontdesk.channels import markup
 from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Receipt, Sender, StaffEcho
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role
@@ -105,11 +105,11 @@ class _Batch:
         if not (conversation := self._if_new(event) or self._if_it_fills_a_placeholder(event)):
             return
         content = event.content
-        if choices.is_stand_in(content.picked):
+        if markup.is_stand_in(content.picked):
             offered = (
                 each for said in messages.latest(self.tx, conversation.id, 200) for each in said.choices
             )
-            content = replace(content, picked=choices.stood_for(content.picked, offered))
+            content = replace(content, picked=markup.stood_for(content.picked, offered))
         if event.replies_to and (
             quoted := messages.by_external_id(self.tx, conversation.id, event.replies_to)
         ):

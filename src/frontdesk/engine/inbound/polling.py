@@ -16,7 +16,7 @@ from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.services import Services, problems
 from frontdesk.engine.services.failures import backoff, error_location
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import facts, leases
+from frontdesk.store import facts
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.transaction import Transaction
 
@@ -114,7 +114,7 @@ class Poller:
     async def _hold_lease(self, seconds: float) -> bool:
         store, channel = self._services.store, self._line.channel
         contested = store.shared and channel.polls_alone
-        return not contested or await store.write(leases.hold, f"poll:{channel.name}", self._id, seconds)
+        return not contested or await store.write(facts.hold_lease, f"poll:{channel.name}", self._id, seconds)
 
     def _keep(self, tx: Transaction, polled: Polled) -> None:
         arrivals.accept(tx, self._line, polled.events, None)

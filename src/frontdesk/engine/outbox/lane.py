@@ -9,7 +9,6 @@ import structlog
 from frontdesk.channels import Part, SendError
 from frontdesk.channels.base import Unreachable
 from frontdesk.core.messages import Message, Schedule
-from frontdesk.core.work import Lane
 from frontdesk.engine.outbox import receipts, rendering, retries
 from frontdesk.engine.services import Services, problems
 from frontdesk.engine.services.failures import error_location
@@ -17,7 +16,7 @@ from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import conversations, outbox
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.outbox import Delivery
-from frontdesk.store.transaction import Transaction, quick
+from frontdesk.store.transaction import Lane, Transaction, quick
 
 log = structlog.get_logger()
 

@@ -8,7 +8,7 @@ from frontdesk.core.clock import DAY
 from frontdesk.core.messages import Message
 from frontdesk.core.sources import Source
 from frontdesk.core.texts import Texts, escape
-from frontdesk.store import links
+from frontdesk.store import records
 from frontdesk.store.transaction import Transaction
 
 LIFETIME = DAY
@@ -18,7 +18,7 @@ def link_paths(tx: Transaction, conversation_id: str, message: Message) -> list[
     """Each link's label and path, with a new token. Showing a message again does not extend its links."""
     expires_at = (message.sent_at or tx.now) + LIFETIME
     return [
-        (link.label, f"/r/{links.mint(tx, link.record_id, conversation_id, expires_at)}")
+        (link.label, f"/r/{records.add_link(tx, link.record_id, conversation_id, expires_at)}")
         for link in message.links
     ]
 

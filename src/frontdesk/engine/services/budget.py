@@ -10,7 +10,7 @@ from frontdesk.core.draft import Alert
 from frontdesk.engine.services import problems
 from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.llm.prompts import NoAnswer, Usage
-from frontdesk.store import activity, counters, traces
+from frontdesk.store import counters, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.database import Store
 from frontdesk.store.traces import Trace
@@ -128,7 +128,7 @@ def _spent(tx: Transaction, deployment: Deployment, group: str | None = None) ->
 
 def _counters(tx: Transaction, deployment: Deployment, group: str | None) -> Iterator[tuple[str, str]]:
     """Names and periods. A group's goes under the day's first minute, so that it is pruned once the day is over."""
-    day = activity.day(tx.now)
+    day = counters.day(tx.now)
     for unit in ("dollars", "tokens"):
         name = f"{unit}:{deployment.name}"
         yield (f"{name}:{group}", counters.minute(tx.now // DAY * DAY)) if group else (name, day)

@@ -13,7 +13,7 @@ from frontdesk.engine.turn import consent
 from frontdesk.engine.turn.attempt import Attempt, Decision
 from frontdesk.engine.turn.snapshot import Snapshot
 from frontdesk.engine.turn.timers import outside_quiet_hours
-from frontdesk.store import activity, conversations, jobs, messages, timers, unanswered
+from frontdesk.store import conversations, counters, jobs, messages, timers, unanswered
 from frontdesk.store.conversations import Status
 from frontdesk.store.traces import Trace
 from frontdesk.store.transaction import Conflict, Transaction, quick
@@ -114,7 +114,7 @@ def commit(tx: Transaction, result: Result) -> None:
     if result.reply:
         enqueue(tx, snapshot.line, id, "assistant", result.reply, turn_id=trace.id)
     if result.reply and snapshot.inputs:
-        activity.count_reply(tx, deployment.name, tx.now - snapshot.inputs[-1].created_at)
+        counters.count_reply(tx, deployment.name, tx.now - snapshot.inputs[-1].created_at)
     _store_timers(tx, result)
     _tell_staff(tx, result)
     for effect in result.effects:

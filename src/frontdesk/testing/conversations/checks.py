@@ -11,8 +11,7 @@ from frontdesk.core.assistant import Assistant
 from frontdesk.core.mistakes import unknown
 from frontdesk.core.records import Record
 from frontdesk.core.texts import flatten
-from frontdesk.testing.conversations.expect import Expect, Fields, ScriptError
-from frontdesk.testing.conversations.matching import contains, loosened, matches
+from frontdesk.testing.conversations.expect import Expect, Fields, ScriptError, contains, loosened, matches
 from frontdesk.testing.conversations.outcome import Outcome, Reply
 
 Verdict = Literal["passed", "failed", "unjudged"]

@@ -17,11 +17,10 @@ from frontdesk.core.records import R
 from frontdesk.engine.setup.deployment import narrowed
 from frontdesk.testing.conversations.checks import judge, understand
 from frontdesk.testing.conversations.expect import Expect
-from frontdesk.testing.conversations.files import Burst, Customer
+from frontdesk.testing.conversations.files import Burst, Customer, read_action
 from frontdesk.testing.conversations.outcome import Outcome, spending
-from frontdesk.testing.conversations.report import transcript
+from frontdesk.testing.conversations.runner import transcript
 from frontdesk.testing.conversations.sandbox import UNUSED, Chat, Sandbox
-from frontdesk.testing.conversations.steps import read_action
 from frontdesk.testing.script import Script
 
 

@@ -15,7 +15,6 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.core.records import Query
-from frontdesk.core.work import Work
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.dispatch.local import LocalDispatcher, Runner
 from frontdesk.engine.inbound.local_chat import LocalChat, Refused
@@ -24,12 +23,10 @@ from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store import conversations, jobs, messages, records, traces
 from frontdesk.store.database import Store
 from frontdesk.store.jobs import Job
-from frontdesk.store.transaction import Transaction
-from frontdesk.testing.clock import MovableClock
-from frontdesk.testing.conversations.files import Burst, Customer
+from frontdesk.store.transaction import Transaction, Work
+from frontdesk.testing.clock import MovableClock, pass_time
+from frontdesk.testing.conversations.files import Burst, Customer, Tap, Wait, Write
 from frontdesk.testing.conversations.outcome import Exchange, Outcome, Reply
-from frontdesk.testing.conversations.steps import Tap, Wait, Write
-from frontdesk.testing.waiting import pass_time
 
 UNUSED = ("channels", "alerts", "site_url", "database_url", "maps", "metrics_token")
 """Keys of the configuration that a sandbox has no use for, so that tests run without their secrets."""

@@ -14,8 +14,7 @@ from frontdesk.engine.setup.deployment import narrowed
 from frontdesk.testing.conversations.expect import ScriptError
 from frontdesk.testing.conversations.files import ConversationTest, read_tests
 from frontdesk.testing.conversations.outcome import spending
-from frontdesk.testing.conversations.report import Runs, details, summary
-from frontdesk.testing.conversations.runner import assistant_for, expectations, play
+from frontdesk.testing.conversations.runner import Runs, assistant_for, details, expectations, play, summary
 from frontdesk.testing.conversations.sandbox import Sandbox
 
 _COLOURS = {"passed": "green", "failed": "bold red", "unjudged": "yellow"}

@@ -3,8 +3,8 @@
 import hmac
 
 from frontdesk.testing.script import Fail
+from frontdesk.testing.simulator.provider import WebhookService
 from frontdesk.testing.simulator.service import Json, Rejected, length
-from frontdesk.testing.simulator.webhooks import WebhookService
 
 DAY = 24 * 3600
 

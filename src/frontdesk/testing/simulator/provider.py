@@ -1,17 +1,47 @@
-"""What simulated messaging providers share, so that a test can drive a customer on any of them."""
+"""What simulated messaging providers share: webhooks, customers to drive, rate limits and a media host."""
 
+import asyncio
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from frontdesk.testing.simulator.service import Json, Rejected, parsing
-from frontdesk.testing.simulator.webhooks import WebhookService
+from aiohttp import ClientError, web
+
+from frontdesk.testing.simulator.service import Json, Rejected, Routes, Service, parsing
 
 if TYPE_CHECKING:
     from frontdesk.testing.simulator.server import Simulator
+
+
+class WebhookService(Service):
+    webhook_url: str | None = None
+    redeliveries = 240
+    redelivery_pause = 0.25
+
+    def sign(self, body: bytes) -> dict[str, str]:
+        """The headers that prove where a body came from."""
+        raise NotImplementedError
+
+    async def deliver(self, body: bytes) -> int:
+        """Post a signed body once, and return the HTTP status."""
+        if not self.webhook_url:
+            raise RuntimeError("Set webhook_url before posting a webhook.")
+        async with self.sim.client.post(self.webhook_url, data=body, headers=self.sign(body)) as response:
+            return response.status
+
+    def deliver_later(self, body: bytes) -> asyncio.Task[None]:
+        """Post a body in the background, again and again while the server is down or does not answer 200."""
+        return self.sim.spawn(self._redeliver(body))
+
+    async def _redeliver(self, body: bytes) -> None:
+        for _ in range(1 + self.redeliveries):
+            with suppress(ClientError, TimeoutError):
+                if not self.webhook_url or await self.deliver(body) == 200:
+                    return
+            await asyncio.sleep(self.redelivery_pause)
 
 
 @dataclass(frozen=True)
@@ -113,3 +143,75 @@ class Provider(WebhookService):
             self._sent_to[sent.recipient].append(sent)
         if self.on_send:
             self.on_send(sent)
+
+
+class Rates:
+    """A limit a second for the account, and for each customer one message an `interval` after a `burst`."""
+
+    def __init__(self, *, interval: float, burst: int) -> None:
+        self._interval = interval
+        self._burst = burst
+        self._recent: deque[float] = deque()
+        self._rested_at: dict[str, float] = {}
+
+    def count(self, customer: str, now: float, per_second: int) -> Literal["account", "customer"] | None:
+        """Count a message, or name the limit that it would break."""
+        while self._recent and self._recent[0] <= now - 1:
+            self._recent.popleft()
+        if len(self._recent) >= per_second:
+            return "account"
+        rested_at = max(self._rested_at.get(customer, 0), now) + self._interval
+        if rested_at - now > self._burst * self._interval:
+            return "customer"
+        self._recent.append(now)
+        self._rested_at[customer] = rested_at
+        return None
+
+
+@dataclass
+class _File:
+    status: int
+    headers: dict[str, str]
+    content: bytes = b""
+    delay: float = 0
+
+
+class Files(Service):
+    prefix = "files"
+
+    def __init__(self, sim: "Simulator") -> None:
+        super().__init__(sim)
+        self.downloads: list[str] = []
+        """The path of each request for a file."""
+        self._files: dict[str, _File] = {}
+
+    def routes(self) -> Routes:
+        return {"GET /(.+)": self._download}
+
+    def host(
+        self,
+        content: bytes,
+        content_type: str = "image/jpeg",
+        *,
+        delay: float = 0,
+        status: int = 200,
+        name: str = "",
+    ) -> str:
+        """The URL of a new file, which answers after `delay` seconds."""
+        return self._add(_File(status, {"Content-Type": content_type}, content, delay), name)
+
+    def redirect(self, url: str) -> str:
+        """A URL that redirects to another."""
+        return self._add(_File(302, {"Location": url}))
+
+    def _add(self, file: _File, ending: str = "") -> str:
+        name = f"{len(self._files) + 1}{ending}"
+        self._files[name] = file
+        return f"{self.url}/{name}"
+
+    async def _download(self, request: web.BaseRequest, name: str) -> web.Response:
+        if self.sim.record:
+            self.downloads.append(request.path)
+        file = self._files.get(name) or _File(404, {})
+        await asyncio.sleep(file.delay)
+        return web.Response(status=file.status, headers=file.headers, body=file.content)

@@ -5,16 +5,15 @@ import re
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from frontdesk.admin import passwords
-from frontdesk.admin.accounts import set_password
+from frontdesk.admin.accounts import SHORTEST_PASSWORD, hash_password, is_right_password, set_password
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.engine.desk import Desk
 from frontdesk.store import accounts, audit, sessions
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.accounts.sessions import MaybeSession, Posted, SignedIn, refuse_other_sites, set_cookie
-from frontdesk.web.bodies import capped
 from frontdesk.web.pages import PRIVATE, DeskOf, render
+from frontdesk.web.refusals import capped
 
 _MAX_SIGN_IN_BYTES = 16 * 1024
 _OUR_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -72,7 +71,7 @@ async def account_page(session: SignedIn, changed: bool = False) -> Response:
 async def change_password(desk: DeskOf, request: Request, session: SignedIn, form: Posted) -> Response:
     account = session.account
     try:
-        hashed = await passwords.hash_new(str(form.get("new", "")))
+        hashed = await hash_password(str(form.get("new", "")))
         await _admit(desk, request, account.email, str(form.get("current", "")))
     except FrontdeskError as error:
         return _page("account.html", str(error), 422, session=session, changed=False)
@@ -84,7 +83,7 @@ async def _admit(desk: Desk, request: Request, email: str, password: str) -> Acc
     address = request.client.host if request.client else ""
     if not await desk.store.write(sessions.may_try, email, address):
         raise _NotAdmitted(429, f"Too many attempts. Try again in {sessions.THROTTLE_SECONDS // 60} minutes.")
-    right = await passwords.is_right(password, await desk.store.read(accounts.password_hash, email))
+    right = await is_right_password(password, await desk.store.read(accounts.password_hash, email))
     if not (right and (account := await desk.store.read(accounts.find, email))):
         raise _NotAdmitted(401, "The email or the password is wrong.")
     await desk.store.write(sessions.forgive, account, address)
@@ -103,5 +102,5 @@ async def _enter(desk: Desk, request: Request, account: Account, next: str) -> R
 
 
 def _page(template: str, problem: str = "", status: int = 200, **values: object) -> Response:
-    values |= {"language": "en", "problem": problem, "shortest": passwords.SHORTEST}
+    values |= {"language": "en", "problem": problem, "shortest": SHORTEST_PASSWORD}
     return render(f"accounts/{template}", status=status, embedded_by=(), **values)

@@ -15,8 +15,8 @@ from frontdesk.channels.payloads import matches
 from frontdesk.engine.desk import Desk
 from frontdesk.store import sessions
 from frontdesk.store.accounts import Account
-from frontdesk.web.bodies import capped
 from frontdesk.web.pages import DeskOf
+from frontdesk.web.refusals import capped
 
 MAX_FORM_BYTES = 50 * 1024 * 1024
 

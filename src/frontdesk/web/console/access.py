@@ -4,8 +4,7 @@ from typing import get_args
 
 from fastapi import APIRouter, Response
 
-from frontdesk.admin import passwords
-from frontdesk.admin.accounts import add, remove, set_password, set_role
+from frontdesk.admin.accounts import SHORTEST_PASSWORD, add, hash_password, remove, set_password, set_role
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.store import accounts, audit
 from frontdesk.store.accounts import Account, Role
@@ -29,12 +28,12 @@ def entries(visit: Visit) -> list[Entry]:
 async def list_accounts(visit: Admin) -> Response:
     everyone, paging = await visit.desk.store.read(accounts.listed, visit.workspace), visit.paging()
     listing = paging.of(everyone[paging.offset :])
-    return await visit.render("access.html", listing=listing, roles=ROLES, shortest=passwords.SHORTEST)
+    return await visit.render("access.html", listing=listing, roles=ROLES, shortest=SHORTEST_PASSWORD)
 
 
 @router.post("/access")
 async def add_account(visit: Admin) -> Response:
-    hashed = await passwords.hash_new(visit.field("password"))
+    hashed = await hash_password(visit.field("password"))
     email, name, by = visit.field("email"), visit.field("name"), visit.account.email
     account = await visit.desk.store.write(add, visit.workspace, email, _role(visit), name, hashed, by=by)
     return visit.done(f"Added {account.email}.")
@@ -50,7 +49,7 @@ async def change_role(visit: Admin, account_id: str) -> Response:
 @router.post("/access/{account_id}/password")
 async def change_password(visit: Admin, account_id: str) -> Response:
     account = await _another(visit, account_id)
-    hashed = await passwords.hash_new(visit.field("password"))
+    hashed = await hash_password(visit.field("password"))
     await visit.desk.store.write(set_password, account, hashed, by=visit.account.email)
     return visit.done(f"{account.email} has a new password, and is signed out everywhere.")
 

@@ -11,7 +11,6 @@ from frontdesk.core.ids import digest, without_link_tokens
 from frontdesk.engine import staff
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.staff import triage
 from frontdesk.store import traces
 from frontdesk.store.conversations import Route
 from frontdesk.store.inbox import Summary
@@ -89,7 +88,7 @@ async def write(target: Target) -> Response:
         if key and not traces.first_sight(tx, "/console", digest(f"{id} {key} {private} {text}")):
             return
         if private:
-            triage.add_note(tx, id, text, target.me)
+            staff.add_note(tx, id, text, target.me)
         else:
             staff.reply(tx, target.line, id, text, target.me)
 
@@ -111,19 +110,19 @@ async def send_template(target: Target) -> Response:
 
 @router.post("/read")
 async def mark_read(target: Target) -> Response:
-    await target.visit.desk.store.write(triage.mark_read, target.summary.id, target.seen)
+    await target.visit.desk.store.write(staff.mark_read, target.summary.id, target.seen)
     return target.visit.done()
 
 
 @router.post("/claim")
 async def claim(target: Target) -> Response:
-    await target.act("claimed", triage.claim, target.me)
+    await target.act("claimed", staff.claim, target.me)
     return target.visit.done()
 
 
 @router.post("/release")
 async def release(target: Target) -> Response:
-    await target.act("released", triage.release)
+    await target.act("released", staff.release)
     return target.visit.done()
 
 
@@ -154,7 +153,7 @@ async def retry(target: Target) -> Response:
 @router.post("/retry-turn")
 async def retry_turn(target: Target) -> Response:
     def again(tx: Transaction, id: str) -> None:
-        triage.check_seen(tx, id, target.seen)
+        staff.check_seen(tx, id, target.seen)
         staff.retry_turn(tx, id)
 
     await target.act("retried a turn in", again)
@@ -163,14 +162,14 @@ async def retry_turn(target: Target) -> Response:
 
 @router.post("/dismiss")
 async def dismiss(target: Target) -> Response:
-    await target.act("dismissed a failed message in", triage.dismiss, target.message_id)
+    await target.act("dismissed a failed message in", staff.dismiss, target.message_id)
     return target.visit.done()
 
 
 @router.post("/jobs")
 async def settle_jobs(target: Target) -> Response:
     again = bool(target.visit.field("retry"))
-    await target.act(f"{'retried' if again else 'dismissed'} failed jobs in", triage.settle_jobs, retry=again)
+    await target.act(f"{'retried' if again else 'dismissed'} failed jobs in", staff.settle_jobs, retry=again)
     return target.visit.done()
 
 
@@ -179,10 +178,10 @@ async def link(target: Target) -> Response:
     visit = target.visit
     other = await visit.desk.store.read(summary_of, visit, visit.field("other"))
     action = f"linked the person in conversation {other.id[:6]} to"
-    await target.act(action, triage.link, other.id, is_admin=visit.account.role == "admin")
+    await target.act(action, staff.link, other.id, is_admin=visit.account.role == "admin")
     return visit.done("They are now one person.", to=target.path)
 
 
 def _leave(tx: Transaction, id: str, seen: int, *, close: bool) -> None:
-    triage.check_seen(tx, id, seen)
+    staff.check_seen(tx, id, seen)
     staff.hand_back(tx, id, close=close)

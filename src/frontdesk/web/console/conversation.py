@@ -9,13 +9,13 @@ from frontdesk.core.records import Query, Record
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.outbox.rendering import address
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import conversations, jobs, media, merging, messages, records, search, transcripts
+from frontdesk.store import conversations, jobs, media, merging, messages, records, search
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries
 from frontdesk.store.jobs import Job
 from frontdesk.store.media import Media
+from frontdesk.store.messages import Excerpt
 from frontdesk.store.transaction import Transaction
-from frontdesk.store.transcripts import Excerpt
 from frontdesk.web.console import inbox
 from frontdesk.web.console.records.section import OpenSection, sections
 from frontdesk.web.console.visit import Staff, Visit, found, whole_number
@@ -96,7 +96,7 @@ async def choose_whom_to_link(visit: Staff, id: str) -> Response:
 def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
     id = merging.successor(tx, id)
     summary, conversation = summary_of(tx, visit, id), found(conversations.get(tx, id))
-    excerpt = transcripts.excerpt(tx, id, _MESSAGES, whole_number(visit.query("at")))
+    excerpt = messages.excerpt(tx, id, _MESSAGES, whole_number(visit.query("at")))
     attached = [each.media_id for said in excerpt.said for each in said.message.attachments if each.media_id]
     return Thread(
         summary,

@@ -10,7 +10,7 @@ from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.accounts.sessions import while_signed_in
 from frontdesk.web.console.visit import Staff, Visit
-from frontdesk.web.streams import KEEP_ALIVE_SECONDS, event, streamed
+from frontdesk.web.pages import KEEP_ALIVE_SECONDS, event, streamed
 
 _PAUSE_SECONDS = 0.5
 _MOST_NOTICES = 500

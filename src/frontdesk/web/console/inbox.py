@@ -6,12 +6,11 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from frontdesk.channels.markup import render_markdown
-from frontdesk.engine.staff import triage
+from frontdesk.engine import staff
 from frontdesk.store import inbox, messages, search
 from frontdesk.store.inbox import Filter, Summary, View
 from frontdesk.store.transaction import Transaction
-from frontdesk.web.console.paging import Listing
-from frontdesk.web.console.visit import Entry, Staff, Visit, found
+from frontdesk.web.console.visit import Entry, Listing, Staff, Visit, found
 
 PATH = "/console/conversations"
 VIEWS: dict[View, str] = {
@@ -52,7 +51,7 @@ def entries(visit: Visit) -> list[Entry]:
 @router.post("/console/channels/{name}/retry")
 async def retry_channel(visit: Staff, name: str) -> Response:
     line = found(visit.lines.get(name))
-    held = await visit.act(lambda tx: triage.retry_channel(tx, line), "retried the channel", name)
+    held = await visit.act(lambda tx: staff.retry_channel(tx, line), "retried the channel", name)
     return visit.done("Trying the held replies again." if held else "No replies are being held.")
 
 

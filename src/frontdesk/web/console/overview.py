@@ -8,8 +8,8 @@ from itertools import accumulate
 
 from fastapi import APIRouter, Response
 
-from frontdesk.store import activity
-from frontdesk.store.activity import REPLY_SECONDS
+from frontdesk.store import counters
+from frontdesk.store.counters import REPLY_SECONDS
 from frontdesk.web.console.visit import Entry, Staff, Visit
 
 PATH = "/console/overview"
@@ -58,7 +58,7 @@ async def overview(visit: Staff) -> Response:
     replies = {band: f"replies_{number}" for number, band in enumerate(BANDS)}
     counted = ("conversations", "handoffs", "dollars", *replies.values())
     names = [f"{what}:{assistant}" for what in counted for assistant in assistants]
-    totals = await visit.desk.store.read(activity.since, names, days[0].isoformat())
+    totals = await visit.desk.store.read(counters.since, names, days[0].isoformat())
 
     def daily(what: str) -> list[float]:
         return [
@@ -91,7 +91,7 @@ def _median_band(speed: Chart) -> str:
 
 async def _quotas(visit: Visit, today: date) -> list[Quota]:
     limits, month = visit.desk.libraries.web.limits, f"{today:%Y-%m}"
-    used = await visit.desk.store.read(activity.since, [f"web_search:{name}" for name in limits], month)
+    used = await visit.desk.store.read(counters.since, [f"web_search:{name}" for name in limits], month)
     return [
         Quota(f"{name}, {when}", int(used.get((f"web_search:{name}", period), 0)), limit)
         for name, each in limits.items()

@@ -1,29 +1,83 @@
 """What a console page is given. A handler asks for `Staff`, `Admin` or `AnyAccount`, and that is its access check."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import FormData
 
+from frontdesk.core.ids import digest
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.setup.deployment import Deployment, Line
-from frontdesk.store import audit, inbox
+from frontdesk.store import audit, inbox, problems
 from frontdesk.store.accounts import Account
+from frontdesk.store.problems import Problem
 from frontdesk.store.transaction import Transaction
 from frontdesk.web import pages
 from frontdesk.web.accounts.sessions import Posted, Session, SignedIn, read_cookie, set_cookie
-from frontdesk.web.console.paging import Paging
-from frontdesk.web.console.problems import Banner
 
 T = TypeVar("T")
 
 _LONGEST_FLASH = 400
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    rows: Sequence[T]
+    number: int
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Paging:
+    number: int
+    size: int
+
+    @classmethod
+    def parse(cls, number: str, size: int) -> Self:
+        return cls(max(int(number), 1) if number.isdecimal() and len(number) < 7 else 1, size)
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def limit(self) -> int:
+        return self.size + 1
+
+    def of(self, rows: Sequence[T]) -> Listing[T]:
+        """Given the rows fetched with `offset` and `limit`."""
+        return Listing(rows[: self.size], self.number, len(rows) > self.size)
+
+
+@dataclass(frozen=True)
+class Banner:
+    all: list[Problem]
+
+    @classmethod
+    def load(cls, tx: Transaction, assistants: Collection[str]) -> "Banner":
+        return cls(problems.open_for(tx, assistants))
+
+    @property
+    def of_assistants(self) -> list[Problem]:
+        return [each for each in self.all if not each.conversation_id]
+
+    @property
+    def conversations(self) -> int:
+        return len({each.conversation_id for each in self.all} - {None})
+
+    @property
+    def fingerprint(self) -> str:
+        return (
+            digest(str([(each.subject, each.title, each.detail) for each in self.all]))[:12]
+            if self.all
+            else ""
+        )
 
 
 @dataclass(frozen=True)

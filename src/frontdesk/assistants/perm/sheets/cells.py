@@ -9,9 +9,8 @@ from functools import partial
 
 from frontdesk import is_failed_formula
 
-from .columns import LISTS, Target
+from .columns import LISTS, Target, choice, vocabulary
 from .dates import read_date
-from .vocabulary import choice, vocabulary
 
 _NO_TEXT = frozenset({"", "-", "--", "–", "—", "n/a", "null", "tbd", "pending"})
 _NO_VALUE = _NO_TEXT | {"na", "n.a.", "none", "nan", "nat", "not yet", "tba", "?", "[]"}

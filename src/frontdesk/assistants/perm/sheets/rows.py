@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..rules.facts import Facts
-from .columns import DECISION, STEPS, Target
-from .vocabulary import choice
+from .columns import DECISION, STEPS, Target, choice
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,7 @@ from itertools import zip_longest
 from frontdesk import Sheet, TableError, decode, read_sheets
 
 from .cells import tidy
-from .columns import FIELDS, Target, match_headings
-from .vocabulary import squeezed
+from .columns import FIELDS, Target, match_headings, squeezed
 
 MAX_JSON_VALUES = 5_000_000
 HEADING_ROWS = 30

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from frontdesk.testing.script import Fail
-from frontdesk.testing.simulator.files import Files
 from frontdesk.testing.simulator.meta import require
-from frontdesk.testing.simulator.provider import Sent
+from frontdesk.testing.simulator.provider import Files, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
 from frontdesk.testing.simulator.whatsapp.events import item_of, new_message_id
 from frontdesk.testing.simulator.whatsapp.number import Number

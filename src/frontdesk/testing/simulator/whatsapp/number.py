@@ -9,8 +9,7 @@ from aiohttp import web
 
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.meta import DAY, graph_error, one_of, require
-from frontdesk.testing.simulator.provider import Sent
-from frontdesk.testing.simulator.rates import Rates
+from frontdesk.testing.simulator.provider import Rates, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, json_response, parsing
 from frontdesk.testing.simulator.whatsapp.events import BUSINESS_PHONE, Events, new_message_id
 from frontdesk.testing.simulator.whatsapp.rules import as_shown, recipient_of

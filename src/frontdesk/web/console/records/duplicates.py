@@ -9,7 +9,7 @@ from frontdesk.core.views import Duplicates
 from frontdesk.store import browsing, facts
 from frontdesk.store.browsing import Selection
 from frontdesk.store.transaction import Transaction
-from frontdesk.web.console.paging import Listing, Paging
+from frontdesk.web.console.visit import Listing, Paging
 
 Pair = tuple[Record, Record]
 

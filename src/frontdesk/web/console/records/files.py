@@ -20,8 +20,7 @@ from frontdesk.core.staging import Change
 from frontdesk.core.views import Import, Upload
 from frontdesk.store import audit
 from frontdesk.web.console.inputs import inputs_of, posted, refusal
-from frontdesk.web.console.records.narrowing import narrowed
-from frontdesk.web.console.records.section import Opened, OpenSection
+from frontdesk.web.console.records.section import Opened, OpenSection, narrowed
 from frontdesk.web.console.visit import found
 from frontdesk.web.pages import PRIVATE
 

@@ -4,8 +4,7 @@ from fastapi import APIRouter, Response
 
 from frontdesk.store import browsing
 from frontdesk.web.console.records import duplicates
-from frontdesk.web.console.records.narrowing import narrowed
-from frontdesk.web.console.records.section import Opened
+from frontdesk.web.console.records.section import Opened, narrowed
 from frontdesk.web.console.visit import found
 
 _PAGE_SIZE = 25

@@ -7,8 +7,7 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Query
 from frontdesk.engine.records import queue_geocoding
 from frontdesk.store import browsing, records
-from frontdesk.web.console.records.narrowing import narrowed
-from frontdesk.web.console.records.section import Opened
+from frontdesk.web.console.records.section import Opened, narrowed
 from frontdesk.web.console.visit import found
 from frontdesk.web.pages import PRIVATE
 

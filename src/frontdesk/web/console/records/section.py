@@ -1,8 +1,8 @@
 """One record type's pages, as one person may see them. Asking for `Opened` is a handler's access check."""
 
 import asyncio
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -10,8 +10,9 @@ from urllib.parse import quote
 from fastapi import Depends, HTTPException, Response
 
 from frontdesk.core.errors import FrontdeskError
-from frontdesk.core.records import Record
-from frontdesk.core.views import View, Viewer
+from frontdesk.core.phrases import words
+from frontdesk.core.records import Containing, Query, Record
+from frontdesk.core.views import Filter, View, Viewer
 from frontdesk.engine import records
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment
@@ -26,6 +27,8 @@ from frontdesk.web.console.visit import AnyAccount, Visit, found
 EVERYONES = "/console/records"
 OWN = "/my"
 CHANGED = "This has changed since you opened it, so nothing was saved. Reload the page to see how."
+
+_MOST_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -124,3 +127,29 @@ async def _person_id(visit: Visit) -> str:
 
 
 Opened = Annotated[OpenSection, Depends(_open)]
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    filters: Sequence[Filter]
+    selection: Selection[Any]
+
+    @property
+    def active(self) -> bool:
+        return bool(self.selection.conditions or self.selection.words)
+
+    def where(self, wanted: Any) -> Selection[Any]:
+        conditions = Query(self.selection.type, wanted).conditions()
+        return replace(self.selection, conditions=[*conditions, *self.selection.conditions])
+
+
+async def narrowed(section: OpenSection) -> Narrowing:
+    view, query = section.view, section.visit.query
+    filters = await view.filters(section.viewer) if view.filters else ()
+    wanted = [each.options.get(query(each.label.lower()), {}) for each in filters]
+    text = query("q")[:200]
+    if view.search and text:
+        wanted.append({view.search: Containing(tuple(words(text)[:_MOST_WORDS] or [text]))})
+    conditions = [condition for where in wanted for condition in Query(view.type, where).conditions()]
+    unindexed = () if view.search else text.split()[:_MOST_WORDS]
+    return Narrowing(filters, replace(section.everything, conditions=conditions, words=unindexed))

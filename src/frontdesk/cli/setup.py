@@ -1,13 +1,15 @@
-"""`frontdesk init`."""
+"""`frontdesk init` and `doctor`: making a project, and checking it."""
 
 import re
 import shlex
+import textwrap
 from pathlib import Path
 from string import Template
 from typing import Annotated
 
 import typer
 
+from frontdesk.cli.common import ConfigFile, run
 from frontdesk.core.errors import FrontdeskError
 
 _SCAFFOLD = Path(__file__).with_name("scaffold")
@@ -17,6 +19,9 @@ _KEPT = {
     ".env.example": "The key for a model is OPENAI_API_KEY or GEMINI_API_KEY.",
     "knowledge": "With knowledge_folder set, customers are quoted whatever is in it.",
 }
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+_MARGIN = 9
 
 
 def init(
@@ -100,3 +105,25 @@ def _write(files: dict[Path, str]) -> None:
             print(f"Wrote {path}")
     except OSError as error:
         raise FrontdeskError(f"Cannot write {error.filename}: {error.strerror}.") from None
+
+
+def doctor(config: ConfigFile = None) -> None:
+    """Check the configuration, database, models, channels and embedder, and print the webhook URLs.
+
+    It changes nothing and writes to nobody. Each model is sent one request of a few tokens.
+    """
+    problems = run(_examine(config), log_level="error")
+    print(f"\nProblems to fix: {problems}." if problems else "\nNo problem found.")
+    raise typer.Exit(1 if problems else 0)
+
+
+async def _examine(path: Path | None) -> int:
+    from frontdesk.admin.doctor import Doctor
+    from frontdesk.config import load_config
+
+    problems = 0
+    async for finding in Doctor(load_config(path)).examine():
+        text = textwrap.indent(f"{finding.topic}: {finding.text}", " " * _MARGIN).lstrip()
+        typer.echo(typer.style(finding.level.ljust(_MARGIN), fg=_COLOURS[finding.level]) + text)
+        problems += finding.level == "problem"
+    return problems

@@ -1,24 +1,88 @@
-"""The Bot API, and its two ways of delivering updates."""
+"""A Telegram bot: what people do in their chats, the Bot API, and what it demands of a message."""
 
+import itertools
 import json
 import re
+import secrets
 from contextlib import suppress
+from html import unescape
 from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
 
 from frontdesk.testing.script import Fail
-from frontdesk.testing.simulator.provider import Sent
-from frontdesk.testing.simulator.rates import Rates
-from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-from frontdesk.testing.simulator.telegram.rules import as_shown, require
-from frontdesk.testing.simulator.telegram.updates import Updates
+from frontdesk.testing.simulator.provider import Provider, Rates, Sent
+from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, length, parsing
 
 if TYPE_CHECKING:
     from frontdesk.testing.simulator.server import Simulator
 
 _LARGEST_FILE = 20 * 2**20
 _WEBHOOK_URL = r"https://[^/:]+(:(443|80|88|8443))?(/.*)?"
+
+_TAG = re.compile(r"<(/?)([^<>]*)>|<")
+_TAGS = {"b", "strong", "i", "em", "u", "ins", "s", "strike", "del", "a", "code", "pre", "blockquote"}
+
+
+class Updates(Provider):
+    """A customer is named by the digits of their id."""
+
+    def __init__(self, sim: "Simulator") -> None:
+        super().__init__(sim)
+        self.update_ids = itertools.count(500_001)
+        self.media: dict[str, bytes] = {}
+        """By file id."""
+        self.blocked: set[str] = set()
+        """Those who have blocked the bot."""
+        self._message_ids = itertools.count(1)
+
+    def update(self, **kind: Json) -> Json:
+        return {"update_id": next(self.update_ids), **kind}
+
+    def message(self, sender: str, *, at: float | None = None, **fields: object) -> Json:
+        self.open_window(sender, at=at)
+        return self.update(message=self._message(sender, at) | {"from": _user(sender), **fields})
+
+    def text(self, sender: str, text: str, *, at: float | None = None) -> Json:
+        return self.message(sender, at=at, text=text)
+
+    def tap(self, sender: str, label: str, id: str, *, at: float | None = None) -> Json:
+        keyboard = {"inline_keyboard": [[{"text": label, "callback_data": id}]]}
+        message = self._message(sender, at) | {"reply_markup": keyboard}
+        tap = {"id": str(secrets.randbits(60)), "from": _user(sender), "message": message, "data": id}
+        return self.update(callback_query=tap)
+
+    def photo(self, sender: str, image: bytes, text: str | None = None, *, at: float | None = None) -> Json:
+        sizes = [self.file(b"thumbnail", width=90, height=60), self.file(image, width=1280, height=853)]
+        return self.message(sender, at=at, photo=sizes, **({"caption": text} if text else {}))
+
+    def voice(self, sender: str, audio: bytes, *, at: float | None = None) -> Json:
+        return self.message(sender, at=at, voice=self.file(audio, mime_type="audio/ogg", duration=2))
+
+    def document(self, sender: str, content: bytes, content_type: str, name: str) -> Json:
+        """Anything that is sent "as a file"."""
+        return self.message(sender, document=self.file(content, mime_type=content_type, file_name=name))
+
+    def pin(self, sender: str, lat: float, lon: float, *, at: float | None = None) -> Json:
+        return self.message(sender, at=at, location={"latitude": lat, "longitude": lon})
+
+    def edit(self, sender: str, original: Json, text: str) -> Json:
+        changes = {"text": text, "edit_date": int(self.sim.now())}
+        return self.update(edited_message=original["message"] | changes)
+
+    def file(self, content: bytes, **fields: object) -> Json:
+        id = f"file-{len(self.media)}"
+        self.media[id] = content
+        return {"file_id": id, "file_unique_id": f"unique-{id}", "file_size": len(content), **fields}
+
+    def _message(self, customer: str, at: float | None) -> Json:
+        chat = {"id": int(customer), "first_name": "Ana", "type": "private"}
+        date = int(self.sim.now() if at is None else at)
+        return {"message_id": next(self._message_ids), "chat": chat, "date": date}
+
+
+def _user(id: str) -> Json:
+    return {"id": int(id), "is_bot": False, "first_name": "Ana"}
 
 
 class Telegram(Updates):
@@ -114,21 +178,21 @@ class Telegram(Updates):
             case "getWebhookInfo":
                 return {"pending_update_count": len(self.pending), **self.webhook}
             case "setWebhook":
-                require(
+                _require(
                     re.fullmatch(_WEBHOOK_URL, body["url"]), "bad webhook: HTTPS on port 443, 80, 88 or 8443"
                 )
-                require(re.fullmatch(r"[\w-]{1,256}", body["secret_token"]), "secret token is not allowed")
+                _require(re.fullmatch(r"[\w-]{1,256}", body["secret_token"]), "secret token is not allowed")
                 self.webhook = body
                 self._changed.set()
             case "sendChatAction":
-                require(str(body["chat_id"]) in self._last_heard, "chat not found")
-                require(body["action"] == "typing", "wrong parameter action in request")
+                _require(str(body["chat_id"]) in self._last_heard, "chat not found")
+                _require(body["action"] == "typing", "wrong parameter action in request")
             case "answerCallbackQuery":
-                require(body["callback_query_id"].isdecimal(), "query ID is invalid")
-                require(len(body.get("text", "")) <= 200, "MESSAGE_TOO_LONG")
+                _require(body["callback_query_id"].isdecimal(), "query ID is invalid")
+                _require(len(body.get("text", "")) <= 200, "MESSAGE_TOO_LONG")
             case "getFile":
-                require(body["file_id"] in self.media, "invalid file_id")
-                require(len(self.media[body["file_id"]]) <= _LARGEST_FILE, "file is too big")
+                _require(body["file_id"] in self.media, "invalid file_id")
+                _require(len(self.media[body["file_id"]]) <= _LARGEST_FILE, "file is too big")
                 return {"file_id": body["file_id"], "file_path": f"files/{body['file_id']}"}
             case _:
                 raise Rejected(404, "Not Found")
@@ -136,7 +200,7 @@ class Telegram(Updates):
 
     async def _send(self, request: web.BaseRequest, body: Json) -> web.Response:
         chat, (text, choices) = str(body["chat_id"]), as_shown(body)
-        require(chat in self._last_heard, "chat not found")
+        _require(chat in self._last_heard, "chat not found")
         if chat in self.blocked:
             return self.error(Fail(403, message="Forbidden: bot was blocked by the user"))
         if self._rates.count(chat, self.sim.now(), per_second=30):
@@ -174,3 +238,37 @@ class Telegram(Updates):
 
 def _ok(result: object) -> Json:
     return {"ok": True, "result": result}
+
+
+def _require(condition: object, description: str) -> None:
+    if not condition:
+        raise Rejected(400, f"Bad Request: {description}")
+
+
+def as_shown(body: Json) -> tuple[str, list[tuple[str, str]]]:
+    """The text of a `sendMessage` with its markup taken out, and its buttons."""
+    _require(body.get("parse_mode") in (None, "HTML"), "only HTML is simulated")
+    text = _without_tags(body["text"]) if "parse_mode" in body else body["text"]
+    _require(text.strip(), "message text is empty")
+    _require(length(text) <= 4096, "message is too long")
+    rows = body.get("reply_markup", {}).get("inline_keyboard", [])
+    buttons = [(button["text"], button["callback_data"]) for row in rows for button in row]
+    _require(len(buttons) <= 100 and all(len(row) <= 8 for row in rows), "reply markup is too long")
+    _require(all(label and 0 < len(data.encode()) <= 64 for label, data in buttons), "BUTTON_DATA_INVALID")
+    return text.strip(), buttons
+
+
+def _without_tags(html: str) -> str:
+    opened: list[str] = []
+    for tag in _TAG.finditer(html):
+        name = (tag[2] or "").partition(" ")[0]
+        _require(name in _TAGS, f"can't parse entities: Unsupported start tag at offset {tag.start()}")
+        if tag[1]:
+            _require(
+                opened[-1:] == [name], f"can't parse entities: Unmatched end tag at offset {tag.start()}"
+            )
+            opened.pop()
+        else:
+            opened.append(name)
+    _require(not opened, "can't parse entities: Can't find end tag")
+    return unescape(_TAG.sub("", html))

@@ -1,5 +1,0 @@
-"""A Telegram bot."""
-
-from frontdesk.testing.simulator.telegram.api import Telegram
-
-__all__ = ["Telegram"]
