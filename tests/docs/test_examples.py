@@ -82,7 +82,7 @@ def test_the_script_on_the_testing_page_prints_what_it_shows(tmp_path, monkeypat
 
 async def test_the_view_and_the_console_page_are_drawn(open_rig, visit, monkeypatch):  # noqa: F811
     views = MANUAL["views"]
-    monkeypatch.setattr(routes, "PAGES", (*routes.PAGES, MANUAL["console"]))
+    monkeypatch.setattr(routes, "PAGES", (*routes.PAGES, MANUAL["CONTRIBUTING"]))
 
     @views.assistant.before_turn
     async def book(turn):

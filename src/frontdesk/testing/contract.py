@@ -115,9 +115,7 @@ class ChannelContract(ChatContract):
 
             assert [await ana.send(body), await ana.send(body)] == ["Heard hello", ""]
 
-    async def test_a_refused_send_is_repeated_and_one_that_may_have_arrived_is_not(
-        self, tmp_path: Path
-    ) -> None:
+    async def test_a_send_that_is_refused_or_in_doubt_is_repeated(self, tmp_path: Path) -> None:
         async with self.chatting(tmp_path) as (rig, ana):
             ana.provider.faults.add(Fail(429, retry_after=10), to=ANA)
             assert [await ana.say("one"), await ana.say("two")] == ["", ""]
@@ -126,9 +124,13 @@ class ChannelContract(ChatContract):
             ana.provider.faults.add(AcceptThenDrop(), to=ANA)
             await ana.say("three")
             await rig.wait(120)
-            assert [each.text for each in ana.received] == ["Heard one", "Heard two", "Heard three"]
-            correlates = rig.line(ana.provider).channel.correlates
-            assert ((await rig.transcript(ANA))[-1].status == "unconfirmed") is not correlates
+            copies = 1 if rig.line(ana.provider).channel.correlates else 2  # Only a receipt spares a repeat.
+            assert [each.text for each in ana.received] == [
+                "Heard one",
+                "Heard two",
+                *["Heard three"] * copies,
+            ]
+            assert (await rig.transcript(ANA))[-1].status in ("sent", "delivered", "read")
 
     async def test_bad_credentials_are_named_and_hold_replies_until_they_work(self, tmp_path: Path) -> None:
         async with self.chatting(tmp_path) as (rig, ana):

@@ -71,7 +71,8 @@ async def place_at_the_model(store: Store, line: Line, conversation: Conversatio
     except TimeoutError:
         raise NoAnswer from None
     try:
-        if waits and await store.read(_what_is_spent, line, conversation) is not None:
+        # As a write, it waits behind the commit that charges the turn before.
+        if waits and await store.write(_what_is_spent, line, conversation) is not None:
             raise NoAnswer
         yield
     finally:
