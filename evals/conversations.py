@@ -10,8 +10,7 @@ from rich.console import Console
 
 from evals import REFERENCE
 from frontdesk.config import Config
-from frontdesk.testing.conversations.runner import summary
-from frontdesk.testing.conversations.suite import Options, run_files
+from frontdesk.testing.conversations.runner import Options, run_files, summary
 
 
 def main(quick):

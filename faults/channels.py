@@ -1,7 +1,7 @@
 """The little that differs between the three providers. Each wraps one of the simulator's."""
 
 from faults.evidence import Channel
-from frontdesk.testing.simulator.whatsapp.events import id_of
+from frontdesk.testing.simulator.whatsapp.number import id_of
 
 
 class Messenger:

@@ -13,7 +13,7 @@ from frontdesk.channels import http
 from frontdesk.channels.telegram import Telegram
 from frontdesk.channels.whatsapp.number import Number
 from frontdesk.engine import desk, hazards, staff
-from frontdesk.engine.dispatch import cluster, worker
+from frontdesk.engine.dispatch import cluster
 from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.outbox import lane, retries
 from frontdesk.engine.turn import consent, snapshot
@@ -40,8 +40,7 @@ def shorten_waits(scale):
         retries.PAUSE_SECONDS *= scale
         arrivals.AUTOMATION_SECONDS *= scale
         lane._STALE_CLAIM_SECONDS *= scale
-        worker.HEARTBEAT_SECONDS *= scale
-        worker.DEAD_AFTER_SECONDS *= scale
+        cluster.HEARTBEAT_SECONDS *= scale
         cluster.DEAD_AFTER_SECONDS *= scale
         connections._FROZEN_SECONDS *= scale
         desk._SWEEP_SECONDS *= scale

@@ -2,7 +2,7 @@
 
 from frontdesk import Assistant, Turn
 from frontdesk.engine import staff
-from frontdesk.engine.services.digests import EVERY_SECONDS
+from frontdesk.engine.services.alerts import DIGEST_SECONDS
 from frontdesk.store import erasure
 from frontdesk.testing.script import Fail, Script
 from frontdesk.testing.simulator.service import Drop
@@ -38,7 +38,7 @@ async def test_a_flood_is_folded_and_others_go_first_and_a_restart_drops_nothing
     assert len(rig.sim.alerts.received) == 4 and "cafe" in bodies(rig) and "house" in bodies(rig)
 
     await rig.restart()
-    await rig.wait(EVERY_SECONDS)
+    await rig.wait(DIGEST_SECONDS)
     assert [each.title.partition(": ")[2] for each in rig.sim.alerts.received[4:]] == [
         "URGENT: fire, and 5 more"
     ]
@@ -66,7 +66,7 @@ async def test_a_digest_is_split_to_fit_the_service_and_outlasts_its_outage(open
 async def test_someone_forgotten_meanwhile_is_left_out_of_the_digest(open_rig):
     rig, crowd = await flooded(open_rig, 4)
     await erasure.forget(rig.desk.store, (await rig.conversation(crowd[2].name)).person_id, "a test")
-    await rig.wait(EVERY_SECONDS)
+    await rig.wait(DIGEST_SECONDS)
     assert "room 2" not in bodies(rig) and "room 3" in bodies(rig)
 
 
@@ -74,7 +74,7 @@ async def test_a_flood_from_many_addresses_is_folded_too(open_rig):
     rig = await open_rig(rosa.assistant, start=ON_THE_MINUTE, site={"limits": {"alerts_per_minute": 1}})
     for number in range(9):
         await (await Visitor.arrive(rig.url, f"192.0.2.{number}")).say("it is on fire")
-    await rig.wait(EVERY_SECONDS)
+    await rig.wait(DIGEST_SECONDS)
     assert len(rig.sim.alerts.received) == 6 and bodies(rig).count("on fire") == 9
 
 

@@ -16,8 +16,7 @@ from frontdesk.config import Config
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
 from frontdesk.engine.desk import Desk
-from frontdesk.engine.dispatch import worker
-from frontdesk.engine.dispatch.cluster import ClusterDispatcher
+from frontdesk.engine.dispatch.cluster import ClusterDispatcher, check_still_open
 from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.store import backlog, cluster, connections, counters, facts
@@ -72,7 +71,7 @@ async def started_together(desks):
 
 @pytest.fixture
 async def two(rig, monkeypatch):
-    monkeypatch.setattr(worker, "HEARTBEAT_SECONDS", 0.2)
+    monkeypatch.setattr("frontdesk.engine.dispatch.cluster.HEARTBEAT_SECONDS", 0.2)
     monkeypatch.setattr("frontdesk.engine.desk._SWEEP_SECONDS", 0.3)
     await rig.stop()
     rig.sim.messenger.echoes = False
@@ -247,10 +246,10 @@ async def test_a_frozen_process_does_not_pass_a_busy_row_from_one_transaction_to
 
 async def test_a_connection_that_the_database_has_closed_is_not_given_to_the_worker(two):
     async with await psycopg.AsyncConnection.connect(connections.driver_address(two.store.engine)) as idle:
-        await worker.check_still_open(idle)
+        await check_still_open(idle)
         await two.sql(f"SELECT pg_terminate_backend({idle.info.backend_pid}, 5000)")
         with pytest.raises(psycopg.OperationalError):
-            await worker.check_still_open(idle)
+            await check_still_open(idle)
 
 
 async def test_a_job_whose_row_is_locked_keeps_no_other_from_being_taken_over(two):

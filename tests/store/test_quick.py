@@ -11,7 +11,7 @@ from sqlalchemy import delete, insert, text
 
 from frontdesk.core.events import Sender
 from frontdesk.core.messages import Content
-from frontdesk.store import conversations, counters, messages, people, schema, search, writer
+from frontdesk.store import conversations, counters, database, messages, people, schema, search
 from frontdesk.store.conversations import Route
 from frontdesk.store.database import Store, StoreError
 from frontdesk.store.migrate import migrate
@@ -49,7 +49,7 @@ async def test_a_commit_that_fails_is_undone_and_the_next_goes_ahead(sqlite):
 
 
 async def test_a_group_that_runs_out_of_time_goes_on_in_order_in_another_commit(sqlite, monkeypatch):
-    monkeypatch.setattr(writer, "_GROUP_SECONDS", -1)
+    monkeypatch.setattr(database, "_GROUP_SECONDS", -1)
     commits = []
     sqlite.observers.append(SimpleNamespace(committing=id, committed=commits.append))
 

@@ -5,7 +5,7 @@ import pytest
 from frontdesk.engine import staff
 from frontdesk.store import media
 from frontdesk.testing.script import Fail, Script
-from frontdesk.testing.simulator.whatsapp.events import id_of, item_of
+from frontdesk.testing.simulator.whatsapp.number import id_of, item_of
 from tests.fixtures import GEMINI, OPENAI, photo
 from tests.whatsapp.shop import ADVICE, BUDI, SITI, listener, on_both
 

@@ -6,8 +6,7 @@ from frontdesk import Choice
 from frontdesk.channels import Outgoing
 from frontdesk.channels.whatsapp.number import render
 from frontdesk.core.texts import escape
-from frontdesk.testing.simulator.whatsapp.events import id_of
-from frontdesk.testing.simulator.whatsapp.rules import as_shown
+from frontdesk.testing.simulator.whatsapp.number import as_shown, id_of
 from tests.whatsapp.shop import BUDI, on_both, shop
 
 

@@ -13,7 +13,7 @@ from frontdesk.engine.desk import Desk
 from frontdesk.engine.inbound import arrivals
 from frontdesk.engine.inbound.local_chat import LocalChat
 from frontdesk.engine.setup.deployment import Line, installed_assistants
-from frontdesk.store import accounts, facts, people, sessions
+from frontdesk.store import accounts, facts, people
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
 
@@ -41,7 +41,7 @@ def demo_account(tx: Transaction) -> Account:
 
 
 def sign_in_path(tx: Transaction) -> str:
-    return f"/sign-in/{sessions.begin(tx, demo_account(tx), 'link')}"
+    return f"/sign-in/{accounts.begin_session(tx, demo_account(tx), 'link')}"
 
 
 async def add_samples(config: Config) -> None:

@@ -58,10 +58,8 @@ class Doctor:
             )
         yield (database := await _attempt("database", self._database))
         if database.level == "ok":
-            for finding in await asyncio.to_thread(self._open_problems):
+            for finding in await asyncio.to_thread(lambda: list(self._stored_findings())):
                 yield finding
-            for notice in await asyncio.to_thread(self._hidden_data):
-                yield Finding("warning", "stored data", notice)
         for name in config.assistants:
             yield await _attempt(f"assistant {name}", partial(self._assistant, name))
         # A model that several assistants use in the same way is asked once.
@@ -87,31 +85,20 @@ class Doctor:
         require_writable(data_dir / "media")
         return await asyncio.to_thread(inspect_database, Store(data_dir, self._config.database_url).engine)
 
-    def _open_problems(self) -> list[Finding]:
-        """Those that the server has met."""
-        engine = Store(self._config.data_dir, self._config.database_url).engine
-        found = peek(engine, lambda tx: problems.open_for(tx, list(self._config.assistants)))
-        undelivered = Counter(each.assistant for each in found if each.conversation_id)
-        return [
-            Finding(
-                "problem",
-                f"assistant {each.assistant}",
-                f"{each.title}, since {_utc(each.since)}. {each.detail}",
-            )
-            for each in found
-            if not each.conversation_id
-        ] + [
-            Finding(
-                "problem",
-                f"assistant {name}",
-                f"Conversations with something undelivered: {count}. See Failed in the console.",
-            )
-            for name, count in undelivered.items()
-        ]
-
-    def _hidden_data(self) -> list[str]:
-        store = Store(self._config.data_dir, self._config.database_url)
-        return peek(store.engine, partial(hidden_data, config=self._config))
+    def _stored_findings(self) -> Iterator[Finding]:
+        """The problems that the server has met, and data that a changed name has hidden."""
+        config = self._config
+        engine = Store(config.data_dir, config.database_url).engine
+        found = peek(engine, lambda tx: problems.open_for(tx, list(config.assistants)))
+        for each in found:
+            if not each.conversation_id:
+                text = f"{each.title}, since {_utc(each.since)}. {each.detail}"
+                yield Finding("problem", f"assistant {each.assistant}", text)
+        for name, count in Counter(each.assistant for each in found if each.conversation_id).items():
+            text = f"Conversations with something undelivered: {count}. See Failed in the console."
+            yield Finding("problem", f"assistant {name}", text)
+        for notice in peek(engine, partial(hidden_data, config=config)):
+            yield Finding("warning", "stored data", notice)
 
     async def _assistant(self, name: str) -> str:
         deployment = Deployment(name, self._config)

@@ -31,7 +31,7 @@ def rows(tx: Transaction, deployment: Deployment, chosen: Selection[Any] | None 
     if assistant.hooks.export and selections[0].type is types[0]:
         found = browsing.every(tx, selections[0])
         flat = _flat(assistant.hooks.export(found))
-        while found:  # Freeing them all at once would stop the event loop.
+        while found:  # Freeing all the records at once would stop the event loop.
             found.pop()
         return flat
     return _flat(
@@ -76,9 +76,9 @@ def _cell(value: object) -> object:
 
 def _csv(rows: list[Row]) -> Iterator[bytes]:
     columns = list(dict.fromkeys(name for row in rows for name in row)) or ["id"]
-    yield codecs.BOM_UTF8 + _lines([columns])  # Without the mark, Excel misreads accents.
+    yield codecs.BOM_UTF8 + _lines([columns])  # Without the byte order mark, Excel misreads accents.
     for piece in _in_pieces(rows):
-        yield _lines([_defused(row.get(name)) for name in columns] for row in piece)
+        yield _lines([_without_formula(row.get(name)) for name in columns] for row in piece)
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> bytes:
@@ -86,7 +86,7 @@ def _lines(rows: Iterable[Iterable[object]]) -> bytes:
     return output.getvalue().encode()
 
 
-def _defused(value: object) -> object:
+def _without_formula(value: object) -> object:
     """A spreadsheet runs text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
 

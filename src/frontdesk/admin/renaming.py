@@ -21,14 +21,17 @@ def hidden_data(tx: Transaction, config: Config) -> list[str]:
     routes = {
         route: n for route, n in renaming.conversations_by_route(tx).items() if route.channel != _TERMINAL
     }
-    talks, kept = Counter[Scope](), renaming.records_by_scope(tx)
+    conversations, kept = Counter[Scope](), renaming.records_by_scope(tx)
     for route, n in routes.items():
-        talks[Scope(route.workspace, route.assistant)] += n
-    scopes = sorted(talks | kept, key=repr)
+        conversations[Scope(route.workspace, route.assistant)] += n
+    scopes = sorted(conversations | kept, key=repr)
 
     def notices() -> Iterator[str]:
         for scope in scopes:
-            name, what = scope.assistant, f"Conversations: {talks[scope]:,}. Records: {kept[scope]:,}."
+            name, what = (
+                scope.assistant,
+                f"Conversations: {conversations[scope]:,}. Records: {kept[scope]:,}.",
+            )
             if name not in config.assistants:
                 channels = [config.channels.get(route.channel) for route in routes if route.assistant == name]
                 new = next((channel.assistant for channel in channels if channel), "NEW")
@@ -127,8 +130,8 @@ def _stored(tx: Transaction) -> set[Scope]:
 
 def _counted(tx: Transaction, scopes: set[Scope]) -> str:
     routes, kept = renaming.conversations_by_route(tx), renaming.records_by_scope(tx)
-    talks = sum(n for route, n in routes.items() if Scope(route.workspace, route.assistant) in scopes)
-    return f"Conversations: {talks:,}. Records: {sum(kept[scope] for scope in scopes):,}."
+    conversations = sum(n for route, n in routes.items() if Scope(route.workspace, route.assistant) in scopes)
+    return f"Conversations: {conversations:,}. Records: {sum(kept[scope] for scope in scopes):,}."
 
 
 def _namespace(deployment: Deployment) -> str | None:

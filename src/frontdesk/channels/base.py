@@ -28,6 +28,8 @@ Part = dict[str, Any]
 
 
 class Template(BaseModel):
+    """A message that a provider has approved in advance, which may be sent when the window has closed."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: Annotated[str, Field(pattern=r"^[a-z0-9_]{1,512}$")]
@@ -130,7 +132,7 @@ class Channel:
     window_seconds: ClassVar[float | None] = None
     """How long after the customer's last message free text may be sent."""
     keeps_files_seconds: ClassVar[float] = DAY
-    """How long after a message its file can still be fetched. A download that may pass is retried until then."""
+    """How long after a message its file can still be fetched. A failed download is retried until then."""
     correlates: ClassVar[bool] = False
     """Whether the `key` of a send comes back in a `Receipt`."""
     local: ClassVar[bool] = False

@@ -105,7 +105,7 @@ class Http:
     ) -> Download:
         """Fetch a file. Every hop must be `trusted`: the URL came in a webhook, and could point anywhere.
 
-        An address is `renewable` if each try asks the provider for a new one. A refusal of it may then pass.
+        An address is `renewable` if each try asks the provider for a new one. A refusal is then retried.
         """
         try:
             url = URL(source, encoded=True)

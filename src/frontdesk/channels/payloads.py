@@ -49,7 +49,7 @@ def parse_json(text: str) -> Any:
 
 
 def _storable(table: dict[str, object]) -> dict[str, object]:
-    # An escape can spell half an emoji, or NUL. No database takes both, and the provider would redeliver for ever.
+    # A JSON escape can spell a lone surrogate or NUL. If the database refused it, the webhook would repeat for ever.
     return {
         key: value.encode(errors="replace").decode().replace("\0", "") if isinstance(value, str) else value
         for key, value in table.items()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from frontdesk.cli.common import ConfigFile, run
+from frontdesk.cli.common import ConfigFile, run, store_of
 
 if TYPE_CHECKING:
     from frontdesk.store.transaction import Transaction
@@ -119,13 +119,8 @@ def _ask_for_password() -> str:
 
 
 def _write(path: Path | None, operation: Callable[["Transaction"], T]) -> T:
-    from frontdesk.config import load_config
-    from frontdesk.store.database import Store
-
-    config = load_config(path)
-
     async def write() -> T:
-        async with Store(config.data_dir, config.database_url) as store:
+        async with store_of(path) as store:
             return await store.write(operation)
 
     return run(write())

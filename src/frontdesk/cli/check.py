@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from frontdesk.cli.common import ConfigFile, run
+from frontdesk.cli.common import ConfigFile, run, store_of
 
 
 def check(
@@ -47,13 +47,10 @@ def unanswered(
     config: ConfigFile = None,
 ) -> None:
     """List the questions that the sources did not answer, newest first."""
-    from frontdesk.config import load_config
-    from frontdesk.store.database import Store
     from frontdesk.store.unanswered import Unanswered, latest
 
     async def read() -> list[Unanswered]:
-        site = load_config(config)
-        async with Store(site.data_dir, site.database_url) as store:
+        async with store_of(config) as store:
             return await store.read(latest, workspace, limit)
 
     found = run(read())

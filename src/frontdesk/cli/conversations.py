@@ -52,8 +52,8 @@ def test(
     from rich.console import Console
 
     from frontdesk.config import load_config
+    from frontdesk.testing.conversations.runner import Options, run_files
     from frontdesk.testing.conversations.sandbox import UNUSED
-    from frontdesk.testing.conversations.suite import Options, run_files
 
     if at_least and at_least > repeat:
         raise typer.BadParameter("it cannot be more than --repeat", param_hint="--at-least")

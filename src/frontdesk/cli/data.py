@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from frontdesk.cli.common import AssistantName, ConfigFile, run
+from frontdesk.cli.common import AssistantName, ConfigFile, run, store_of
 
 if TYPE_CHECKING:
     from frontdesk.store.backup import Contents
     from frontdesk.store.carry_over import Carried
-    from frontdesk.store.database import Store
     from frontdesk.store.erasure import Candidate
 
 _SHOWN = {
@@ -38,7 +37,7 @@ def backup(
     """Copy the database and the media into one file. The server can keep running."""
     from frontdesk.store.backup import back_up
 
-    store, archive = _store(config), file or Path()
+    store, archive = store_of(config), file or Path()
     if archive.is_dir():
         archive /= time.strftime("frontdesk-%Y%m%d-%H%M%S.zip")
     with _tidying_up_if_stopped():
@@ -60,7 +59,7 @@ def restore(
     """
     from frontdesk.store.backup import restore
 
-    store = _store(config)
+    store = store_of(config)
     with _tidying_up_if_stopped():
         contents = restore(store.engine, store.data_dir, file, replace=replace, moving=moving)
     _report(f"Restored to {store.engine.url}", contents)
@@ -85,10 +84,9 @@ def forget(
     from frontdesk.store.scratch import remove_leftovers
 
     async def find() -> tuple["Candidate", dict[str, int]]:
-        async with _store(config) as store:
-            remove_leftovers(
-                store.engine, store.data_dir
-            )  # They may be the only place that holds this person.
+        async with store_of(config) as store:
+            # An interrupted backup's files may be the only place that still holds this person.
+            remove_leftovers(store.engine, store.data_dir)
             match await store.read(erasure.find_people, person):
                 case []:
                     raise FrontdeskError(f"Nobody is known as {person!r}.")
@@ -99,7 +97,7 @@ def forget(
                     raise FrontdeskError(f"Give the id of the person you mean. It could be:{listed}")
 
     async def remove(id: str) -> None:
-        async with _store(config) as store:
+        async with store_of(config) as store:
             await erasure.forget(store, id, COMMAND_LINE)
             await erasure.scrub(store)
             for folder in remove_leftovers(store.engine, store.data_dir):
@@ -132,12 +130,11 @@ def rename(
     from frontdesk.config import load_config
     from frontdesk.engine.setup.deployment import Deployment
     from frontdesk.store.connections import no_servers
-    from frontdesk.store.database import Store
 
     async def move() -> None:
         site = load_config(config)
         deployments = {name: Deployment(name, site) for name in site.assistants}
-        async with Store(site.data_dir, site.database_url) as store:
+        async with store_of(config) as store:
             with no_servers(store.engine):
                 if kind == "channel":
                     print(await store.write(renaming.rename_channel, site, old, new))
@@ -149,14 +146,6 @@ def rename(
                 print(notice)
 
     run(move())
-
-
-def _store(path: Path | None) -> "Store":
-    from frontdesk.config import load_config
-    from frontdesk.store.database import Store
-
-    config = load_config(path)
-    return Store(config.data_dir, config.database_url)
 
 
 @contextmanager

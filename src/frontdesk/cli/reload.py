@@ -39,7 +39,7 @@ def keep_serving(file: Path | None, host: str, port: int) -> None:
         yield_on_timeout=True,
     )
     with bind(host, port) as listener, suppress(KeyboardInterrupt):
-        next(edits)  # That begins the watch, so an edit made during the start is not missed.
+        next(edits)  # The watch begins here, so that an edit made during the start is not missed.
         server = _Server(file, listener)
         try:
             server.take_over()

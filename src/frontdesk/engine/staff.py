@@ -11,7 +11,7 @@ from frontdesk.core.messages import Content, Message
 from frontdesk.engine.outbox import enqueue, retries
 from frontdesk.engine.services import alerts, problems
 from frontdesk.engine.setup.deployment import Deployment, Line
-from frontdesk.store import conversations, counters, inbox, jobs, merging, messages, outbox, people, timers
+from frontdesk.store import conversations, counters, inbox, jobs, messages, outbox, people, timers
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
@@ -224,7 +224,7 @@ def settle_jobs(tx: Transaction, conversation_id: str, *, retry: bool) -> None:
             jobs.postpone(tx, job, tx.now, job.error or "")
             continue
         jobs.remove(tx, job)
-        if retry and not timers.is_set(tx, conversation_id, job.data["name"]):  # A newer one stands.
+        if retry and not timers.is_set(tx, conversation_id, job.data["name"]):  # A newer timer is kept.
             timers.put(tx, conversation_id, replace(Timer(**job.data), due_at=tx.now))
     tx.changed.add(conversation_id)
 
@@ -254,5 +254,5 @@ def link(tx: Transaction, conversation_id: str, other_id: str, *, is_admin: bool
         raise FrontdeskError(
             "This would open an account's records to someone else, so an admin has to do it."
         )
-    merging.merge(tx, other, into=kept.id)
+    people.merge(tx, other, into=kept.id)
     tx.changed.add(conversation_id)

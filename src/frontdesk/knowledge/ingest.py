@@ -15,7 +15,7 @@ from frontdesk.knowledge.gather import Found, is_url, locate
 from frontdesk.knowledge.prepare import PASSAGE, Details, fingerprint, prepare
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
-from frontdesk.store.knowledge import STEP, Namespace, Source
+from frontdesk.store.knowledge import STEP, Namespace, StoredSource
 
 Progress = Callable[[str, float], None]
 """Told which source is being worked on, and what share of the whole is done."""
@@ -43,7 +43,7 @@ class Ingest:
     store: Store
     embedder: Embedder
     namespace: Namespace
-    known: dict[str, Source]
+    known: dict[str, StoredSource]
     progress: Progress | None = None
     _done: int = 0
     _total: int = 1
@@ -94,7 +94,7 @@ class Ingest:
             return Added(name, "failed", note=str(error))
         except MemoryError:
             return Added(name, "failed", note=OUT_OF_MEMORY)
-        source = Source(self.namespace.name, name, location, len(rows), now, mark, new_id())
+        source = StoredSource(self.namespace.name, name, location, len(rows), now, mark, new_id())
         await self.store.write(stored.begin_edition, self.namespace.workspace, source)
         for start in range(0, len(rows), STEP):
             await self.store.write(stored.add_passages, source.edition, rows[start : start + STEP])
@@ -104,7 +104,7 @@ class Ingest:
         self.known[name], self._names[location] = source, name
         return Added(name, "updated" if previous else "added", source.passages, embedded, note)
 
-    async def embed(self, source: Source) -> int:
+    async def embed(self, source: StoredSource) -> int:
         """Give vectors to the passages that lack them. After a failure, the rest are found by their words."""
         model, size = self.embedder.name, self.embedder.batch_size * self.embedder.concurrency
         embedded, after = 0, -1

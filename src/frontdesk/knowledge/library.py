@@ -23,7 +23,7 @@ from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.rank import Filters, Query, rank
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
-from frontdesk.store.knowledge import Namespace, Source
+from frontdesk.store.knowledge import Namespace, StoredSource
 from frontdesk.store.transaction import Transaction
 
 # How long a search waits for a model's download, or for a large index to be rebuilt, before it makes do.
@@ -118,7 +118,9 @@ class Library:
             await self._finish(ingest, [result])
         return result
 
-    async def sources(self, namespace: str | None = None, *, workspace: str = "default") -> list[Source]:
+    async def sources(
+        self, namespace: str | None = None, *, workspace: str = "default"
+    ) -> list[StoredSource]:
         """Those of one namespace, or of all."""
         return await self._store.read(stored.list_sources, workspace, namespace)
 

@@ -136,7 +136,7 @@ async def probe(name: str, timeout: float, settings: Mapping[str, Any], cleanup:
     try:
         await endpoint.ask(Brief("Say OK."), [ModelRequest([UserPromptPart("Hi")])], usage, None)
     except Failure as failure:
-        if str(failure) not in (CUT_OFF, EMPTY):  # So few tokens may not hold an answer.
+        if str(failure) not in (CUT_OFF, EMPTY):  # With so few tokens, a cut or empty answer is fine.
             raise ConfigError(f"{humanize(str(failure))}. {_advice(name, failure)}") from None
     return usage.input_tokens + usage.output_tokens
 

@@ -11,7 +11,7 @@ COMMAND_LINE = "command line"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class AuditLine:
     actor: str
     """An account's email, or `COMMAND_LINE`."""
     action: str
@@ -29,10 +29,14 @@ def add(
     tx.run(insert(audit), workspace=workspace, created_at=tx.now, **row)
 
 
-def latest(tx: Transaction, workspace: str, *, actor: str = "", limit: int, offset: int = 0) -> list[Entry]:
-    statement = select(*(audit.c[field.name] for field in fields(Entry))).where(
+def latest(
+    tx: Transaction, workspace: str, *, actor: str = "", limit: int, offset: int = 0
+) -> list[AuditLine]:
+    statement = select(*(audit.c[field.name] for field in fields(AuditLine))).where(
         audit.c.workspace == workspace
     )
     if actor:
         statement = statement.where(audit.c.actor == actor)
-    return [Entry(*row) for row in tx.run(statement.order_by(audit.c.id.desc()).limit(limit).offset(offset))]
+    return [
+        AuditLine(*row) for row in tx.run(statement.order_by(audit.c.id.desc()).limit(limit).offset(offset))
+    ]

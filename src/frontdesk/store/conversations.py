@@ -144,7 +144,7 @@ def holding(tx: Transaction, message_id: int) -> Conversation | None:
 
 
 def of_person(tx: Transaction, person_id: str) -> list[Conversation]:
-    """On every route, locked."""
+    """All of a person's conversations, locked."""
     return [_from_row(row) for row in tx.run(_ALL.where(_c.person_id == person_id).with_for_update())]
 
 

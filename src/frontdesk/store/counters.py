@@ -33,7 +33,7 @@ REPLY_SECONDS = (2, 5, 15)
 
 
 def minute(at: float) -> str:
-    """As a period. Counters by the minute are pruned once their day is over."""
+    """The period of a time's minute. Counters by the minute are pruned once their day is over."""
     return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(at))
 
 
@@ -47,7 +47,7 @@ def tally(tx: Transaction, name: str, period: str, amount: float) -> None:
 
 
 def add_tallies(tx: Transaction) -> None:
-    for (name, period), amount in sorted(tx.tallies.items()):  # In one order, or two could deadlock.
+    for (name, period), amount in sorted(tx.tallies.items()):  # Sorted, so that two writers cannot deadlock.
         add(tx, name, period, amount)
 
 
@@ -84,6 +84,6 @@ def count_reply(tx: Transaction, assistant: str, seconds: float) -> None:
 
 
 def since(tx: Transaction, names: Collection[str], period: str) -> dict[tuple[str, str], float]:
-    """By counter and period."""
+    """The values of these counters from a period on, by name and period."""
     rows = tx.run(select(table).where(table.c.name.in_(names), table.c.period >= period))
     return {(row.name, row.period): row.value for row in rows}

@@ -123,7 +123,7 @@ def theirs(table: Table, person_id: str) -> ColumnElement[bool] | None:
     """The condition for a person's rows. None if the table has no column that leads to a person."""
     if table is people:
         return people.c.id == person_id
-    if table is accounts:  # Staff keep theirs.
+    if table is accounts:  # Only a member's account is removed. Staff keep theirs.
         named = select(aliases.c.alias).where(aliases.c.person_id == person_id)
         return ("account:" + accounts.c.id).in_(named) & (accounts.c.role == "member")
     found = [
@@ -200,7 +200,7 @@ def _column(tx: Transaction, column: Column[Any], person_id: str) -> Sequence[An
 
 def _stop_arrivals(tx: Transaction) -> None:
     if not tx.sqlite:
-        # Arrivals begin by reading these, so none is halfway through. They queue behind us: give up soon.
+        # Storing a message starts by reading these tables, so new ones queue behind us. We give up soon.
         tx.connection.exec_driver_sql("SET LOCAL lock_timeout = '3s'")
         tx.connection.exec_driver_sql("LOCK TABLE forgotten, aliases")
 

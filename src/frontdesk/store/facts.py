@@ -39,7 +39,7 @@ def setdefault(tx: Transaction, name: str, value: object) -> Any:
 
 
 def hold_lease(tx: Transaction, name: str, holder: str, seconds: float) -> bool:
-    """Take or renew a lease, unless someone else has it. Holding it for 0 seconds gives it up."""
+    """Take or renew a lease, unless another process has it. It lapses after `seconds`, so 0 gives it up."""
     fact = f"lease:{name}"
     tx.run(_LOCK, name=fact)
     lease = get(tx, fact)

@@ -36,7 +36,7 @@ def everyone(tx: Transaction) -> dict[str, float]:
 
 
 def former_names(tx: Transaction) -> dict[str, list[str]]:
-    """Of each workspace that was renamed. A hash holds the name of its day, and cannot be made again."""
+    """The earlier names of each renamed workspace. A hash was made with the name in use then, and cannot be redone."""
     return facts.get(tx, _FORMER_NAMES) or {}
 
 

@@ -56,7 +56,7 @@ def _identify(content: bytes) -> str:
 
 
 def _resized(data_dir: Path, id: str, side: int) -> bytes:
-    with suppress(FileNotFoundError):  # It may have been made while this request waited.
+    with suppress(FileNotFoundError):  # Another request may have made the copy meanwhile.
         return media.resized_path(data_dir, id, side).read_bytes()
     if side < LARGEST_SIDE:  # This way the original is decoded only once for all sizes.
         content = _plain_jpeg(io.BytesIO(_resized(data_dir, id, LARGEST_SIDE)), side)

@@ -7,8 +7,8 @@ from typing import Literal
 from sqlalchemy import ColumnElement, and_, case, exists, func, literal_column, select, union
 
 from frontdesk.core.messages import Message, Person
-from frontdesk.store import messages as transcripts
 from frontdesk.store.conversations import Route, Status
+from frontdesk.store.messages import COLUMNS, from_row
 from frontdesk.store.schema import ATTENDED, conversations, jobs, messages, people
 from frontdesk.store.transaction import Transaction
 
@@ -59,7 +59,7 @@ _ATTENDED: ColumnElement[bool] = literal_column(f"({ATTENDED})")
 
 
 @dataclass(frozen=True, slots=True)
-class Filter:
+class InboxQuery:
     workspace: str
     me: str
     view: View = "open"
@@ -95,21 +95,21 @@ class Summary:
         return person.name or person.email or person.phone or unnamed
 
 
-def find(tx: Transaction, filter: Filter, limit: int, offset: int = 0) -> list[Summary]:
+def find(tx: Transaction, filter: InboxQuery, limit: int, offset: int = 0) -> list[Summary]:
     """The latest first. Someone who only opened a chat is left out."""
     chosen = select(_c.id).where(*_conditions(filter)).order_by(*_LATEST_FIRST)
     ids = tx.run(chosen.where(exists().where(_OWN)).limit(limit).offset(offset)).scalars().all()
     return summaries(tx, filter.workspace, ids)
 
 
-def count(tx: Transaction, filter: Filter) -> int:
+def count(tx: Transaction, filter: InboxQuery) -> int:
     """Up to `MOST_COUNTED`."""
     some = select(_c.id).where(*_conditions(filter)).limit(MOST_COUNTED).subquery()
     return int(tx.run(select(func.count()).select_from(some)).scalar_one())
 
 
 def count_waiting(tx: Transaction, workspace: str) -> int:
-    return count(tx, Filter(workspace, "", "waiting"))
+    return count(tx, InboxQuery(workspace, "", "waiting"))
 
 
 def held(tx: Transaction, route: Route) -> list[tuple[str, int]]:
@@ -130,8 +130,8 @@ def summaries(tx: Transaction, workspace: str, ids: Collection[str]) -> list[Sum
     if not ids:
         return []
     rows = tx.run(_SUMMARIES.where(_c.id.in_(ids), _in(workspace))).all()
-    said = tx.run(select(*transcripts.COLUMNS).where(_m.id.in_([row[-1] for row in rows])))
-    last = {message.id: message for message in map(transcripts.from_row, said)}
+    said = tx.run(select(*COLUMNS).where(_m.id.in_([row[-1] for row in rows])))
+    last = {message.id: message for message in map(from_row, said)}
     return [Summary(Person(*row[:4]), last.get(row[-1]), *row[4:-1]) for row in rows]
 
 
@@ -140,7 +140,7 @@ def _in(workspace: str) -> ColumnElement[bool]:
     return _c.workspace + "" == workspace
 
 
-def _conditions(filter: Filter) -> list[ColumnElement[bool]]:
+def _conditions(filter: InboxQuery) -> list[ColumnElement[bool]]:
     views: dict[View, list[ColumnElement[bool]]] = {
         "all": [],
         "open": [_c.status != "closed"],

@@ -56,12 +56,11 @@ def add_given_up(tx: Transaction, conversation_id: str, kind: Kind, data: dict[s
 
 
 def get(tx: Transaction, id: str, *, lock: bool = False) -> Job | None:
-    row = tx.run(_GET.with_for_update() if lock else _GET, job=id).first()
-    return Job(*row) if row else None
+    return tx.first(Job, _GET.with_for_update() if lock else _GET, job=id)
 
 
 def folded_into(tx: Transaction, digest: str, limit: int) -> list[Job]:
-    """Each conversation's together, and in order."""
+    """The alerts in a digest, grouped by conversation and oldest first."""
     chosen = _ALL.where(_j.digest == digest).order_by(_j.conversation_id, _j.created_at)
     return [Job(*row) for row in tx.run(chosen.limit(limit))]
 

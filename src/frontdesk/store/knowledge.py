@@ -21,7 +21,7 @@ class Namespace(NamedTuple):
     name: str
 
 
-class Source(NamedTuple):
+class StoredSource(NamedTuple):
     namespace: str
     name: str
     location: str | None
@@ -43,7 +43,9 @@ class PassageRow(NamedTuple):
 
 _LIVE = and_(text("live"), sources.c.workspace == bindparam("space"))
 _IN_NAMESPACE = and_(_LIVE, sources.c.namespace == bindparam("within"))
-_SOURCES = select(*(sources.c[name] for name in Source._fields)).order_by(sources.c.namespace, sources.c.name)
+_SOURCES = select(*(sources.c[name] for name in StoredSource._fields)).order_by(
+    sources.c.namespace, sources.c.name
+)
 _ANY_SOURCE = select(sources.c.edition).where(_IN_NAMESPACE).limit(1)
 _VERSION = select(namespaces.c.version).where(
     namespaces.c.workspace == bindparam("space"), namespaces.c.namespace == bindparam("within")
@@ -94,12 +96,12 @@ def touch(tx: Transaction, namespace: Namespace) -> None:
     tx.run(_NEW_VERSION, **_scope(namespace), version=new_id())
 
 
-def list_sources(tx: Transaction, workspace: str, namespace: str | None) -> list[Source]:
+def list_sources(tx: Transaction, workspace: str, namespace: str | None) -> list[StoredSource]:
     query = _SOURCES.where(_LIVE if namespace is None else _IN_NAMESPACE)
-    return [Source(*row) for row in tx.run(query, space=workspace, within=namespace)]
+    return [StoredSource(*row) for row in tx.run(query, space=workspace, within=namespace)]
 
 
-def begin_edition(tx: Transaction, workspace: str, source: Source) -> None:
+def begin_edition(tx: Transaction, workspace: str, source: StoredSource) -> None:
     tx.run(insert(sources), **source._asdict(), workspace=workspace, live=False)
 
 
@@ -107,13 +109,13 @@ def add_passages(tx: Transaction, edition: str, rows: Sequence[PassageRow]) -> N
     tx.run_many(insert(passages), [{**row._asdict(), "edition": edition} for row in rows])
 
 
-def publish(tx: Transaction, namespace: Namespace, source: Source) -> None:
+def publish(tx: Transaction, namespace: Namespace, source: StoredSource) -> None:
     retire(tx, namespace, source.name)
     tx.run(update(sources).where(sources.c.edition == source.edition).values(live=True))
 
 
 def retire(tx: Transaction, namespace: Namespace, name: str) -> None:
-    touch(tx, namespace)  # first, since its row lock puts concurrent writers in line
+    touch(tx, namespace)  # This comes first, so that its row lock orders concurrent writers.
     retired = update(sources).where(_IN_NAMESPACE, sources.c.name == name).values(live=False, added_at=0)
     tx.run(retired, **_scope(namespace))
 

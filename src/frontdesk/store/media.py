@@ -53,7 +53,7 @@ def total_size(tx: Transaction) -> int:
 
 def recount(tx: Transaction) -> int:
     """Reads the size of every file, and returns the corrected total."""
-    counted = counters.add_and_get(tx, *_TOTAL, 0)  # That locks it.
+    counted = counters.add_and_get(tx, *_TOTAL, 0)  # Adding nothing locks the counter's row.
     total = int(tx.run(select(func.sum(media.c.size))).scalar() or 0)
     counters.add(tx, *_TOTAL, total - counted)
     return total
@@ -99,7 +99,7 @@ def _resized_folder(data_dir: Path, id: str) -> Path:
 
 
 def write(data_dir: Path, id: str, content: bytes) -> None:
-    """On disk before its row says so."""
+    """Put a file on disk. Call this before its row is marked as ready."""
     _write(path(data_dir, id), content)
 
 

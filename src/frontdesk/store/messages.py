@@ -244,7 +244,7 @@ class MessageInTurn(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    said: list[MessageInTurn]
+    entries: list[MessageInTurn]
     has_earlier: bool
     has_later: bool
 

@@ -84,7 +84,7 @@ def inspect_database(engine: Engine) -> str:
 
 
 def require_writable(path: Path) -> None:
-    """Or else that it can be made."""
+    """Raises unless the path can be written, or could be made."""
     path = path.absolute()
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
     if not os.access(nearest, os.W_OK) or not (nearest == path or nearest.is_dir()):

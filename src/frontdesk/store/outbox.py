@@ -109,7 +109,7 @@ def queue(
 def add_as_sent(
     tx: Transaction, conversation_id: str, role: Role, content: Content, turn_id: str | None, *, urgent: bool
 ) -> int:
-    """For a customer who reads from the store."""
+    """A local channel has nothing to send: its customer reads replies from the store."""
     return add(tx, conversation_id, role, "sent", content, sent_at=tx.now, turn_id=turn_id, urgent=urgent)
 
 
@@ -152,7 +152,7 @@ def doubt(tx: Transaction, delivery: Delivery, due_at: float, error: str) -> Non
 
 def bounce(tx: Transaction, delivery: Delivery, part: int) -> Delivery:
     """The provider says that this part failed, so it is in doubt no longer."""
-    part = min(max(part, 0), delivery.parts - 1)  # The number comes from outside.
+    part = min(max(part, 0), delivery.parts - 1)  # A provider's receipt may name any part.
     change(tx, delivery.message.id, part=part, doubts=0)
     return replace(delivery, part=part, doubts=0)
 
@@ -165,6 +165,6 @@ def end(tx: Transaction, delivery: Delivery, error: str | None) -> None:
 
 
 def requeue(tx: Transaction, delivery: Delivery, *, from_the_start: bool = False) -> None:
-    """With a fresh set of tries."""
+    """Queue it again, with a fresh set of tries."""
     tries = {"attempts": 0, "doubts": min(delivery.doubts, 1), "part": 0 if from_the_start else delivery.part}
     change(tx, delivery.message.id, status="queued", due_at=tx.now, **tries)

@@ -42,8 +42,7 @@ _ALL = select(*(_p[field.name] for field in fields(Problem))).order_by(_p.since)
 def get(tx: Transaction, assistant: str, kind: Kind, subject: str) -> Problem | None:
     """Locked, so that two processes do not both alert."""
     named = _ALL.where(_p.assistant == assistant, _p.kind == kind, _p.subject == subject)
-    row = tx.run(named.with_for_update()).first()
-    return Problem(*row) if row else None
+    return tx.first(Problem, named.with_for_update())
 
 
 def open_for(tx: Transaction, assistants: Collection[str]) -> list[Problem]:

@@ -231,6 +231,7 @@ def _batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
 
 
 def add_link(tx: Transaction, record_id: str, conversation_id: str, expires_at: float) -> str:
+    """Returns the token. Only its hash is kept."""
     token = new_link_token()
     row = {"record_id": record_id, "conversation_id": conversation_id, "expires_at": expires_at}
     tx.run(insert(links), token_hash=digest(token), **row)

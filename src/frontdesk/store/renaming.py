@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Table, delete, exists, func, insert, liter
 
 from frontdesk.core.events import Sender
 from frontdesk.core.ids import new_id
-from frontdesk.store import conversations, counters, facts, forgotten, knowledge, merging, people, schema
+from frontdesk.store import conversations, counters, facts, forgotten, knowledge, people, schema
 from frontdesk.store.conversations import Route
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.records import Scope
@@ -138,7 +138,7 @@ def _same_person_in(tx: Transaction, workspace: str, person_id: str) -> str:
 def _merge_into(tx: Transaction, person_id: str, workspace: str) -> None:
     same = _same_person_in(tx, workspace, person_id)
     tx.run(delete(schema.aliases).where(_a.person_id == person_id))
-    merging.merge(tx, people.get(tx, person_id), into=same)
+    people.merge(tx, people.get(tx, person_id), into=same)
 
 
 def _hand_over(tx: Transaction, person_id: str, assistants: Collection[str], old: str, new: str) -> None:
@@ -190,7 +190,7 @@ def _relabel(tx: Transaction, table: Table, old: Mapping[str, str], new: Mapping
         for pair in tx.run(select(_c.id, other.c.id).where(*chosen, *in_the_way(key))).all():
             moved, kept = (conversations.get(tx, id) for id in pair)
             assert moved and kept
-            merging.join(tx, moved, kept)
+            people.join_conversations(tx, moved, kept)
     elif new.keys() & (key := set(table.primary_key.columns.keys())):
         tx.run(delete(table).where(*chosen, exists().where(*in_the_way(key))))
     tx.run(update(table).where(*chosen).values(new))

@@ -25,7 +25,7 @@ from frontdesk.store.schema import conversations, counters, messages, people, re
 from frontdesk.store.transaction import AnyRow, Transaction
 
 SEEN_DAYS = 30
-"""Meta redelivers for 7."""
+"""Meta delivers a webhook again for up to 7 days."""
 COUNTER_DAYS = 400
 BATCH = 200
 
@@ -130,7 +130,7 @@ def _delete(
     key = table.primary_key.columns
     # SQLite uses no index for a list of pairs.
     chosen = and_(expired, *(column.in_({row[number] for row in keys}) for number, column in enumerate(key)))
-    if table is messages:  # A summary would go on repeating them.
+    if table is messages:  # A summary would keep what the deleted messages said.
         summarised = exists().where(
             chosen,
             messages.c.conversation_id == conversations.c.id,

@@ -87,7 +87,7 @@ def _remove(folder: Path) -> None:
     if folder.exists():
         with _lock(folder):
             pass
-        with suppress(FileNotFoundError):  # Another process was at it too.
+        with suppress(FileNotFoundError):  # Another process is removing it too.
             shutil.rmtree(folder)
 
 

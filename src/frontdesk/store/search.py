@@ -38,7 +38,7 @@ _PROGRESS = text("UPDATE search_progress SET through = :through")
 
 
 @dataclass(frozen=True)
-class Found:
+class Hits:
     matches: dict[str, int | None]
     """Each conversation's latest matching message, or None if it is the person who matches."""
     complete: bool
@@ -59,13 +59,13 @@ async def catch_up(store: Store) -> None:
         pass
 
 
-def conversations_with(tx: Transaction, workspace: str, query: str) -> Found:
+def conversations_with(tx: Transaction, workspace: str, query: str) -> Hits:
     """Those with a message that has every word, the last perhaps unfinished, or whose person has them all."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", query[:200]))[:_MOST_WORDS]
     if not words:
-        return Found({}, True)
+        return Hits({}, True)
     named, said = _by_person(tx, workspace, words), _by_text(tx, workspace, words)
-    return Found({**dict.fromkeys(named), **dict(reversed(said))}, max(len(named), len(said)) < MOST_MATCHES)
+    return Hits({**dict.fromkeys(named), **dict(reversed(said))}, max(len(named), len(said)) < MOST_MATCHES)
 
 
 def _by_text(tx: Transaction, workspace: str, words: list[str]) -> list[tuple[str, int]]:
@@ -83,7 +83,7 @@ def _by_text(tx: Transaction, workspace: str, words: list[str]) -> list[tuple[st
     )
     newest = tx.run(select(func.max(messages.c.id))).scalar() or 0
     whole = " & ".join(words)
-    begun = whole + ":*" * unfinished  # Dearer, so it is not the first try.
+    begun = whole + ":*" * unfinished  # This query is slower, so it is tried second.
     for query, recent in ((whole, 5_000), (begun, 100_000), (begun, newest)):
         rows = tx.run(_POSTGRESQL, words=query, after=newest - recent, **given).all()
         if len(rows) == MOST_MATCHES:

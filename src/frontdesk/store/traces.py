@@ -67,8 +67,7 @@ def add(tx: Transaction, trace: Trace) -> None:
 
 
 def get(tx: Transaction, id: str) -> Trace | None:
-    row = tx.run(_ALL.where(turns.c.id == id)).first()
-    return Trace(*row) if row else None
+    return tx.first(Trace, _ALL.where(turns.c.id == id))
 
 
 def spent_today(tx: Transaction, conversation: Conversation) -> tuple[float, float]:

@@ -11,6 +11,7 @@ Lane = Literal["turn", "send", "safety", "job"]
 """Lanes run side by side, so that neither a slow model nor a stuck reply holds up a safety text or an alert."""
 
 AnyRow = Row[*tuple[Any, ...]]
+T = TypeVar("T")
 Operation = TypeVar("Operation", bound=Callable[..., Any])
 
 QUICK_ALLOWANCE = 100
@@ -19,7 +20,7 @@ QUICK_ALLOWANCE = 100
 class Work(NamedTuple):
     lane: Lane
     id: str
-    """Of the conversation or, in the job lane, of the job."""
+    """The id of the conversation or, in the job lane, of the job."""
 
 
 class Wake(NamedTuple):
@@ -56,6 +57,11 @@ class Transaction:
     def run(self, statement: Executable, /, **parameters: object) -> CursorResult[*tuple[Any, ...]]:
         self.spend(1)
         return self.connection.execute(statement, parameters)
+
+    def first(self, type: Callable[..., T], statement: Executable, /, **parameters: object) -> T | None:
+        """The first row as a `type`, whose fields are the statement's columns."""
+        row = self.run(statement, **parameters).first()
+        return type(*row) if row else None
 
     def run_many(self, statement: Executable, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:

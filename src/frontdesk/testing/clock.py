@@ -78,9 +78,9 @@ async def pass_time(
         if offered := [at for at in due if at <= began]:
             if offered != [at for at in before if at <= began]:
                 continue
-            # These wait for something else: a quiet, a download, an earlier send.
+            # This work waits for something else: the end of a burst, a download or an earlier send.
             due = due[len(offered) :]
-        # The clock runs by itself too: a quiet that ended during this round needs one more.
+        # The clock also runs by itself, so a burst that ended during this round needs another round.
         if not due and began >= end:
             return
         clock.advance(max(min([end, *due, *clock.alarms()]) - clock.now(), 0))

@@ -14,7 +14,7 @@ from frontdesk.core.messages import Message
 from frontdesk.core.records import Query, R
 from frontdesk.engine.desk import Desk
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import accounts, conversations, messages, records, sessions, traces
+from frontdesk.store import accounts, conversations, messages, records, traces
 from frontdesk.store.accounts import Role
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.traces import Trace
@@ -114,7 +114,7 @@ class Rig:
 
         def link(tx: Transaction) -> str:
             account = accounts.find(tx, email) or accounts.add(tx, workspace, email, role, None, None)
-            return f"{self.url}/sign-in/{sessions.begin(tx, account, 'link')}"
+            return f"{self.url}/sign-in/{accounts.begin_session(tx, account, 'link')}"
 
         return await self.desk.store.write(link)
 

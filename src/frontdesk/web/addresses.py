@@ -78,7 +78,7 @@ class Addresses:
         amount, use.shared, use.unshared = use.unshared, use.shared + use.unshared, 0
         name = self.hash_of(address)
         period = counters.minute(self._minute * MINUTE)
-        with suppress(StoreError):  # This process's own count still holds.
+        with suppress(StoreError):  # This process's own count still limits the address.
             total = await self._desk.store.write(counters.add_and_get, f"requests:{name}", period, amount)
             use.shared = max(use.shared, total)
 

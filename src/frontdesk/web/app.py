@@ -1,25 +1,29 @@
-"""The web application of an open desk, with its `/healthz` and `/metrics`."""
+"""The web application of an open desk, with its front page, `/healthz` and `/metrics`."""
 
 import asyncio
 from pathlib import Path
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import FormData
 
 from frontdesk.channels.payloads import matches
 from frontdesk.engine.desk import Desk
 from frontdesk.store import counters
 from frontdesk.store.database import Store, StoreError
-from frontdesk.web import chat, home, record_page, widget
-from frontdesk.web.accounts import pages as account_pages
+from frontdesk.web import accounts, chat, record_page, widget
+from frontdesk.web.accounts import MaybeSession
 from frontdesk.web.addresses import Addresses, LimitAddresses
 from frontdesk.web.console import routes as console
-from frontdesk.web.pages import PRIVATE, DeskOf
+from frontdesk.web.console.visit import Entry, Visit
+from frontdesk.web.pages import PRIVATE, DeskOf, render
 from frontdesk.web.refusals import store_failed
 from frontdesk.web.webhooks import Webhooks
 
 _PATIENCE_SECONDS = 3
+
+router = APIRouter()
 
 
 def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
@@ -29,11 +33,11 @@ def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
     app.state.uploads = asyncio.Semaphore(chat.UPLOADS_IN_MEMORY)
     app.add_middleware(LimitAddresses, addresses=app.state.addresses)
     app.add_middleware(Webhooks, desk=desk, addresses=app.state.addresses)
-    app.include_router(home.router)
+    app.include_router(router)
     app.include_router(chat.router)
     app.include_router(widget.router)
     app.include_router(record_page.router)
-    app.include_router(account_pages.router)
+    app.include_router(accounts.router)
     console.install(app)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
@@ -41,20 +45,16 @@ def create_app(desk: Desk, *, demo: bool = False) -> FastAPI:
 
 def create_worker_app(desk: Desk) -> FastAPI:
     """Only the health check and the metrics."""
-    # No telemetry, as no access log: paths hold link tokens.
+    # Telemetry is off, like the access log, because paths hold link tokens.
     app = FastAPI(
         openapi_url=None,
         exception_handlers={StoreError: store_failed},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.desk = desk
-    install(app, desk)
-    return app
-
-
-def install(app: FastAPI, desk: Desk) -> None:
     app.add_api_route("/healthz", Health(desk.store).check, methods=["GET", "HEAD"])
     app.add_api_route("/metrics", metrics)
+    return app
 
 
 class Health:
@@ -89,3 +89,14 @@ async def metrics(desk: DeskOf, request: Request) -> Response:
     if not matches(request.headers.get("authorization"), f"Bearer {token.get_secret_value()}"):
         raise HTTPException(401, "The token is missing or wrong.", {"WWW-Authenticate": "Bearer"})
     return Response(await desk.metrics.scrape(), headers=PRIVATE, media_type="text/plain; version=0.0.4")
+
+
+@router.get("/")
+async def home(desk: DeskOf, request: Request, session: MaybeSession) -> Response:
+    demo: bool = request.app.state.demo
+    if session and not session.account.is_staff:
+        entries = Visit(desk, request, session, FormData()).entries
+    else:
+        entries = [Entry("The console", "/console", "inbox")] if session or demo else []
+    chats = [line for line in desk.lines.values() if chat.serves(line)]
+    return render("home.html", chats=chats, entries=entries, session=session, demo=demo, language="en")

@@ -13,7 +13,7 @@ from frontdesk.engine.inbound.local_chat import MAX_PHOTOS, MAX_TEXT, LocalChat,
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import media
 from frontdesk.web import visitors
-from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
+from frontdesk.web.accounts import MaybeSession, while_signed_in
 from frontdesk.web.addresses import Addresses
 from frontdesk.web.chat_feed import catch_up, feed
 from frontdesk.web.pages import DeskOf, photo, render, streamed

@@ -66,5 +66,5 @@ def event(name: str, data: object) -> bytes:
 
 
 def streamed(events: AsyncIterator[bytes]) -> Response:
-    unbuffered = {**PRIVATE, "X-Accel-Buffering": "no"}  # nginx would hold them back.
+    unbuffered = {**PRIVATE, "X-Accel-Buffering": "no"}  # nginx would buffer the events.
     return StreamingResponse(events, media_type="text/event-stream", headers=unbuffered)

@@ -13,7 +13,7 @@ from frontdesk.channels.payloads import matches
 from frontdesk.core.events import Sender
 from frontdesk.core.ids import digest
 from frontdesk.engine.desk import Desk
-from frontdesk.web.accounts.sessions import Session
+from frontdesk.web.accounts import Session
 
 _ACCOUNT = "account."
 

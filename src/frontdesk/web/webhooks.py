@@ -39,7 +39,7 @@ class Webhooks:
             status = response.status_code
         except StoreError as error:
             response = await store_failed(scope, error)
-        except HTTPException as error:  # Only these count towards an address's limit.
+        except HTTPException as error:  # Only refused webhooks count towards an address's limit.
             status, address = error.status_code, self._addresses.of(scope)
             response = refused((address and await self._addresses.refusal(address)) or error)
         finally:

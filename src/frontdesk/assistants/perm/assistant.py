@@ -4,7 +4,7 @@ from pathlib import Path
 
 from frontdesk import Assistant, Knowledge, Turn
 
-from . import console, guided, hint, report, samples, tools
+from . import console, exports, guided, hint, samples, tools
 from .case import Case
 
 NAMESPACE = "perm"
@@ -31,7 +31,7 @@ assistant = Assistant(
         see_also=4,
         reword=hint.in_the_sources_words,
     ),
-    # DOL's day. In UTC, a deadline would be called overdue on the evening that it is due.
+    # This is DOL's time zone. In UTC, a deadline would be called overdue on the evening that it is due.
     timezone="America/New_York",
 )
 
@@ -46,7 +46,7 @@ assistant.menu_entry("perm.overdue", when=tools.signed_in)(guided.overdue)
 assistant.menu_entry("perm.attention", when=tools.signed_in)(guided.attention)
 assistant.menu_entry("perm.find", when=tools.signed_in, ask="perm.which")(guided.find)
 
-assistant.export(report.export_rows)
+assistant.export(exports.export_rows)
 assistant.view(console.CASES)
 assistant.samples(samples.samples)
 

@@ -49,16 +49,16 @@ def deadlines(
     config: ConfigFile = None,
 ) -> None:
     """Work out the deadlines of each case in a file. Stores nothing."""
-    from . import ical, printing, report
+    from . import exports, printing
 
     if as_json and ics:
         raise typer.BadParameter("Choose --json or --ics.")
     now = (today or datetime.now()).astimezone()  # noqa: DTZ005
     reading = _read(file, column, date_order, today=now.date())
     if as_json:
-        print(json.dumps(report.file_report(reading, now.date()), indent=2))
+        print(json.dumps(exports.file_report(reading, now.date()), indent=2))
     elif ics and not reading.faults:
-        sys.stdout.buffer.write(ical.calendar(ical.keyed(row.facts for row in reading.rows), now))
+        sys.stdout.buffer.write(exports.calendar(exports.keyed(row.facts for row in reading.rows), now))
     elif not ics:
         printing.print_timelines(reading.rows, now.date())
     printing.print_unused(reading, printing.err)
@@ -105,7 +105,7 @@ def import_cases(
                 planned = importing.preview(
                     reading, stored, deleted, clear_blanks=clear_blanks, progress=stage("Checking")
                 )
-                reading.rows.clear()  # Saving needs their memory.
+                reading.rows.clear()  # Free the rows' memory before saving.
                 if not (dry_run or planned.faults):
                     importing.apply(planned, member.records)
         printing.print_import(reading, planned, dry_run=dry_run, everything=everything)
@@ -123,11 +123,11 @@ def calendar(owner: Owner, config: ConfigFile = None) -> None:
 
     from frontdesk import open_owner
 
-    from . import ical
+    from . import exports
 
     async def run() -> bytes:
         async with open_owner("perm", owner, config) as member:
-            return await ical.upcoming(member.records, member.now)
+            return await exports.upcoming_calendar(member.records, member.now)
 
     sys.stdout.buffer.write(asyncio.run(run()))
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from frontdesk import Containing, FrontdeskError, humanize, views
 
-from . import ical, importing, wording
+from . import exports, importing, wording
 from .case import IDENTIFIERS, REQUIRED, Case, searchable
 from .portfolio import Filters
 from .rules import Deadline, Facts, label
@@ -207,7 +207,7 @@ CASES = views.View(
         views.Download(
             "Deadlines, for a calendar",
             "deadlines.ics",
-            lambda viewer: ical.upcoming(viewer.records, viewer.now),
+            lambda viewer: exports.upcoming_calendar(viewer.records, viewer.now),
         )
     ],
 )

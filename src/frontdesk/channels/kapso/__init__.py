@@ -26,7 +26,6 @@ from frontdesk.channels import (
 )
 from frontdesk.channels.kapso.webhook import Message, read_message, read_webhook
 from frontdesk.channels.meta import error_code
-from frontdesk.channels.whatsapp import errors as meta
 from frontdesk.channels.whatsapp.number import Number, NumberSettings
 
 # Kapso's addresses for files redirect to its storage.
@@ -51,14 +50,34 @@ class Kapso(Number):
         return {"X-API-Key": self.settings.api_key.get_secret_value()}
 
     def error(self, reply: Reply) -> SendError:
-        return send_error(reply, self.settings.api_key.get_secret_value())
+        """Kapso's own refusals are `{"error": words, "code": name}`. It passes Meta's on in Meta's shape."""
+        if error_code(reply)[0] is not None:
+            return super().error(reply)
+        api_key = self.settings.api_key.get_secret_value()
+        words, code = words_of(reply).replace(api_key, "[key]")[:300], reply.body.get("code")
+        name = f"Kapso error {reply.status}" + (f" ({code[:50]})" if isinstance(code, str) else "")
+        message = f"{name}: {words}" if words else name
+        match reply.status:
+            case 409 if code in (None, "message_in_flight"):
+                return SendError("retry", message, 1)
+            case 409:  # Another app has the conversation.
+                return SendError("permanent", message)
+            case 422 if "24-hour window" in words:
+                return SendError("closed", message)
+            case 403 if "sandbox session" in words.lower():  # This one customer has not joined the sandbox.
+                return SendError("permanent", message)
+            case 402 | 423:  # The project is out of credit, or paused for review.
+                return SendError("fault", message)
+            case 404 if words:  # The number is no longer in the project.
+                return SendError("fault", message)
+        return SendError(reply.unexplained().kind, message, reply.retry_after)
 
     async def check(self) -> str:
         with advising(
             "Set api_key to the Kapso project's key, and phone_number_id to the id of one of its numbers."
         ):
             profile = await self.call("GET", self.messages_url.parent)
-            if profile.status == 403 and "sandbox" in words_of(profile).lower():  # It describes no number.
+            if profile.status == 403 and "sandbox" in words_of(profile).lower():  # A sandbox has no profile.
                 return "Kapso's sandbox, which writes only to phones that have an active session"
             return self.name_in(profile)
 
@@ -104,28 +123,6 @@ class Kapso(Number):
         )
 
 
-def send_error(reply: Reply, api_key: str) -> SendError:
-    if error_code(reply)[0] is not None:
-        return meta.send_error(reply)
-    words, code = words_of(reply).replace(api_key, "[key]")[:300], reply.body.get("code")
-    name = f"Kapso error {reply.status}" + (f" ({code[:50]})" if isinstance(code, str) else "")
-    message = f"{name}: {words}" if words else name
-    match reply.status:
-        case 409 if code in (None, "message_in_flight"):
-            return SendError("retry", message, 1)
-        case 409:  # Another app has the conversation.
-            return SendError("permanent", message)
-        case 422 if "24-hour window" in words:
-            return SendError("closed", message)
-        case 403 if "sandbox session" in words.lower():  # This one customer has not joined the sandbox.
-            return SendError("permanent", message)
-        case 402 | 423:  # The project is out of credit, or paused for review.
-            return SendError("fault", message)
-        case 404 if words:  # The number is no longer in the project.
-            return SendError("fault", message)
-    return SendError(reply.unexplained().kind, message, reply.retry_after)
-
-
 def words_of(reply: Reply) -> str:
     match reply.body:
         case {"error": str(words)} | {"error": {"message": str(words)}}:
@@ -155,6 +152,7 @@ class _Paging(Payload):
 async def catch_up(
     get: Callable[[dict[str, str]], Awaitable[Reply]], stored: Any, number: str, now: float
 ) -> Polled:
+    """Kapso gives up on a webhook within a minute, so its list of messages is read for any that were missed."""
     cursor = _Cursor.model_validate(stored) if stored else None
     if cursor is None or cursor.number != number:
         return Polled((), _Cursor(number=number, installed_at=int(now), through=now).model_dump(), _EVERY)

@@ -215,7 +215,7 @@ def send_error(reply: Reply, token: str) -> SendError:
             return SendError("retry", "Another program is polling this bot. Stop it, or make a second bot.")
         case int(code), _ if code == 429 or code >= 500:
             return SendError("retry", message, reply.retry_after)
-        case 400, _ if "temporarily unavailable" in description:  # Said of a file.
+        case 400, _ if "temporarily unavailable" in description:  # Telegram says this of a file.
             return SendError("retry", message)
         case int(), _:  # Such as 403, when this one customer has blocked the bot.
             return SendError("permanent", message)

@@ -174,7 +174,7 @@ def read_updates(updates: object, bot: str, now: float) -> Iterator[Event]:
         message = tap.message if tap else update.message or update.edited_message
         if message and message.chat.type != "private":  # One person's records are not for a group to read.
             continue
-        if tap:  # It has no time of its own. Its message is ours.
+        if tap:  # A tap has no time of its own, and the message that comes with it is the one we sent.
             yield Incoming(sender=tap.from_.sender, id=f"{TAP}{tap.id}", at=now, content=_tapped(tap))
         elif message and (event := _event(update, message, bot)):
             yield event

@@ -124,6 +124,7 @@ class Number(Channel):
 
 
 def render(message: Outgoing) -> list[Part]:
+    """Each message is billed, so a reply is one message unless it is over the limit."""
     if message.template:
         return [{"type": "template", "template": _template(message.template)}]
     text, choices = render_markdown(message.markdown, _STYLE), message.choices

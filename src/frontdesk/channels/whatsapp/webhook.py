@@ -1,14 +1,158 @@
-"""Meta's webhook bodies for WhatsApp, which Kapso can also pass through."""
+"""Meta's webhook bodies for WhatsApp, as events. Kapso passes them through, or wraps the same messages and statuses."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from frontdesk.channels import Event, IdChange, Payload, Sender, each
+from pydantic import ConfigDict, Field
+
+from frontdesk.channels import (
+    Edit,
+    Event,
+    IdChange,
+    Incoming,
+    Payload,
+    Presence,
+    Receipt,
+    Sender,
+    StaffEcho,
+    Timestamp,
+    each,
+    plain_values,
+)
 from frontdesk.channels.meta import entries
-from frontdesk.channels.whatsapp.identity import replacement_of, sender_of
-from frontdesk.channels.whatsapp.items import Item, Status, from_customer, from_staff, receipt
+from frontdesk.channels.whatsapp.content import Error, content_of, is_notice
+from frontdesk.channels.whatsapp.errors import classify
+from frontdesk.channels.whatsapp.identity import number_given_up, replacement_of, sender_of
+
+_STATUSES: dict[str, Literal["sent", "delivered", "read", "failed"]] = {
+    "sent": "sent",
+    "delivered": "delivered",
+    "read": "read",
+    "played": "read",
+    "failed": "failed",
+}
+# Anchored at the end, because the notice begins with a name that the customer chose.
+_ID_CHANGED = re.compile(r" changed from (\S+) to (\S+)$")
 
 OBJECT = "whatsapp_business_account"
+
+
+class _Revision(Payload):
+    original_message_id: str
+    message: dict[str, Any] | None = None
+
+
+class _Reaction(Payload):
+    emoji: str | None = None
+
+
+class _Notice(Payload):
+    type: str = ""
+    body: str = ""
+    wa_id: str | None = None
+    new_wa_id: str | None = None
+    user_id: str | None = None
+    previous_user_id: str | None = None
+
+
+class Item(Payload):
+    """A message, from either side."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    timestamp: Timestamp
+    type: str = "unknown"
+    from_: str | None = Field(default=None, alias="from")
+    from_user_id: str | None = None
+    to: str | None = None
+    to_user_id: str | None = None
+    group_id: str | None = None
+    edit: _Revision | None = None
+    revoke: _Revision | None = None
+    reaction: _Reaction | None = None
+    system: _Notice | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {**(self.model_extra or {}), "type": self.type}
+
+    @property
+    def replies_to(self) -> str | None:
+        return (plain_values(self.fields.get("context")) or {}).get("id")
+
+
+class Status(Payload):
+    id: str
+    status: str
+    recipient_id: str | None = None
+    recipient_user_id: str | None = None
+    biz_opaque_callback_data: str | None = None
+    errors: Any = None
+
+
+def from_customer(item: Item, sender: Sender | None, *, answer: bool = True) -> Event | None:
+    if item.type == "system":
+        return _id_change(item, item.system or _Notice())
+    if sender is None or item.group_id:  # A reply would go to the member, not to the group.
+        return None
+    if item.type == "reaction":
+        added = item.reaction and item.reaction.emoji
+        return Presence(sender=sender, opens_window_at=item.timestamp) if added else None
+    if is_notice(item.fields):
+        return None
+    return _edit(item, sender, by_staff=False) or Incoming(
+        sender=sender,
+        id=item.id,
+        at=item.timestamp,
+        content=content_of(item.fields),
+        replies_to=item.replies_to,
+        answer=answer,
+    )
+
+
+def from_staff(item: Item, customer: Sender | None) -> Event | None:
+    if customer is None or item.group_id or item.type == "system" or is_notice(item.fields):
+        return None
+    return _edit(item, customer, by_staff=True) or StaffEcho(
+        sender=customer, id=item.id, at=item.timestamp, content=content_of(item.fields)
+    )
+
+
+def receipt(status: Status, customer: Sender | None) -> Receipt | None:
+    if customer is None or status.status not in _STATUSES:
+        return None
+    reasons = [classify(error.code) for error in each(Error, status.errors)]
+    return Receipt(
+        sender=customer,
+        status=_STATUSES[status.status],
+        key=status.biz_opaque_callback_data,
+        message_id=status.id,
+        error=reasons[0][1] if reasons else None,
+        refusal=reasons[0][0] if reasons else "permanent",
+    )
+
+
+def _edit(item: Item, customer: Sender, *, by_staff: bool) -> Edit | None:
+    if not (change := item.edit or item.revoke):
+        return None
+    text = content_of(change.message or {}).text if item.edit else None
+    return Edit(
+        sender=customer, id=item.id, message_id=change.original_message_id, text=text, by_staff=by_staff
+    )
+
+
+def _id_change(item: Item, notice: _Notice) -> IdChange | None:
+    if notice.type not in ("user_changed_number", "user_changed_user_id"):
+        return None
+    number, told = notice.wa_id or notice.new_wa_id, _ID_CHANGED.search(notice.body)
+    previous = notice.previous_user_id or (told[1] if told and told[2] == notice.user_id else None)
+    sender = sender_of(number, notice.user_id, item.from_ if number else None, item.from_user_id, previous)
+    if sender is None:
+        return None
+    id = replacement_of(previous) if previous and not number else item.id
+    return IdChange(sender=sender, id=id, given_up=number_given_up(item.from_, number))
 
 
 class _Profile(Payload):

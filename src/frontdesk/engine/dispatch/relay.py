@@ -31,12 +31,12 @@ class Relay:
         self._origin = new_id()
         self._unsent: dict[str, Activity | None] = {}
         self._changed: set[str] = set()
-        self._stirred = asyncio.Event()
+        self._has_news = asyncio.Event()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self._live.forwards.append(self._show)
-        tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._speak())]
+        tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._send())]
         try:
             yield
         finally:
@@ -48,15 +48,15 @@ class Relay:
     def committed(self, tx: Transaction) -> None:
         if tx.changed:
             self._changed |= tx.changed
-            self._stirred.set()
+            self._has_news.set()
 
     def _show(self, conversation_id: str, activity: Activity | None) -> None:
         self._unsent[conversation_id] = activity and activity._replace(draft=activity.draft[:_LONGEST_DRAFT])
-        self._stirred.set()
+        self._has_news.set()
 
-    async def _speak(self) -> None:
-        while await self._stirred.wait():
-            self._stirred.clear()
+    async def _send(self) -> None:
+        while await self._has_news.wait():
+            self._has_news.clear()
             await self._flush()
             await asyncio.sleep(_FRAME_SECONDS)
 
@@ -77,12 +77,12 @@ class Relay:
                     while True:  # Repeating the statement tells a quiet spell from a dead connection.
                         await connection.execute(f"LISTEN {cluster.CHANNEL}")
                         async for notification in connection.notifies(timeout=silence.PATIENCE_SECONDS):
-                            self._hear(*from_json(notification.payload))
+                            self._receive(*from_json(notification.payload))
             except psycopg.Error as error:
                 log.warning("relay_reconnecting", error=type(error).__name__)
                 await asyncio.sleep(1)
 
-    def _hear(self, origin: str, conversation_id: str, news: str | list[str] | None) -> None:
+    def _receive(self, origin: str, conversation_id: str, news: str | list[str] | None) -> None:
         if origin == self._origin:
             return
         if news == "changed":

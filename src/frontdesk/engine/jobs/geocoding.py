@@ -47,7 +47,9 @@ async def look_up(services: Services, deployment: Deployment, conversation_id: s
     def store(tx: Transaction) -> None:
         # If the record has changed, the job is tried again.
         records.commit(tx, records.prepare(deployment, staged), ACTOR, audited=None)
-        jobs.remove(tx, job)  # At once, or a new address would count on a job that is ending.
+        jobs.remove(
+            tx, job
+        )  # It is removed in this commit, or a new address would rely on a job that is ending.
 
     await services.store.write(store)
 

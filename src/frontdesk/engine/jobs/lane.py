@@ -11,7 +11,7 @@ from frontdesk.engine import staff
 from frontdesk.engine.jobs import geocoding
 from frontdesk.engine.jobs.downloads import download
 from frontdesk.engine.jobs.summary import summarize
-from frontdesk.engine.services import Services, alerts, digests, problems
+from frontdesk.engine.services import Services, alerts, problems
 from frontdesk.engine.services.failures import GIVE_UP_AFTER, backoff, error_location
 from frontdesk.engine.setup.deployment import Deployment, Line
 from frontdesk.store import conversations, jobs
@@ -51,7 +51,7 @@ async def run_job(services: Services, job_id: str) -> None:
         await services.store.write(_failed, deployment, job, error, lifetime + GIVE_UP_AFTER)
     else:
         if job.kind == "digest":
-            await services.store.write(digests.finish, job, folded)
+            await services.store.write(alerts.finish_digest, job, folded)
         else:
             await services.store.write(jobs.remove, job)
 
@@ -92,13 +92,13 @@ def _failed(tx: Transaction, deployment: Deployment, job: Job, error: Exception,
 async def _alert(services: Services, deployment: Deployment, job: Job) -> list[Job]:
     """Send an alert or a digest. Returns the folded alerts that it has dealt with."""
     is_digest, urls = job.kind == "digest", deployment.alert_urls
-    folded = await services.store.read(jobs.folded_into, job.id, digests.MOST_ALERTS) if is_digest else []
+    folded = await services.store.read(jobs.folded_into, job.id, alerts.MOST_IN_A_DIGEST) if is_digest else []
     if not urls or (is_digest and not folded):  # The URLs or the alerts have been removed since.
         return folded
     number = min(job.data["target"] + 1, len(urls))
     url, pages = urls[number - 1].get_secret_value(), f"{services.config.base_url}/console/conversations"
     if is_digest:
-        alert, folded = digests.compose(folded, pages, alerts.longest_body(url))
+        alert, folded = alerts.compose_digest(folded, pages, alerts.longest_body(url))
     else:
         alert = Alert(
             job.data["title"], f"{job.data['body']}\n{pages}/{job.conversation_id or ''}".rstrip("/")

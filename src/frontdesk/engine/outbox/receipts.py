@@ -19,7 +19,7 @@ def correlation_key(message: Message, part: int) -> str:
 
 
 def apply(tx: Transaction, conversation: Conversation, receipt: Receipt) -> None:
-    """For any status but `failed`."""
+    """Record a receipt with any status but `failed`."""
     tx.changed.add(conversation.id)
     earlier = _FORWARD[: _FORWARD.index(receipt.status)]
     if receipt.through:

@@ -18,7 +18,7 @@ from frontdesk.store.transaction import Transaction
 
 WINDOW_CLOSED = "The 24-hour window has closed"
 MOST_TRIES = 3
-"""Of a send in doubt. Each may have arrived, so this is also the most copies that a customer can get."""
+"""The most tries of a send in doubt. Each may have arrived, so this is also the most copies that a customer can get."""
 HOLD_SECONDS = 10
 """How long a send in doubt first waits for a receipt to settle it."""
 HOLD_AFTER_START_SECONDS = 30

@@ -1,4 +1,4 @@
-"""Reading scripts: their files, and the notation for a step, such as `"[photo] the roof"` or `"[wait 30m]"`."""
+"""Reading scripts: their files, and the notation for a step, such as `"[photo] the roof"` or `"[wait 30h]"`."""
 
 import io
 import re

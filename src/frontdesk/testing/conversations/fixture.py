@@ -15,10 +15,9 @@ from frontdesk.core.assistant import Assistant
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.records import R
 from frontdesk.engine.setup.deployment import narrowed
-from frontdesk.testing.conversations.checks import judge, understand
+from frontdesk.testing.conversations.checks import Outcome, judge, spending, understand
 from frontdesk.testing.conversations.expect import Expect
 from frontdesk.testing.conversations.files import Burst, Customer, read_action
-from frontdesk.testing.conversations.outcome import Outcome, spending
 from frontdesk.testing.conversations.runner import transcript
 from frontdesk.testing.conversations.sandbox import UNUSED, Chat, Sandbox
 from frontdesk.testing.script import Script

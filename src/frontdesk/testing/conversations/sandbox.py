@@ -25,14 +25,14 @@ from frontdesk.store.database import Store
 from frontdesk.store.jobs import Job
 from frontdesk.store.transaction import Transaction, Work
 from frontdesk.testing.clock import MovableClock, pass_time
+from frontdesk.testing.conversations.checks import Exchange, Outcome, Reply
 from frontdesk.testing.conversations.files import Burst, Customer, Tap, Wait, Write
-from frontdesk.testing.conversations.outcome import Exchange, Outcome, Reply
 
 UNUSED = ("channels", "alerts", "site_url", "database_url", "maps", "metrics_token")
 """Keys of the configuration that a sandbox has no use for, so that tests run without their secrets."""
 _CHANNEL = "test"
 _QUIET_SECONDS = 20
-"""Of the moved clock: long enough for a slow machine to store a whole burst."""
+"""Seconds of the moved clock: long enough for a slow machine to store a whole burst."""
 _MORNING = time(10)
 
 
@@ -55,7 +55,7 @@ class Sandbox:
             }
         )
         self._knowledge = knowledge
-        self._stocked = False
+        self._prepared = False
         self.deployment = Deployment(name, self._config)
         # One that is made in the configuration would get new record types in each conversation.
         tables = self._config.assistants
@@ -64,8 +64,8 @@ class Sandbox:
     @asynccontextmanager
     async def chat(self, customer: Customer, start: datetime | None = None) -> AsyncIterator["Chat"]:
         """It starts at ten this morning, unless told: the hour decides greetings and follow-ups."""
-        if not self._stocked:
-            await self._stock()
+        if not self._prepared:
+            await self._prepare()
         zone = self.deployment.timezone
         start = start or datetime.combine(datetime.now(zone), _MORNING)
         clock = MovableClock(start.replace(tzinfo=start.tzinfo or zone).timestamp())
@@ -75,11 +75,11 @@ class Sandbox:
             config = self._config.model_copy(update={"data_dir": Path(folder)})
             async with Desk(config, clock=clock, dispatcher=dispatcher) as desk:
                 dispatcher.store, line = desk.store, desk.lines[_CHANNEL]
-                line.deployment.alert_urls = [SecretStr("held")]  # With nowhere to go, none would be queued.
+                line.deployment.alert_urls = [SecretStr("held")]  # With no URL, no alert would be queued.
                 sender = Sender(("test:customer",), "customer", **customer.model_dump())
                 yield Chat(desk, LocalChat(desk.services, line, sender), clock, dispatcher.held)
 
-    async def _stock(self) -> None:
+    async def _prepare(self) -> None:
         """Make the tables and read the knowledge once, for every conversation."""
         knowledge = self.deployment.knowledge
         if self._knowledge and not (knowledge and knowledge.namespace):
@@ -95,7 +95,7 @@ class Sandbox:
                 for added in await library.add(knowledge.namespace, self._knowledge, workspace=workspace):
                     if added.status == "failed":
                         raise FrontdeskError(f"Cannot add {added.source}: {added.note}")
-        self._stocked = True
+        self._prepared = True
 
 
 class _Holding(LocalDispatcher):

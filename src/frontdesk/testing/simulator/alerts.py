@@ -1,13 +1,10 @@
 """A receiver for Apprise's `json://` notifications."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from aiohttp import web
 
 from frontdesk.testing.simulator.service import Routes, Service, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 
 class Alert(NamedTuple):
@@ -18,8 +15,7 @@ class Alert(NamedTuple):
 class Alerts(Service):
     prefix = "alerts"
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
         self.url = self.url.replace("http://", "json://")
         self.received: list[Alert] = []
 

@@ -5,14 +5,11 @@ import zlib
 from array import array
 from base64 import b64encode
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from aiohttp import web
 
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, Service, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 _GEMINI_PREFIX = re.compile(r"(task: search result \| query: )|title: .*? \| text: ")
 
@@ -27,13 +24,12 @@ class Embedded(NamedTuple):
 class Embeddings(Service):
     prefix = "embeddings"
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
         self.received: list[Embedded] = []
         self.synonyms: dict[str, str] = {}
         """Words to embed as if they were other words."""
         self.environment = {
-            **dict.fromkeys(["OPENAI_API_KEY", "GEMINI_API_KEY", "CO_API_KEY"], sim.model.api_key),
+            **dict.fromkeys(["OPENAI_API_KEY", "GEMINI_API_KEY", "CO_API_KEY"], self.sim.model.api_key),
             **dict.fromkeys(["GOOGLE_GEMINI_BASE_URL", "CO_API_URL"], self.url),
             "OPENAI_BASE_URL": f"{self.url}/v1",
         }

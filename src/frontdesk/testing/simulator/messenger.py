@@ -2,16 +2,14 @@
 
 import json
 import secrets
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
 
-from frontdesk.testing.simulator.meta import DAY, MetaService, at_most, one_of, require
+from frontdesk.core.clock import DAY
+from frontdesk.testing.simulator.meta import MetaService, at_most, one_of, require
 from frontdesk.testing.simulator.provider import Files, Provider, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 PAGE_INBOX_APP_ID = 263902037430900
 THUMBS_UP = 369239263222822
@@ -23,12 +21,12 @@ class Messenger(Provider, MetaService):
     page_id = "100000000000001"
     app_id = 400000000000001
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
+        super()._set_up()
         self.echoes = True
         self.actions: list[tuple[str, str]] = []
         """Sender actions, as `(recipient, action)`."""
-        files = sim.service(Files)
+        files = self.sim.service(Files)
         self.host, self.redirect, self.downloads = files.host, files.redirect, files.downloads
 
     def routes(self) -> Routes:

@@ -6,8 +6,6 @@ from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.provider import WebhookService
 from frontdesk.testing.simulator.service import Json, Rejected, length
 
-DAY = 24 * 3600
-
 
 class MetaService(WebhookService):
     app_secret = "simulated-app-secret"

@@ -6,14 +6,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from aiohttp import ClientError, web
 
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, Service, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 
 class WebhookService(Service):
@@ -73,8 +70,7 @@ class Provider(WebhookService):
     pause: float = 0
     """Seconds that a customer lets pass after writing, so that a long test stays inside the rate limits."""
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
         self.sent: list[Sent] = []
         self.on_send: Callable[[Sent], object] | None = None
         """Called with each accepted message, even when nothing is recorded."""
@@ -177,10 +173,11 @@ class _File:
 
 
 class Files(Service):
+    """A provider's media host."""
+
     prefix = "files"
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
         self.downloads: list[str] = []
         """The path of each request for a file."""
         self._files: dict[str, _File] = {}

@@ -1,15 +1,12 @@
 """Tavily, Brave and Jina, serving pages that a test puts in them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from aiohttp import web
 
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, Service, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 
 class WebPage(NamedTuple):
@@ -23,8 +20,7 @@ class SearchService(Service):
 
     api_key = "simulated-search-key"
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
         self.pages: list[WebPage] = []
         self.queries: list[str] = []
         """Every valid request's query, also those that met a fault."""
@@ -67,7 +63,7 @@ class Tavily(SearchService):
 
 
 class Brave(SearchService):
-    """A spent quota is `Fail(429, "QUOTA_LIMITED")`, and a passing limit `Fail(429, "RATE_LIMITED")`."""
+    """A spent quota is `Fail(429, "QUOTA_LIMITED")`, and a temporary limit `Fail(429, "RATE_LIMITED")`."""
 
     prefix = "brave"
 

@@ -10,7 +10,9 @@ from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 
 from frontdesk.testing.simulator.alerts import Alerts
 from frontdesk.testing.simulator.messenger import Messenger
-from frontdesk.testing.simulator.models import Gemini, Model, OpenAI
+from frontdesk.testing.simulator.models.gemini import Gemini
+from frontdesk.testing.simulator.models.model import Model
+from frontdesk.testing.simulator.models.openai import OpenAI
 from frontdesk.testing.simulator.provider import Provider
 from frontdesk.testing.simulator.service import Rejected, Service
 from frontdesk.testing.simulator.telegram import Telegram

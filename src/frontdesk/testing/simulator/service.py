@@ -94,6 +94,10 @@ class Service:
         self.outage: Fail | None = None
         """While set, the answer to every request."""
         self._changed = asyncio.Event()
+        self._set_up()
+
+    def _set_up(self) -> None:
+        """Make the state that a subclass adds."""
 
     def routes(self) -> Routes:
         """Handlers by pattern, such as `POST /bot([^/]+)/send`. Each gets the request, then the groups."""

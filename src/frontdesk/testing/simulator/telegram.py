@@ -6,16 +6,13 @@ import re
 import secrets
 from contextlib import suppress
 from html import unescape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
 
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.provider import Provider, Rates, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, length, parsing
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
 
 _LARGEST_FILE = 20 * 2**20
 _WEBHOOK_URL = r"https://[^/:]+(:(443|80|88|8443))?(/.*)?"
@@ -24,17 +21,36 @@ _TAG = re.compile(r"<(/?)([^<>]*)>|<")
 _TAGS = {"b", "strong", "i", "em", "u", "ins", "s", "strike", "del", "a", "code", "pre", "blockquote"}
 
 
-class Updates(Provider):
-    """A customer is named by the digits of their id."""
+class Telegram(Provider):
+    """Posts each event to `webhook_url` as one update, or after `polled()` keeps it for `getUpdates`.
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    A customer is named by the digits of their id.
+    """
+
+    prefix = "telegram"
+    keys = "token", "webhook_secret", "base_url"
+    credential = "token"
+    token = "6000000001:simulated-bot-token"
+    webhook_secret: str | None = "simulated-webhook-secret"
+    pause = 1
+
+    def _set_up(self) -> None:
+        super()._set_up()
         self.update_ids = itertools.count(500_001)
         self.media: dict[str, bytes] = {}
         """By file id."""
         self.blocked: set[str] = set()
         """Those who have blocked the bot."""
         self._message_ids = itertools.count(1)
+        self.base_url = self.url
+        self.webhook: Json = {"url": ""}
+        """What `setWebhook` was given. Nothing is posted there."""
+        self.pending: list[Json] = []
+        """The updates that no poll has confirmed."""
+        self.calls: list[tuple[str, Json]] = []
+        """Each method that was called, with its parameters."""
+        self._rates = Rates(interval=1, burst=20)
+        self._polls = 0
 
     def update(self, **kind: Json) -> Json:
         return {"update_id": next(self.update_ids), **kind}
@@ -80,33 +96,6 @@ class Updates(Provider):
         date = int(self.sim.now() if at is None else at)
         return {"message_id": next(self._message_ids), "chat": chat, "date": date}
 
-
-def _user(id: str) -> Json:
-    return {"id": int(id), "is_bot": False, "first_name": "Ana"}
-
-
-class Telegram(Updates):
-    """Posts each update to `webhook_url`, or after `polled()` keeps it for `getUpdates`."""
-
-    prefix = "telegram"
-    keys = "token", "webhook_secret", "base_url"
-    credential = "token"
-    token = "6000000001:simulated-bot-token"
-    webhook_secret: str | None = "simulated-webhook-secret"
-    pause = 1
-
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
-        self.base_url = self.url
-        self.webhook: Json = {"url": ""}
-        """What `setWebhook` was given. Nothing is posted there."""
-        self.pending: list[Json] = []
-        """The updates that no poll has confirmed."""
-        self.calls: list[tuple[str, Json]] = []
-        """Each method that was called, with its parameters."""
-        self._rates = Rates(interval=1, burst=20)
-        self._polls = 0
-
     @property
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in super().settings.items() if value is not None}
@@ -136,7 +125,7 @@ class Telegram(Updates):
     async def post(self, *events: Json | bytes) -> int:
         """A body holds one update, so several are one burst only if the channel has `quiet_seconds`."""
         if self.webhook_secret:
-            return max([await Updates.post(self, each) for each in events])
+            return max([await Provider.post(self, each) for each in events])
         self.queue(*(json.loads(each) if isinstance(each, bytes) else each for each in events))
         await self.until(lambda: not self.pending, 10, lambda: "no poll had confirmed the updates")
         return 200
@@ -234,6 +223,10 @@ class Telegram(Updates):
     def _authorize(self, token: str) -> None:
         if token != self.token:
             raise Rejected(401, "Unauthorized")
+
+
+def _user(id: str) -> Json:
+    return {"id": int(id), "is_bot": False, "first_name": "Ana"}
 
 
 def _ok(result: object) -> Json:

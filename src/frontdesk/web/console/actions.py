@@ -61,12 +61,14 @@ class _Target:
         operation: Callable[Concatenate[Transaction, str, P], object],
         *args: P.args,
         **kwargs: P.kwargs,
-    ) -> None:
-        # By id and not by name: the trail outlives a person who asks to be forgotten.
+    ) -> Response:
+        """Run an operation on the conversation, and give the answer for a form with no message to show."""
+        # The audit trail gets the id and not the name, because it outlives a person who asks to be forgotten.
         id = self.summary.id
         await self.visit.act(
             lambda tx: operation(tx, id, *args, **kwargs), action, f"conversation {id[:6]}", self.path
         )
+        return self.visit.done()
 
 
 async def _target(visit: Staff, id: str) -> _Target:
@@ -92,8 +94,7 @@ async def write(target: Target) -> Response:
         else:
             staff.reply(tx, target.line, id, text, target.me)
 
-    await target.act("added a note to" if private else "replied in", add)
-    return visit.done()
+    return await target.act("added a note to" if private else "replied in", add)
 
 
 @router.post("/template")
@@ -102,10 +103,9 @@ async def send_template(target: Target) -> Response:
     offered = {(each.name, each.language): each for each in line.channel.templates}
     template = found(offered.get((visit.field("name"), visit.field("language"))))
     values = {blank: visit.field(f"blank-{blank}") for blank in template.blanks}
-    await target.act(
+    return await target.act(
         "sent a template in", lambda tx, id: staff.send_template(tx, line, id, template, values, target.me)
     )
-    return visit.done()
 
 
 @router.post("/read")
@@ -116,20 +116,17 @@ async def mark_read(target: Target) -> Response:
 
 @router.post("/claim")
 async def claim(target: Target) -> Response:
-    await target.act("claimed", staff.claim, target.me)
-    return target.visit.done()
+    return await target.act("claimed", staff.claim, target.me)
 
 
 @router.post("/release")
 async def release(target: Target) -> Response:
-    await target.act("released", staff.release)
-    return target.visit.done()
+    return await target.act("released", staff.release)
 
 
 @router.post("/take-over")
 async def take_over(target: Target) -> Response:
-    await target.act("took over", staff.take_over, target.me)
-    return target.visit.done()
+    return await target.act("took over", staff.take_over, target.me)
 
 
 @router.post("/hand-back")
@@ -146,8 +143,7 @@ async def close(target: Target) -> Response:
 
 @router.post("/retry")
 async def retry(target: Target) -> Response:
-    await target.act("retried a message in", staff.retry, target.message_id)
-    return target.visit.done()
+    return await target.act("retried a message in", staff.retry, target.message_id)
 
 
 @router.post("/retry-turn")
@@ -162,15 +158,15 @@ async def retry_turn(target: Target) -> Response:
 
 @router.post("/dismiss")
 async def dismiss(target: Target) -> Response:
-    await target.act("dismissed a failed message in", staff.dismiss, target.message_id)
-    return target.visit.done()
+    return await target.act("dismissed a failed message in", staff.dismiss, target.message_id)
 
 
 @router.post("/jobs")
 async def settle_jobs(target: Target) -> Response:
     again = bool(target.visit.field("retry"))
-    await target.act(f"{'retried' if again else 'dismissed'} failed jobs in", staff.settle_jobs, retry=again)
-    return target.visit.done()
+    return await target.act(
+        f"{'retried' if again else 'dismissed'} failed jobs in", staff.settle_jobs, retry=again
+    )
 
 
 @router.post("/link")

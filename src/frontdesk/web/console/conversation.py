@@ -9,9 +9,9 @@ from frontdesk.core.records import Query, Record
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.outbox.rendering import address
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import conversations, jobs, media, merging, messages, records, search
+from frontdesk.store import conversations, jobs, media, messages, people, records, search
 from frontdesk.store.conversations import Conversation
-from frontdesk.store.inbox import Filter, Summary, find, of_person, summaries
+from frontdesk.store.inbox import InboxQuery, Summary, find, of_person, summaries
 from frontdesk.store.jobs import Job
 from frontdesk.store.media import Media
 from frontdesk.store.messages import Excerpt
@@ -82,7 +82,7 @@ async def choose_whom_to_link(visit: Staff, id: str) -> Response:
         summary, query = summary_of(tx, visit, id), visit.query("q")
         matches = search.conversations_with(tx, visit.workspace, query).matches
         others = find(
-            tx, Filter(visit.workspace, "", "all", among=list(matches) if query else None), _CANDIDATES
+            tx, InboxQuery(visit.workspace, "", "all", among=list(matches) if query else None), _CANDIDATES
         )
         return summary, [
             inbox.row(tx, each, matches.get(each.id)) for each in others if each.person != summary.person
@@ -94,10 +94,10 @@ async def choose_whom_to_link(visit: Staff, id: str) -> Response:
 
 
 def _load(tx: Transaction, visit: Visit, id: str) -> Thread:
-    id = merging.successor(tx, id)
+    id = people.current_conversation_id(tx, id)
     summary, conversation = summary_of(tx, visit, id), found(conversations.get(tx, id))
     excerpt = messages.excerpt(tx, id, _MESSAGES, whole_number(visit.query("at")))
-    attached = [each.media_id for said in excerpt.said for each in said.message.attachments if each.media_id]
+    attached = [each.media_id for one in excerpt.entries for each in one.message.attachments if each.media_id]
     return Thread(
         summary,
         conversation,

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from frontdesk.store import inbox
 from frontdesk.store.accounts import Account
 from frontdesk.store.transaction import Transaction
-from frontdesk.web.accounts.sessions import while_signed_in
+from frontdesk.web.accounts import while_signed_in
 from frontdesk.web.console.visit import Staff, Visit
 from frontdesk.web.pages import KEEP_ALIVE_SECONDS, event, streamed
 

@@ -17,7 +17,7 @@ from frontdesk.core.texts import humanize
 
 def moment(at: float | datetime, style: str = "full") -> Markup:
     """A time, which the page's script puts into the reader's zone. The styles are `full` and `short`."""
-    if isinstance(at, datetime) and at.tzinfo is None:  # A time on the wall, such as a booking's, stays put.
+    if isinstance(at, datetime) and at.tzinfo is None:  # A time with no zone is shown as it is.
         return Markup("{}, {:%H:%M}").format(day(at), at)
     when = at.astimezone(UTC) if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
     return Markup('<time datetime="{}" data-style="{}">{}</time>').format(

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from frontdesk.channels.markup import render_markdown
 from frontdesk.engine import staff
 from frontdesk.store import inbox, messages, search
-from frontdesk.store.inbox import Filter, Summary, View
+from frontdesk.store.inbox import InboxQuery, Summary, View
 from frontdesk.store.transaction import Transaction
 from frontdesk.web.console.visit import Entry, Listing, Staff, Visit, found
 
@@ -73,10 +73,10 @@ async def load(visit: Visit) -> Inbox:
 
 def _load(tx: Transaction, visit: Visit) -> Inbox:
     view: View = next((each for each in VIEWS if each == visit.query("view")), "open")
-    filter = Filter(
+    filter = InboxQuery(
         visit.workspace, visit.account.email, view, visit.query("assistant"), visit.query("channel")
     )
-    hits = search.Found({}, complete=True)
+    hits = search.Hits({}, complete=True)
     if query := visit.query("q"):
         hits = search.conversations_with(tx, visit.workspace, query)
         filter = replace(filter, among=list(hits.matches), view="all" if view == "open" else view)

@@ -1,6 +1,7 @@
 """A model's fields as the inputs of a form, and what was posted as values for the model to validate."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count, takewhile
@@ -55,6 +56,15 @@ def values_of(model: BaseModel, inputs: Iterable[Input]) -> dict[str, Any]:
 
 def posted(inputs: Iterable[Input], form: FormData, prefix: str = "") -> dict[str, Any]:
     return {each.name: _posted(each, form, prefix + each.name) for each in inputs}
+
+
+@contextmanager
+def refusing(words: Words = humanize) -> Iterator[None]:
+    """Show a model's objections to what was posted as the form's error."""
+    try:
+        yield
+    except ValidationError as error:
+        raise refusal(error, words) from None
 
 
 def refusal(error: ValidationError, words: Words = humanize) -> FrontdeskError:

@@ -6,6 +6,7 @@ import mimetypes
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
+from frontdesk.channels import kind_of_file
 from frontdesk.store import conversations, images, media
 from frontdesk.store.media import Media
 from frontdesk.store.transaction import Transaction
@@ -13,11 +14,6 @@ from frontdesk.web.console.visit import Staff, Visit, found
 from frontdesk.web.pages import PRIVATE, photo
 
 _SIDES = {"small": 480, "": images.LARGEST_SIDE}
-# A customer chose the type. Only these are played, and anything else is a download that no browser runs.
-_PLAYABLE = {
-    *(f"audio/{each}" for each in ("ogg", "mpeg", "mp4", "aac", "amr", "wav", "webm")),
-    *(f"video/{each}" for each in ("mp4", "webm", "3gpp", "quicktime")),
-}
 
 router = APIRouter(prefix="/console")
 
@@ -33,9 +29,11 @@ async def download(visit: Staff, media_id: str) -> Response:
     file = await _file(visit, media_id)
     path = media.path(visit.desk.store.data_dir, file.id)
     content_type = (file.content_type or "").partition(";")[0].strip().lower()
+    # A customer chose the type. Anything but sound and video is a download that no browser runs.
+    playable = kind_of_file(content_type, None) in ("audio", "video")
     return FileResponse(
         found(path if await asyncio.to_thread(path.exists) else None),
-        media_type=content_type if content_type in _PLAYABLE else "application/octet-stream",
+        media_type=content_type if playable else "application/octet-stream",
         filename=file.id + (mimetypes.guess_extension(content_type) or ""),
         headers={**PRIVATE, "Content-Security-Policy": "sandbox; default-src 'none'"},
     )

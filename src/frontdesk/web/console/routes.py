@@ -49,6 +49,7 @@ def install(app: FastAPI) -> None:
 
 
 async def _show_error(request: Request, error: Exception) -> Response:
+    """An error is a page for people, and JSON for scripts."""
     if not isinstance(error, HTTPException):
         if not hasattr(request.state, "visit"):  # Only someone signed in is told our reasons.
             raise error

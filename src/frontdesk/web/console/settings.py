@@ -13,7 +13,7 @@ from frontdesk.core.texts import flatten
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store.transaction import Transaction
-from frontdesk.web.console.inputs import Input, inputs_of, posted, refusal, values_of
+from frontdesk.web.console.inputs import Input, inputs_of, posted, refusal, refusing, values_of
 from frontdesk.web.console.visit import Admin, Entry, Visit, found
 
 PATH = "/console/settings"
@@ -57,10 +57,8 @@ async def show_settings(visit: Admin, assistant: str) -> Response:
 async def save_settings(visit: Admin, assistant: str) -> Response:
     deployment = found(_with_settings(visit).get(assistant))
     inputs = _inputs(deployment)
-    try:
+    with refusing():
         wanted = overrides.applied(deployment, posted(inputs, visit.form))
-    except ValidationError as error:
-        raise refusal(error) from None
     changes = _differing(values_of(wanted, inputs), values_of(overrides.applied(deployment, {}), inputs))
     return await _store(visit, deployment, changes, "changed the settings of")
 

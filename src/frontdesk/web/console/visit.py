@@ -1,10 +1,10 @@
 """What a console page is given. A handler asks for `Staff`, `Admin` or `AnyAccount`, and that is its access check."""
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Generic, Self, TypeVar
+from typing import Annotated, Generic, TypeVar
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from fastapi import Depends, HTTPException, Request, Response
@@ -19,7 +19,7 @@ from frontdesk.store.accounts import Account
 from frontdesk.store.problems import Problem
 from frontdesk.store.transaction import Transaction
 from frontdesk.web import pages
-from frontdesk.web.accounts.sessions import Posted, Session, SignedIn, read_cookie, set_cookie
+from frontdesk.web.accounts import Posted, Session, SignedIn, read_cookie, set_cookie
 
 T = TypeVar("T")
 
@@ -35,12 +35,10 @@ class Listing(Generic[T]):
 
 @dataclass(frozen=True)
 class Paging:
+    """Fetching one row too many tells whether there is a next page, with no count."""
+
     number: int
     size: int
-
-    @classmethod
-    def parse(cls, number: str, size: int) -> Self:
-        return cls(max(int(number), 1) if number.isdecimal() and len(number) < 7 else 1, size)
 
     @property
     def offset(self) -> int:
@@ -58,10 +56,6 @@ class Paging:
 @dataclass(frozen=True)
 class Banner:
     all: list[Problem]
-
-    @classmethod
-    def load(cls, tx: Transaction, assistants: Collection[str]) -> "Banner":
-        return cls(problems.open_for(tx, assistants))
 
     @property
     def of_assistants(self) -> list[Problem]:
@@ -109,13 +103,13 @@ class Visit:
 
     @cached_property
     def deployments(self) -> Mapping[str, Deployment]:
-        """This workspace's."""
+        """The assistants of this workspace."""
         everyone = self.desk.deployments.items()
         return {name: each for name, each in everyone if each.config.workspace == self.workspace}
 
     @cached_property
     def lines(self) -> Mapping[str, Line]:
-        """This workspace's."""
+        """The channels of this workspace."""
         return {
             name: line for name, line in self.desk.lines.items() if line.route.workspace == self.workspace
         }
@@ -138,7 +132,7 @@ class Visit:
         """How many customers are waiting, and the problems that are open."""
         if not self.account.is_staff:
             return 0, Banner([])
-        return inbox.count_waiting(tx, self.workspace), Banner.load(tx, list(self.deployments))
+        return inbox.count_waiting(tx, self.workspace), Banner(problems.open_for(tx, list(self.deployments)))
 
     def field(self, name: str) -> str:
         """A posted text."""
@@ -149,7 +143,8 @@ class Visit:
         return self.request.query_params.get(name, "").replace("\0", "").strip()
 
     def paging(self, size: int = 50) -> Paging:
-        return Paging.parse(self.query("page"), size)
+        number = self.query("page")
+        return Paging(max(int(number), 1) if number.isdecimal() and len(number) < 7 else 1, size)
 
     def url(self, path: str = "", /, **changes: object) -> str:
         """This page, or another, with this one's query and some changes to it. An empty value is left out."""
@@ -178,7 +173,7 @@ class Visit:
         entries = self.entries
         here = [each for each in entries if f"{self.request.url.path}/".startswith(f"{each.path}/")]
         flash = "" if self.scripted else unquote(read_cookie(self.request, "flash"))
-        waiting, problems = await self.desk.store.read(self.needing_staff)
+        waiting, banner = await self.desk.store.read(self.needing_staff)
         shell = {
             "visit": self,
             "language": "en",
@@ -186,7 +181,7 @@ class Visit:
             "entries": entries,
             "current": max(here, key=lambda entry: len(entry.path), default=None),
             "waiting": waiting,
-            "problems": problems,
+            "problems": banner,
             "flash": flash,
         }
         # In a thread, since compiling a page's templates on its first use can take over 100 ms.
@@ -223,7 +218,7 @@ def whole_number(text: str) -> int | None:
 
 async def _any_account(desk: pages.DeskOf, request: Request, session: SignedIn, form: Posted) -> Visit:
     request.state.visit = visit = Visit(desk, request, session, form)
-    if "\0" in "".join(map(str, request.path_params.values())):  # PostgreSQL refuses it.
+    if "\0" in "".join(map(str, request.path_params.values())):  # PostgreSQL refuses NUL.
         found(None)
     return visit
 

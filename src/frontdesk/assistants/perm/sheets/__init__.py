@@ -2,7 +2,6 @@
 
 from .columns import FIELDS
 from .dates import Order
-from .reader import MAX_BYTES, Column, Reading, read_cases
-from .rows import Remark, Row
+from .reader import MAX_BYTES, Column, Reading, Remark, Row, read_cases
 
 __all__ = ["FIELDS", "MAX_BYTES", "Column", "Order", "Reading", "Remark", "Row", "read_cases"]

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 
@@ -14,11 +13,7 @@ from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.meta import require
 from frontdesk.testing.simulator.provider import Files, Sent
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, json_response, parsing
-from frontdesk.testing.simulator.whatsapp.events import item_of, new_message_id
-from frontdesk.testing.simulator.whatsapp.number import Number
-
-if TYPE_CHECKING:
-    from frontdesk.testing.simulator.server import Simulator
+from frontdesk.testing.simulator.whatsapp.number import Number, item_of, new_message_id
 
 _Handler = Callable[..., Awaitable[web.Response]]
 _API = r"/meta/whatsapp/v\d+\.\d+"
@@ -39,8 +34,8 @@ class Kapso(Number):
     returns_keys = True
     """Whether its own bodies give back a send's `biz_opaque_callback_data`, which its samples do not show."""
 
-    def __init__(self, sim: "Simulator") -> None:
-        super().__init__(sim)
+    def _set_up(self) -> None:
+        super()._set_up()
         self.base_url = f"{self.url}/meta/whatsapp/v24.0"
         self.headers: dict[str, str] = {}
         """Sent with each webhook, over those that its body implies."""

@@ -5,13 +5,13 @@ from pathlib import Path
 from fastapi import APIRouter, FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from frontdesk.web.console.records import changing, detail, files, lists, maps
+from frontdesk.web.console.records import changing, detail, files, lists
 from frontdesk.web.console.records.section import EVERYONES, OWN, sections
 from frontdesk.web.console.visit import Entry, Visit
 
 router = APIRouter()
 for _area in (EVERYONES, OWN):
-    for _module in (lists, maps, files, changing, detail):
+    for _module in (lists, files, changing, detail):
         router.include_router(_module.router, prefix=_area + "/{assistant}/{kind}")
 
 

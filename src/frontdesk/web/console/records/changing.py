@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import ValidationError
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.records import Record
-from frontdesk.web.console.inputs import Input, inputs_of, posted, refusal, values_of
+from frontdesk.web.console.inputs import Input, inputs_of, posted, refusing, values_of
 from frontdesk.web.console.records.section import CHANGED, Opened, OpenSection
 from frontdesk.web.console.visit import found
 
@@ -23,10 +22,8 @@ async def blank_form(section: Opened) -> Response:
 @router.post("/new")
 async def add_record(section: Opened) -> Response:
     given = posted(_flat(_groups(section, adding=True)), section.visit.form)
-    try:
+    with refusing(section.view.label):
         record = section.viewer.records.add(section.view.type.model_validate(given, by_name=True))
-    except ValidationError as error:
-        raise refusal(error, section.view.label) from None
     return await _save(section, record, "added")
 
 
@@ -42,10 +39,8 @@ async def edit_form(section: Opened, record_id: str) -> Response:
 async def edit_record(section: Opened, record_id: str) -> Response:
     record, inputs = await section.record(record_id), _flat(_groups(section))
     _must_be_as_shown(section, record)
-    try:
+    with refusing(section.view.label):
         record = section.viewer.records.update(record, **posted(inputs, section.visit.form))
-    except ValidationError as error:
-        raise refusal(error, section.view.label) from None
     return await _save(section, record, "edited")
 
 
@@ -55,11 +50,9 @@ async def run_action(section: Opened, record_id: str, number: str) -> Response:
     action = found({str(place): each for place, each in enumerate(view.actions)}.get(number))
     if action.form.model_fields.keys() & view.type.model_fields.keys():
         _must_be_as_shown(section, record)
-    try:
+    with refusing(view.label):
         given = posted(inputs_of(action.form, view.label).values(), section.visit.form)
         action.run(section.viewer, record, action.form.model_validate(given))
-    except ValidationError as error:
-        raise refusal(error, view.label) from None
     await section.commit(f"used “{action.label}” on", record)
     return section.visit.done("Saved.", to=section.path_of(record))
 

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
-from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.datastructures import UploadFile
 
@@ -19,7 +18,7 @@ from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.staging import Change
 from frontdesk.core.views import Import, Upload
 from frontdesk.store import audit
-from frontdesk.web.console.inputs import inputs_of, posted, refusal
+from frontdesk.web.console.inputs import inputs_of, posted, refusing
 from frontdesk.web.console.records.section import Opened, OpenSection, narrowed
 from frontdesk.web.console.visit import found
 from frontdesk.web.pages import PRIVATE
@@ -102,10 +101,8 @@ async def _upload(section: OpenSection, importer: Import) -> Upload:
     form = section.visit.form
     if not (isinstance(file := form.get("_file"), UploadFile) and file.filename):
         raise FrontdeskError("Choose a file.")
-    try:
+    with refusing():
         options = importer.options.model_validate(posted(inputs_of(importer.options).values(), form))
-    except ValidationError as error:
-        raise refusal(error) from None
     columns = {
         str(heading): "" if field == "-" else str(field)
         for heading, field in zip(form.getlist("_heading"), form.getlist("_field"), strict=False)
@@ -115,7 +112,7 @@ async def _upload(section: OpenSection, importer: Import) -> Upload:
 
 
 def _digest(changes: Iterable[Change]) -> str:
-    """Of what would be stored, so that only what was previewed is."""
+    """A hash of what would be stored, so that only what was previewed can be confirmed."""
     digest = hashlib.sha256()
     for change in changes:
         before, after = change.before, change.after

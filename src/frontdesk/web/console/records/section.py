@@ -44,7 +44,7 @@ class Section:
 
     @property
     def name(self) -> str:
-        """With the assistant's, if the workspace has it twice."""
+        """The view's title, with the assistant's name if two views share it."""
         alike = sum(each.view.title == self.view.title for each in sections(self.visit))
         return f"{self.view.title} ({self.deployment.name})" if alike > 1 else self.view.title
 
@@ -131,6 +131,8 @@ Opened = Annotated[OpenSection, Depends(_open)]
 
 @dataclass(frozen=True)
 class Narrowing:
+    """The filters and the search that a list, its map and its export share."""
+
     filters: Sequence[Filter]
     selection: Selection[Any]
 

@@ -1,17 +1,24 @@
-"""A case's timeline as JSON."""
+"""Cases for other programs: a timeline as JSON, flat rows, and upcoming deadlines as an iCalendar file."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, get_args
+from uuid import NAMESPACE_URL, uuid5
 
 from pydantic.alias_generators import to_camel
 
-from .case import IDENTIFIERS, REQUIRED, Case
-from .rules import Deadline, Facts, Timeline
-from .rules import timeline as apply_rules
+from frontdesk import Between, Records
+
+from .case import IDENTIFIERS, REQUIRED, Case, case_title
+from .rules import Deadline, Facts, Timeline, label, timeline
+from .rules.days import written
 from .rules.facts import Method
 from .sheets import Reading
 from .sheets.columns import LISTS
+
+REMINDER_DAYS = (7, 1)
 
 
 def file_report(reading: Reading, today: date) -> list[dict[str, Any]]:
@@ -43,12 +50,12 @@ def export_rows(cases: Sequence[Case]) -> Iterator[dict[str, object]]:
 
 
 def case_report(case: Facts, today: date) -> dict[str, Any]:
-    timeline = apply_rules(case)
-    window, coming = timeline.window, timeline.next(today)
+    dates = timeline(case)
+    window, coming = dates.window, dates.next(today)
     names = (*REQUIRED, "beneficiary_identifier", *IDENTIFIERS)
     return {
         **{to_camel(name): getattr(case, name) for name in names},
-        **_computed(case, timeline),
+        **_computed(case, dates),
         "canFileToday": window.includes(today) and window.closes.live,
         "nextDeadline": _deadline(coming) if coming else None,
         "problems": [
@@ -57,9 +64,9 @@ def case_report(case: Facts, today: date) -> dict[str, Any]:
                 "fields": list(map(_name, each.fields)),
                 "authority": each.authority or None,
             }
-            for each in timeline.problems
+            for each in dates.problems
         ],
-        "deadlines": [_deadline(each) for each in timeline.deadlines],
+        "deadlines": [_deadline(each) for each in dates.deadlines],
     }
 
 
@@ -100,3 +107,63 @@ def _name(name: str) -> str:
 
 def _iso(day: date | None) -> str | None:
     return day.isoformat() if day else None
+
+
+async def upcoming_calendar(records: Records, now: datetime) -> bytes:
+    """The calendar of one member's cases."""
+    cases = await records.find(Case, deadlines=Between(now.date()), order_by="deadlines")
+    return await asyncio.to_thread(calendar, [(case.id, case) for case in cases], now)
+
+
+def keyed(cases: Iterable[Facts]) -> Iterator[tuple[str, Facts]]:
+    """For cases that are not stored, and so have no id."""
+    seen: Counter[str] = Counter()
+    for case in cases:
+        seen[title := case_title(case)] += 1
+        yield f"{title}/{seen[title]}", case
+
+
+def calendar(cases: Iterable[tuple[str, Facts]], now: datetime) -> bytes:
+    """An all-day event for each deadline and window opening from today on.
+
+    Each case comes with a key that does not change, so a later file moves its events and adds no copies.
+    """
+    from icalendar import Alarm, Calendar, Event
+
+    file = Calendar()
+    file.add("version", "2.0")
+    file.add("prodid", "-//Frontdesk//PERM deadlines//EN")
+    file.add("x-wr-calname", "PERM deadlines")
+    # Each event is written at once: kept as objects, a large caseload's would fill the memory.
+    head, end, closing = bytes(file.to_ical()).rpartition(b"END:")
+    parts = [head]
+    for key, case in cases:
+        dates = timeline(case)
+        opening = [dates.window.opens] if dates.window.can_file and dates.window.opens.live else []
+        for deadline in (*opening, *dates.pending):
+            if not deadline.date or deadline.date < now.date():
+                continue
+            summary = ": ".join(filter(None, (case_title(case), deadline.title)))
+            inputs = "; ".join(f"{label(name)} {written(day)}" for name, day in deadline.inputs.items())
+            lines = (
+                deadline.note,
+                deadline.warning,
+                f"From: {inputs}.",
+                f"{deadline.authority} ({deadline.basis}).",
+            )
+            event = Event()
+            event.add("uid", str(uuid5(NAMESPACE_URL, f"frontdesk:perm/{key}/{deadline.name}")))
+            event.add("dtstamp", now.astimezone(UTC))
+            event.add("dtstart", deadline.date)
+            event.add("dtend", deadline.date + timedelta(1))
+            event.add("summary", summary)
+            event.add("description", "\n".join(filter(None, lines)))
+            event.add("transp", "TRANSPARENT")
+            for days in REMINDER_DAYS if deadline.pending else ():
+                alarm = Alarm()
+                alarm.add("action", "DISPLAY")
+                alarm.add("description", summary)
+                alarm.add("trigger", timedelta(-days))
+                event.add_component(alarm)
+            parts.append(event.to_ical())
+    return b"".join([*parts, end, closing])

@@ -1,1 +1,0 @@
-"""Signing in, and knowing who is signed in."""
