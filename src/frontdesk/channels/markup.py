@@ -1,4 +1,4 @@
-"""Markdown as each channel can show it."""
+"""Markdown and choices, as each channel can show them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
