@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from frontdesk.assistants.perm.rules import Facts, timeline
+from frontdesk.assistants.perm import rules
+from frontdesk.assistants.perm.rules import Facts
 
 
 def day(text):

@@ -1,4 +1,4 @@
-"""`frontdesk backup`, `restore`, `forget` and `rename`."""
+"""`frontdesk export`, `backup`, `restore`, `forget` and `rename`."""
 
 import signal
 import sys
@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from frontdesk.cli.common import ConfigFile, run
+from frontdesk.cli.common import AssistantName, ConfigFile, run, store_of
 
 if TYPE_CHECKING:
     from frontdesk.store.backup import Contents
     from frontdesk.store.carry_over import Carried
-    from frontdesk.store.database import Store
-    from frontdesk.store.lookup import Match
+    from frontdesk.store.erasure import Candidate
 
 _SHOWN = {
     "conversations": "conversation",
@@ -38,7 +37,7 @@ def backup(
     """Copy the database and the media into one file. The server can keep running."""
     from frontdesk.store.backup import back_up
 
-    store, archive = _store(config), file or Path()
+    store, archive = store_of(config), file or Path()
     if archive.is_dir():
         archive /= time.strftime("frontdesk-%Y%m%d-%H%M%S.zip")
     with _tidying_up_if_stopped():
@@ -60,7 +59,7 @@ def restore(
     """
     from frontdesk.store.backup import restore
 
-    store = _store(config)
+    store = store_of(config)
     with _tidying_up_if_stopped():
         contents = restore(store.engine, store.data_dir, file, replace=replace, moving=moving)
     _report(f"Restored to {store.engine.url}", contents)
@@ -80,16 +79,15 @@ def forget(
 ) -> None:
     """Remove a person for good. That takes their messages, records, history, traces, media and links."""
     from frontdesk.core.errors import FrontdeskError
-    from frontdesk.store import erasure, lookup
+    from frontdesk.store import erasure
     from frontdesk.store.audit import COMMAND_LINE
     from frontdesk.store.scratch import remove_leftovers
 
-    async def find() -> tuple["Match", dict[str, int]]:
-        async with _store(config) as store:
-            remove_leftovers(
-                store.engine, store.data_dir
-            )  # They may be the only place that holds this person.
-            match await store.read(lookup.find, person):
+    async def find() -> tuple["Candidate", dict[str, int]]:
+        async with store_of(config) as store:
+            # An interrupted backup's files may be the only place that still holds this person.
+            remove_leftovers(store.engine, store.data_dir)
+            match await store.read(erasure.find_people, person):
                 case []:
                     raise FrontdeskError(f"Nobody is known as {person!r}.")
                 case [one] if not (yes and one.guess):
@@ -99,7 +97,7 @@ def forget(
                     raise FrontdeskError(f"Give the id of the person you mean. It could be:{listed}")
 
     async def remove(id: str) -> None:
-        async with _store(config) as store:
+        async with store_of(config) as store:
             await erasure.forget(store, id, COMMAND_LINE)
             await erasure.scrub(store)
             for folder in remove_leftovers(store.engine, store.data_dir):
@@ -132,12 +130,11 @@ def rename(
     from frontdesk.config import load_config
     from frontdesk.engine.setup.deployment import Deployment
     from frontdesk.store.connections import no_servers
-    from frontdesk.store.database import Store
 
     async def move() -> None:
         site = load_config(config)
         deployments = {name: Deployment(name, site) for name in site.assistants}
-        async with Store(site.data_dir, site.database_url) as store:
+        async with store_of(config) as store:
             with no_servers(store.engine):
                 if kind == "channel":
                     print(await store.write(renaming.rename_channel, site, old, new))
@@ -149,14 +146,6 @@ def rename(
                 print(notice)
 
     run(move())
-
-
-def _store(path: Path | None) -> "Store":
-    from frontdesk.config import load_config
-    from frontdesk.store.database import Store
-
-    config = load_config(path)
-    return Store(config.data_dir, config.database_url)
 
 
 @contextmanager
@@ -201,9 +190,28 @@ def _counted(rows: Mapping[str, int]) -> str:
     return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n) or "no conversations"
 
 
-def _describe(match: "Match") -> str:
+def _describe(match: "Candidate") -> str:
     person = match.person
     who = ", ".join(filter(None, (person.name, person.phone, person.email))) or "no name"
     printable = "".join(filter(str.isprintable, who))  # They chose their name, and this is a terminal.
     where = f"on {', '.join(match.channels) or 'no channel'}, in the workspace {match.workspace!r}"
     return f"{person.id}  {printable}, {where}" + (f" ({match.guess})" if match.guess else "")
+
+
+def export(
+    name: AssistantName,
+    format: Annotated[Literal["csv", "json", "geojson"], typer.Option(case_sensitive=False)] = "csv",
+    config: ConfigFile = None,
+) -> None:
+    """Write an assistant's records to standard output."""
+    from frontdesk.admin.export import Row, render, rows
+    from frontdesk.engine.setup.deployment import Deployment, only_assistant
+    from frontdesk.store.database import Store
+
+    site, name = only_assistant(config, name)
+
+    async def read() -> list[Row]:
+        async with Store(site.data_dir, site.database_url) as store:
+            return await store.read(rows, Deployment(name, site))
+
+    sys.stdout.buffer.writelines(render(run(read()), format))

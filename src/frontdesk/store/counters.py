@@ -1,11 +1,19 @@
-"""Totals per period, such as a day's spending. Safe to raise from several processes."""
+"""Totals per period (UTC), such as a day's spending, so that no chart has to read the messages.
+
+They are safe to raise from several processes.
+"""
 
 import time
+from bisect import bisect_right
+from collections.abc import Collection
+from functools import lru_cache
 
 from sqlalchemy import bindparam, select, text
 
+from frontdesk.core.clock import DAY
 from frontdesk.store.prepared import Prepared
 from frontdesk.store.schema import counters
+from frontdesk.store.schema import counters as table
 from frontdesk.store.transaction import Transaction
 
 _UPSERT = (
@@ -20,9 +28,12 @@ _GET = Prepared(
     )
 )
 
+REPLY_SECONDS = (2, 5, 15)
+"""Replies are counted in bands that end here, and in one beyond."""
+
 
 def minute(at: float) -> str:
-    """As a period. Counters by the minute are pruned once their day is over."""
+    """The period of a time's minute. Counters by the minute are pruned once their day is over."""
     return time.strftime("%Y-%m-%dT%H:%M", time.gmtime(at))
 
 
@@ -36,7 +47,7 @@ def tally(tx: Transaction, name: str, period: str, amount: float) -> None:
 
 
 def add_tallies(tx: Transaction) -> None:
-    for (name, period), amount in sorted(tx.tallies.items()):  # In one order, or two could deadlock.
+    for (name, period), amount in sorted(tx.tallies.items()):  # Sorted, so that two writers cannot deadlock.
         add(tx, name, period, amount)
 
 
@@ -53,3 +64,26 @@ def get_tallied(tx: Transaction, name: str, period: str) -> float:
     if (value := tx.counted.get((name, period))) is None:
         value = tx.counted[name, period] = get(tx, name, period)
     return value + tx.tallies.get((name, period), 0)
+
+
+def day(at: float) -> str:
+    return _date(at // DAY)
+
+
+@lru_cache(2)
+def _date(days: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(days * DAY))
+
+
+def count_today(tx: Transaction, what: str, assistant: str) -> None:
+    tally(tx, f"{what}:{assistant}", day(tx.now), 1)
+
+
+def count_reply(tx: Transaction, assistant: str, seconds: float) -> None:
+    count_today(tx, f"replies_{bisect_right(REPLY_SECONDS, seconds)}", assistant)
+
+
+def since(tx: Transaction, names: Collection[str], period: str) -> dict[tuple[str, str], float]:
+    """The values of these counters from a period on, by name and period."""
+    rows = tx.run(select(table).where(table.c.name.in_(names), table.c.period >= period))
+    return {(row.name, row.period): row.value for row in rows}

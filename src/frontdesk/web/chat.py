@@ -21,12 +21,11 @@ from frontdesk.engine.inbound.local_chat import (
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.store import media
 from frontdesk.web import visitors
-from frontdesk.web.accounts.sessions import MaybeSession, while_signed_in
+from frontdesk.web.accounts import MaybeSession, while_signed_in
 from frontdesk.web.addresses import Addresses
-from frontdesk.web.bodies import capped
 from frontdesk.web.chat_feed import catch_up, feed
-from frontdesk.web.pages import DeskOf, photo, render
-from frontdesk.web.streams import streamed
+from frontdesk.web.pages import DeskOf, photo, render, streamed
+from frontdesk.web.refusals import capped
 
 UPLOADS_IN_MEMORY = 2
 """The others wait on disk."""

@@ -13,8 +13,7 @@ from frontdesk.engine.inbound.polling import acknowledge
 from frontdesk.engine.setup.deployment import Line
 from frontdesk.store.database import StoreError
 from frontdesk.web.addresses import Addresses
-from frontdesk.web.bodies import capped
-from frontdesk.web.refusals import refused, store_failed
+from frontdesk.web.refusals import capped, refused, store_failed
 
 MAX_WEBHOOK_BYTES = 3 * 1024 * 1024
 """The most that Meta sends in one body."""
@@ -40,7 +39,7 @@ class Webhooks:
             status = response.status_code
         except StoreError as error:
             response = await store_failed(scope, error)
-        except HTTPException as error:  # Only these count towards an address's limit.
+        except HTTPException as error:  # Only refused webhooks count towards an address's limit.
             status, address = error.status_code, self._addresses.of(scope)
             response = refused((address and await self._addresses.refusal(address)) or error)
         finally:

@@ -1,17 +1,36 @@
-"""Playing a script, and choosing the assistant to play it with."""
+"""Playing scripts with the assistants that they name, and reporting the results, as `frontdesk test` does."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.text import Text
 
 from frontdesk.config import Config
 from frontdesk.core.assistant import Assistant
+from frontdesk.core.errors import ConfigError
 from frontdesk.engine.inbound.local_chat import Refused
-from frontdesk.engine.setup.deployment import installed_assistants
-from frontdesk.testing.conversations.checks import Check, Expectation, Verdict, judge, understand
+from frontdesk.engine.setup.deployment import installed_assistants, narrowed
+from frontdesk.testing.conversations.checks import (
+    Check,
+    Expectation,
+    Outcome,
+    Verdict,
+    counted,
+    judge,
+    spending,
+    understand,
+)
 from frontdesk.testing.conversations.expect import ScriptError
-from frontdesk.testing.conversations.files import Burst, Checkpoint, ConversationTest
-from frontdesk.testing.conversations.outcome import Outcome
+from frontdesk.testing.conversations.files import Burst, Checkpoint, ConversationTest, read_tests
 from frontdesk.testing.conversations.sandbox import Sandbox
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+_COLOURS = {"passed": "green", "failed": "bold red", "unjudged": "yellow"}
 
 
 @dataclass(frozen=True)
@@ -70,3 +89,129 @@ async def play(test: ConversationTest, sandbox: Sandbox) -> Result:
             checks.append(Check("failed", f"the script could not go on. {error}"))
         outcome = await chat.outcome()
     return Result(outcome, [*checks, *(Check("failed", text) for text in outcome.troubles())])
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Every run of one script."""
+
+    id: str
+    results: Sequence[Result]
+    needed: int
+    """How many of them must not fail."""
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.verdict == "failed"]
+
+    @property
+    def verdict(self) -> Verdict:
+        others = [result.verdict for result in self.results if result.verdict != "failed"]
+        return others[0] if len(others) >= self.needed else "failed"
+
+
+def details(runs: Runs, title: str, *, verbose: bool) -> Iterator[str]:
+    """What failed and what is unjudged, with the transcript of the first run that failed."""
+    total, shown = len(runs.results), (runs.failures or runs.results)[0]
+    if total > 1:
+        yield f"{total - len(runs.failures)} of {total} runs had no failure"
+    failed = [text for result in runs.failures for text in result.texts("failed")]
+    for text in dict.fromkeys(failed):
+        yield f"failed: {text}" + (f" ({counted(failed.count(text), 'run')})" if total > 1 else "")
+    if verbose:
+        yield from (f"passed: {text}" for text in shown.texts("passed"))
+    yield from (f"unjudged: {text}" for text in shown.texts("unjudged"))
+    if verbose or runs.failures:
+        yield from ("", *transcript(shown.outcome, title), "")
+
+
+def transcript(outcome: Outcome, title: str) -> Iterator[str]:
+    width = max(len("Customer"), len(title)) + 2
+    for exchange in outcome.exchanges:
+        spoken = [("Customer", text) for text in exchange.written]
+        for reply in exchange.replies:
+            spoken.append((title, "\n".join([reply.text, " ".join(f"[{each}]" for each in reply.buttons)])))
+        for speaker, text in spoken:
+            for number, line in enumerate(filter(str.strip, _CONTROL_CHARACTERS.sub("", text).splitlines())):
+                yield f"{'' if number else speaker:{width}}{line}"
+
+
+def summary(every: Sequence[Runs]) -> str:
+    verdicts = [runs.verdict for runs in every]
+    results = [result for runs in every for result in runs.results]
+    checks = [check.verdict for result in results for check in result.checks]
+    spent = spending(result.outcome for result in results)
+    return f"Conversations: {_tally(verdicts)}\nChecks: {_tally(checks)}\nSpent: {spent}"
+
+
+def _tally(verdicts: Sequence[Verdict]) -> str:
+    counts = f"{verdicts.count('passed')} passed, {verdicts.count('failed')} failed"
+    return f"{counts}, {verdicts.count('unjudged')} unjudged" if "unjudged" in verdicts else counts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    assistant: str | None = None
+    models: Sequence[str] = ()
+    knowledge: Sequence[Path] = ()
+    only: str = ""
+    repeat: int = 1
+    at_least: int | None = None
+    verbose: bool = False
+
+
+async def run_files(paths: Sequence[Path], config: Config, options: Options, console: Console) -> list[Runs]:
+    """Every script is read and understood before the first is played, so a typing slip costs no model calls."""
+    tests = [test for file in _files(paths) for test in read_tests(file) if options.only in test.id]
+    if not tests:
+        raise ScriptError(f"No conversation has {options.only!r} in its id.")
+    with TemporaryDirectory(prefix="frontdesk-test-") as folder:
+        every, heading = [], ""
+        for test, sandbox in _with_sandboxes(tests, config, options, Path(folder)):
+            deployment = sandbox.deployment
+            mode = ", then ".join(deployment.model_names) or "guided mode"
+            if heading != (heading := f"{test.place.file}: {deployment.name}, {mode}"):
+                console.print(Text(heading, "bold"))
+            results = [await play(test, sandbox) for _ in range(options.repeat)]
+            runs = Runs(test.id, results, options.at_least or options.repeat)
+            spent = f"  ({spending(each.outcome for each in results)})" if deployment.model_names else ""
+            console.print(
+                Text.assemble((f"  {runs.verdict:10}", _COLOURS[runs.verdict]), test.id, (spent, "dim"))
+            )
+            for line in details(runs, deployment.title, verbose=options.verbose):
+                console.print(Text(f"{'':12}{line}".rstrip()))
+            every.append(runs)
+    console.print(Text(f"\n{summary(every)}"))
+    return every
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        found = sorted([*path.rglob("*.yaml"), *path.rglob("*.yml")]) if path.is_dir() else [path]
+        if not found:
+            raise ScriptError(f"{path} has no .yaml file in it.")
+        files += found
+    return files
+
+
+def _with_sandboxes(
+    tests: Sequence[ConversationTest], config: Config, options: Options, folder: Path
+) -> list[tuple[ConversationTest, Sandbox]]:
+    sandboxes: dict[str, Sandbox] = {}
+    pairs = []
+    for test in tests:
+        name = options.assistant or assistant_for(test, config)
+        if name not in sandboxes:
+            try:
+                site = narrowed(config, name)
+            except ConfigError as error:
+                raise error if options.assistant else test.place.error(error, "assistant") from None
+            if options.models:
+                chosen = {"model": list(options.models)}
+                tables = {each: table.model_copy(update=chosen) for each, table in site.assistants.items()}
+                site = site.model_copy(update={"assistants": tables})
+            sandboxes[name] = Sandbox(site, folder / str(len(sandboxes)), options.knowledge)
+        expectations(test, sandboxes[name].deployment.assistant)
+        pairs.append((test, sandboxes[name]))
+    return pairs

@@ -11,7 +11,6 @@ from frontdesk.core.ids import digest, without_link_tokens
 from frontdesk.engine import staff
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.engine.staff import triage
 from frontdesk.store import traces
 from frontdesk.store.conversations import Route
 from frontdesk.store.inbox import Summary
@@ -62,12 +61,14 @@ class _Target:
         operation: Callable[Concatenate[Transaction, str, P], object],
         *args: P.args,
         **kwargs: P.kwargs,
-    ) -> None:
-        # By id and not by name: the trail outlives a person who asks to be forgotten.
+    ) -> Response:
+        """Run an operation on the conversation, and give the answer for a form with no message to show."""
+        # The audit trail gets the id and not the name, because it outlives a person who asks to be forgotten.
         id = self.summary.id
         await self.visit.act(
             lambda tx: operation(tx, id, *args, **kwargs), action, f"conversation {id[:6]}", self.path
         )
+        return self.visit.done()
 
 
 async def _target(visit: Staff, id: str) -> _Target:
@@ -89,12 +90,11 @@ async def write(target: Target) -> Response:
         if key and not traces.first_sight(tx, "/console", digest(f"{id} {key} {private} {text}")):
             return
         if private:
-            triage.add_note(tx, id, text, target.me)
+            staff.add_note(tx, id, text, target.me)
         else:
             staff.reply(tx, target.line, id, text, target.me)
 
-    await target.act("added a note to" if private else "replied in", add)
-    return visit.done()
+    return await target.act("added a note to" if private else "replied in", add)
 
 
 @router.post("/template")
@@ -103,34 +103,30 @@ async def send_template(target: Target) -> Response:
     offered = {(each.name, each.language): each for each in line.channel.templates}
     template = found(offered.get((visit.field("name"), visit.field("language"))))
     values = {blank: visit.field(f"blank-{blank}") for blank in template.blanks}
-    await target.act(
+    return await target.act(
         "sent a template in", lambda tx, id: staff.send_template(tx, line, id, template, values, target.me)
     )
-    return visit.done()
 
 
 @router.post("/read")
 async def mark_read(target: Target) -> Response:
-    await target.visit.desk.store.write(triage.mark_read, target.summary.id, target.seen)
+    await target.visit.desk.store.write(staff.mark_read, target.summary.id, target.seen)
     return target.visit.done()
 
 
 @router.post("/claim")
 async def claim(target: Target) -> Response:
-    await target.act("claimed", triage.claim, target.me)
-    return target.visit.done()
+    return await target.act("claimed", staff.claim, target.me)
 
 
 @router.post("/release")
 async def release(target: Target) -> Response:
-    await target.act("released", triage.release)
-    return target.visit.done()
+    return await target.act("released", staff.release)
 
 
 @router.post("/take-over")
 async def take_over(target: Target) -> Response:
-    await target.act("took over", staff.take_over, target.me)
-    return target.visit.done()
+    return await target.act("took over", staff.take_over, target.me)
 
 
 @router.post("/hand-back")
@@ -147,14 +143,13 @@ async def close(target: Target) -> Response:
 
 @router.post("/retry")
 async def retry(target: Target) -> Response:
-    await target.act("retried a message in", staff.retry, target.message_id)
-    return target.visit.done()
+    return await target.act("retried a message in", staff.retry, target.message_id)
 
 
 @router.post("/retry-turn")
 async def retry_turn(target: Target) -> Response:
     def again(tx: Transaction, id: str) -> None:
-        triage.check_seen(tx, id, target.seen)
+        staff.check_seen(tx, id, target.seen)
         staff.retry_turn(tx, id)
 
     await target.act("retried a turn in", again)
@@ -163,15 +158,15 @@ async def retry_turn(target: Target) -> Response:
 
 @router.post("/dismiss")
 async def dismiss(target: Target) -> Response:
-    await target.act("dismissed a failed message in", triage.dismiss, target.message_id)
-    return target.visit.done()
+    return await target.act("dismissed a failed message in", staff.dismiss, target.message_id)
 
 
 @router.post("/jobs")
 async def settle_jobs(target: Target) -> Response:
     again = bool(target.visit.field("retry"))
-    await target.act(f"{'retried' if again else 'dismissed'} failed jobs in", triage.settle_jobs, retry=again)
-    return target.visit.done()
+    return await target.act(
+        f"{'retried' if again else 'dismissed'} failed jobs in", staff.settle_jobs, retry=again
+    )
 
 
 @router.post("/link")
@@ -179,10 +174,10 @@ async def link(target: Target) -> Response:
     visit = target.visit
     other = await visit.desk.store.read(summary_of, visit, visit.field("other"))
     action = f"linked the person in conversation {other.id[:6]} to"
-    await target.act(action, triage.link, other.id, is_admin=visit.account.role == "admin")
+    await target.act(action, staff.link, other.id, is_admin=visit.account.role == "admin")
     return visit.done("They are now one person.", to=target.path)
 
 
 def _leave(tx: Transaction, id: str, seen: int, *, close: bool) -> None:
-    triage.check_seen(tx, id, seen)
+    staff.check_seen(tx, id, seen)
     staff.hand_back(tx, id, close=close)
