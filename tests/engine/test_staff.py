@@ -143,6 +143,23 @@ async def test_an_instant_reply_is_not_a_takeover(rig, ana, order):
     ]
 
 
+@pytest.mark.parametrize(("second", "status"), [("We are away", "bot"), ("Which size?", "takeover")])
+async def test_a_quick_reply_in_new_words_is_a_person(rig, ana, second, status):
+    for text in ("We are away", second):
+        await ana.say("hello")
+        await rig.wait(5)
+        await ana.send(ana.provider.staff_reply("ana", text))
+        await rig.wait(20)
+    assert (await rig.conversation("ana")).status == status
+
+
+async def test_an_ok_to_a_question_from_staff_is_waiting_for_them(rig, ana):
+    await ana.send(typed_by_staff(ana, "Shall we send a boat?"))
+    await rig.wait(timedelta(minutes=30))
+    await ana.say("ok")
+    assert alerts(rig) == ["Rosa: A customer is waiting for a reply"]
+
+
 async def test_an_alert_is_tried_until_it_is_delivered(rig, ana):
     rig.sim.alerts.faults.add(Fail(500), times=2)
     await ana.say("human")

@@ -237,3 +237,20 @@ def test_the_api_is_listed_and_views_is_a_module():
 
     assert set(dir(frontdesk)) >= {*frontdesk.__all__, "Assistant"}
     assert View is frontdesk.views.View
+
+
+def test_advice_with_a_placeholder_is_refused():
+    texts = {"en": {"hazard": {"gas": GAS | {"advice": "Get out, and call {phone}."}}}}
+    with refused("hazard.gas.advice: nothing fills in {phone}"):
+        load(shop(hazards=["gas"], texts=texts))
+
+
+def test_a_hook_that_is_not_async_is_refused():
+    assistant = shop()
+
+    @assistant.before_turn
+    def look(turn):
+        pass
+
+    with refused("before_turn: define look with `async def`"):
+        load(assistant)

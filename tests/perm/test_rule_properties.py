@@ -7,7 +7,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from frontdesk.assistants.perm.rules import Facts, Step
+from frontdesk.assistants.perm.rules import Facts, Step, timeline
 from frontdesk.assistants.perm.rules.days import day_off
 from frontdesk.assistants.perm.rules.facts import EARLIEST, LATEST
 

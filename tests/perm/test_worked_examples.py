@@ -4,8 +4,7 @@ from datetime import date
 
 import pytest
 
-from frontdesk.assistants.perm import rules
-from frontdesk.assistants.perm.rules import Facts
+from frontdesk.assistants.perm.rules import Facts, timeline
 
 
 def day(text):

@@ -4,6 +4,7 @@ from structlog.testing import capture_logs
 
 from frontdesk import Choice
 from frontdesk.channels import Outgoing
+from frontdesk.channels.telegram import render
 from frontdesk.store import media
 from frontdesk.testing.simulator import Fail
 from frontdesk.testing.simulator.telegram import as_shown

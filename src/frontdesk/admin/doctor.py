@@ -57,9 +57,6 @@ class Doctor:
                 "problem", "configuration", f"There is no {DEFAULT_FILE} here. Run `frontdesk init`."
             )
         yield (database := await _attempt("database", self._database))
-        if database.level == "ok":
-            for finding in await asyncio.to_thread(lambda: list(self._stored_findings())):
-                yield finding
         for name in config.assistants:
             yield await _attempt(f"assistant {name}", partial(self._assistant, name))
         # A model that several assistants use in the same way is asked once.
@@ -68,8 +65,10 @@ class Doctor:
             for each in self._deployments
             for name in each.model_names
         }
+        answering: set[str] = set()
         for (name, _), deployment in models.items():
-            yield await _attempt(f"model {name}", partial(self._model, name, deployment))
+            yield (finding := await _attempt(f"model {name}", partial(self._model, name, deployment)))
+            answering |= {name} if finding.level == "ok" else set()
         if any(each.knowledge and each.knowledge.namespace for each in self._deployments):
             yield await _attempt("embedder", self._embedder)
         if config.maps.geocoder:
@@ -77,6 +76,9 @@ class Doctor:
         for name in config.channels:
             finding = await _attempt(f"channel {name}", partial(self._channel, name))
             yield replace(finding, text="\n".join([finding.text, *self._address(name)]))
+        if database.level == "ok":
+            for finding in await asyncio.to_thread(lambda: list(self._stored_findings(answering))):
+                yield finding
         for warning in self._warnings():
             yield warning
 
@@ -85,13 +87,16 @@ class Doctor:
         require_writable(data_dir / "media")
         return await asyncio.to_thread(inspect_database, Store(data_dir, self._config.database_url).engine)
 
-    def _stored_findings(self) -> Iterator[Finding]:
+    def _stored_findings(self, answering: set[str]) -> Iterator[Finding]:
         """The problems that the server has met, and data that a changed name has hidden."""
         config = self._config
         engine = Store(config.data_dir, config.database_url).engine
         found = peek(engine, lambda tx: problems.open_for(tx, list(config.assistants)))
         for each in found:
-            if not each.conversation_id:
+            if each.kind == "model" and each.subject in answering:
+                text = f"{each.subject} was failing, and answers now. Its next reply ends the problem."
+                yield Finding("warning", f"assistant {each.assistant}", text)
+            elif not each.conversation_id:
                 text = f"{each.title}, since {_utc(each.since)}. {each.detail}"
                 yield Finding("problem", f"assistant {each.assistant}", text)
         for name, count in Counter(each.assistant for each in found if each.conversation_id).items():

@@ -1,5 +1,6 @@
 """Mistakes in an assistant that would otherwise show only when a customer met them."""
 
+import inspect
 import string
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,16 +11,18 @@ from frontdesk.core.mistakes import unknown
 from frontdesk.core.records import Record
 from frontdesk.core.texts import Catalog, flatten, runtime_catalog
 
+_PLAIN_HOOKS = ("page", "samples", "export", "configure")
 _Table = dict[str, dict[str, object]]
 """For each key of a catalog, its text or list in each language."""
 
 
-def find_mistakes(assistant: Assistant, configured: Catalog) -> Iterator[str]:
+def find_mistakes(assistant: Assistant, configured: Catalog, *, has_code: bool) -> Iterator[str]:
     """Each names its place and its fix. `configured` are the texts that the configuration gives."""
     runtime, own, replaced = map(_by_key, (runtime_catalog(), assistant.texts, configured))
     yield from _in_hazards(assistant, _by_key(assistant.texts, configured), runtime)
-    yield from _in_own_texts(assistant, own, runtime)
+    yield from _in_own_texts(assistant, own, runtime, has_code)
     yield from _in_configured_texts(replaced, own, runtime)
+    yield from _in_hooks(assistant)
     yield from _in_questions(assistant, own, runtime)
     for type in assistant.record_types.values():
         if isinstance(type.indexes, str):
@@ -63,13 +66,22 @@ def _in_hazards(assistant: Assistant, own: _Table, runtime: _Table) -> Iterator[
             yield f"hazard.{name}: it is not watched for. Add it to Assistant(hazards=...), or correct its name."
 
 
-def _in_own_texts(assistant: Assistant, own: _Table, runtime: _Table) -> Iterator[str]:
-    """Those that replace one of the runtime's. Only the assistant's code knows what fills in the others."""
+def _in_own_texts(assistant: Assistant, own: _Table, runtime: _Table, has_code: bool) -> Iterator[str]:
+    """Only the assistant's code knows what fills in a text that neither replaces the runtime's nor is advice."""
     own_greeting = assistant.intake is not None and type(assistant.intake).greeting is not Intake.greeting
     for key, texts in own.items():
-        if (filled := _placeholders_of(key, runtime)) and not (key == "greeting" and own_greeting):
+        filled = _placeholders_of(key, runtime)
+        if (filled or not has_code or key.startswith("hazard.")) and not (key == "greeting" and own_greeting):
             for language, text in texts.items():
                 yield from _unfilled(f"texts.{language}.{key}", text, filled)
+
+
+def _in_hooks(assistant: Assistant) -> Iterator[str]:
+    for kind, registered in vars(assistant.hooks).items():
+        for hook in registered if isinstance(registered, list) else [registered]:
+            plain = inspect.isfunction(hook) and not hasattr(hook, "__wrapped__")
+            if plain and kind not in _PLAIN_HOOKS and not inspect.iscoroutinefunction(hook):
+                yield f"{kind}: define {hook.__name__} with `async def`."
 
 
 def _in_configured_texts(replaced: _Table, own: _Table, runtime: _Table) -> Iterator[str]:
@@ -80,7 +92,7 @@ def _in_configured_texts(replaced: _Table, own: _Table, runtime: _Table) -> Iter
             place = f"texts.{language}.{key}"
             if is_text and isinstance(text, str) not in is_text:
                 yield f"{place}: should be {'a list, in square brackets' if False in is_text else 'text, in quotes'}"
-            elif originals:
+            elif originals or key.startswith("hazard."):
                 yield from _unfilled(place, text, _placeholders_of(key, runtime, own))
 
 

@@ -112,7 +112,9 @@ def await_reply(
     tx: Transaction, deployment: Deployment, conversation: Conversation, written: Sequence[Message]
 ) -> None:
     """The customer has written to the staff who took over. Their reply cancels what this sets up."""
-    if not _needing_reply(deployment, written) or jobs.is_waiting(tx, conversation.id, "resume", {}):
+    if not _needs_reply(tx, deployment, conversation, written) or jobs.is_waiting(
+        tx, conversation.id, "resume", {}
+    ):
         return
     staff_at = conversation.staff_at or tx.now
     said = "\n".join(each.describe() for each in written)[:1000]
@@ -141,9 +143,15 @@ def resume(tx: Transaction, deployment: Deployment, conversation_id: str) -> Non
     tx.wake("turn", conversation_id)
 
 
-def _needing_reply(deployment: Deployment, written: Sequence[Message]) -> bool:
-    """A "thanks" or a thumbs-up ends a conversation."""
-    return any(
+def _needs_reply(
+    tx: Transaction, deployment: Deployment, conversation: Conversation, written: Sequence[Message]
+) -> bool:
+    """A "thanks" or a thumbs-up ends a conversation, unless it answers a question from staff."""
+    from_staff = [
+        each for each in messages.latest(tx, conversation.id, _MOST_RESUMED) if each.role == "staff"
+    ]
+    asked = bool(from_staff) and "?" in from_staff[-1].text
+    return bool(asked and written) or any(
         any(each.kind != "sticker" for each in message.attachments)
         or (any(map(str.isalnum, message.text)) and not deployment.texts.says(message.text, "words.padding"))
         for message in written

@@ -171,7 +171,7 @@ def _require_empty(target: Connection) -> None:
     for table in schema.metadata.sorted_tables:
         if table not in _NOT_DATA and target.execute(select(table).limit(1)).first():
             raise FrontdeskError(
-                f"{target.engine.url} already holds data ({table.name}). "
+                f"{target.engine.url} already holds data. "
                 "Restore into an empty database, or discard what it holds with --replace."
             )
 

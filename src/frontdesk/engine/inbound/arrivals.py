@@ -21,6 +21,7 @@ from frontdesk.store.transaction import Transaction, quick
 
 AUTOMATION_SECONDS = 10
 """An echo this soon after a customer's message is taken for an instant reply or an away message."""
+_ONE_CHAT_SECONDS = 600
 _QUOTE_LENGTH = 300
 _LONGEST_ID = 2000
 
@@ -167,8 +168,7 @@ class _Batch:
         conversation = self._if_new(event)
         if not conversation or messages.by_external_id(self.tx, conversation.id, event.id):  # Our own.
             return
-        staffed = conversation.status == "takeover" or conversation.claimed_by
-        if staffed or abs(event.at - (conversation.window_opened_at or 0)) > AUTOMATION_SECONDS:
+        if not self._is_automatic(conversation, event):
             staff.take_over(self.tx, conversation.id)
             self._store(conversation, "staff", event.content, event.at, event.id)
         else:
@@ -202,6 +202,21 @@ class _Batch:
         conversations.set_address(self.tx, conversation.id, event.sender.address)
         if event.opens_window_at:
             conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
+
+    def _is_automatic(self, conversation: Conversation, echo: StaffEcho) -> bool:
+        written_at = conversation.window_opened_at or 0
+        staffed = conversation.status == "takeover" or conversation.claimed_by
+        if staffed or abs(echo.at - written_at) > AUTOMATION_SECONDS:
+            return False
+        # An automation repeats itself. New words for the customer's next message are a quick person's.
+        earlier = [
+            each.text
+            for each in messages.latest(self.tx, conversation.id, 20)
+            if each.role == "note"
+            and each.external_id
+            and 0 < written_at - (each.sent_at or 0) < _ONE_CHAT_SECONDS
+        ]
+        return not earlier or _automatic(echo.content).text in earlier
 
     def _undo_automatic_takeover(self, conversation: Conversation, written_at: float) -> None:
         """The echo of an instant reply can reach us before the first message, which it answers."""

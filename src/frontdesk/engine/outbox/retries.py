@@ -24,6 +24,7 @@ HOLD_SECONDS = 10
 HOLD_AFTER_START_SECONDS = 30
 PAUSE_SECONDS = 1
 """How long it first waits if no receipt is awaited."""
+_LONGEST_WAIT, _LONGEST_WAIT_OF_ADVICE = 2 * MINUTE, 15
 
 
 def awaits_receipt(line: Line, delivery: Delivery) -> bool:
@@ -49,7 +50,10 @@ def after_failure(
         give_up(tx, line, conversation, delivery, str(error))
     else:
         asked = error.wait * error.growth ** min(delivery.attempts, 4)
-        due_at = tx.now + (MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts)))
+        longest = _LONGEST_WAIT_OF_ADVICE if delivery.urgent else _LONGEST_WAIT
+        due_at = tx.now + (
+            MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts, longest=longest))
+        )
         outbox.retry(tx, delivery, due_at, str(error))
     if error.kind not in ("closed", "permanent"):
         _report_channel(tx, line, error)

@@ -146,7 +146,7 @@ class Deployment:
                         raise ConfigError(f"{place}.{key}: should be text, in quotes")
                     if "examples" in key.split(".")[-2:] and not isinstance(text, list):
                         raise ConfigError(f"{place}.{key}: should be a list of sentences, in brackets")
-        if found := list(find_mistakes(assistant, self.config.texts)):
+        if found := list(find_mistakes(assistant, self.config.texts, has_code=self.config.use is not None)):
             raise ConfigError("\n".join(f"assistants.{self.name}.{each}" for each in found))
         return Texts(assistant.languages, assistant.texts, self.config.texts)
 
