@@ -189,7 +189,7 @@ def add_note(tx: Transaction, conversation_id: str, text: str, by: str) -> None:
         raise FrontdeskError("The note is empty.")
     locked(tx, conversation_id)
     conversations.note_staff_activity(tx, conversation_id)
-    messages.keep(tx, conversation_id, "note", Content(text=text, author=by), messages.Origin(tx.now))
+    messages.receive(tx, conversation_id, "note", Content(text=text, author=by), messages.Origin(tx.now))
 
 
 def mark_read(tx: Transaction, conversation_id: str, arrivals: int) -> None:

@@ -105,36 +105,22 @@ def _columns(content: Content) -> dict[str, object]:
 class Origin(NamedTuple):
     """Where a message that we did not send came from."""
 
-    written_at: float
+    sent_at: float
     external_id: str | None = None
     webhook_id: int | None = None
 
 
-def add_waiting(
-    tx: Transaction, conversation_id: str, content: Content, origin: Origin, due_at: float
-) -> int:
-    """A customer's message, for a turn to answer."""
-    return _add_from(tx, conversation_id, "customer", "waiting", content, origin, due_at)
-
-
-def keep(tx: Transaction, conversation_id: str, role: Role, content: Content, origin: Origin) -> int:
-    """A message that needs neither a turn nor a send."""
-    return _add_from(
-        tx, conversation_id, role, "answered" if role == "customer" else "sent", content, origin, None
-    )
-
-
-def _add_from(
+def receive(
     tx: Transaction,
-    id: str,
+    conversation_id: str,
     role: Role,
-    status: Status,
     content: Content,
     origin: Origin,
-    due_at: float | None,
+    due_at: float | None = None,
 ) -> int:
-    ids = {"external_id": origin.external_id, "webhook_id": origin.webhook_id}
-    return add(tx, id, role, status, content, sent_at=origin.written_at, due_at=due_at, **ids)
+    """A message that is not ours to send. With `due_at`, it waits for a turn."""
+    status: Status = "waiting" if due_at else "answered" if role == "customer" else "sent"
+    return add(tx, conversation_id, role, status, content, due_at=due_at, **origin._asdict())
 
 
 def add(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from frontdesk import Assistant, Knowledge
-from frontdesk.assistants.damage import console, export, guided, loose_ends, page, prompt, samples, tools
+from frontdesk.assistants.damage import console, guided, loose_ends, page, prompt, samples, tools
 from frontdesk.assistants.damage.report import HAZARDS, Report
 from frontdesk.assistants.damage.settings import DamageSettings
 
@@ -44,4 +44,4 @@ assistant.menu_entry("menu.help")(guided.other_help)
 assistant.page(page.report_page)
 assistant.view(console.REPORTS)
 assistant.samples(samples.samples)
-assistant.export(export.rows)
+assistant.export(console.rows)

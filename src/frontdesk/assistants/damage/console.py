@@ -1,13 +1,14 @@
-"""The coordinator's pages: the queue, the map, the counts and one report."""
+"""The coordinator's pages: the queue, the map, the counts, one report and the spreadsheet."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
 from frontdesk import FrontdeskError, humanize, views
-from frontdesk.assistants.damage.duplicates import is_duplicate
+from frontdesk.assistants.damage.duplicates import find_duplicates, is_duplicate
 from frontdesk.assistants.damage.levels import Level
 from frontdesk.assistants.damage.report import Report
 from frontdesk.assistants.damage.work import CLOSED_WORK, Note, Work
@@ -200,3 +201,19 @@ REPORTS = views.View(
     form=FORM,
     check=_check,
 )
+
+
+def rows(reports: Sequence[Report]) -> Iterator[dict[str, object]]:
+    duplicates = find_duplicates(reports)
+    for report in reports:
+        yield {
+            "case_number": report.id,
+            **report.model_dump(mode="json", exclude={"version", "skipped"}),
+            **({"latitude": point.latitude, "longitude": point.longitude} if (point := report.point) else {}),
+            "located_by": point and ("pin" if report.has_pin else "address"),
+            "work_status": report.work_status,
+            "notes": [f"{note.by}: {note.text}" for note in report.notes],
+            "photos": len(report.photos),
+            "level_basis": "self-reported" if report.suggested_level else None,
+            "possible_duplicates": sorted(duplicates.get(report.id, ())),
+        }

@@ -6,8 +6,7 @@ from typing import Any
 
 from frontdesk.channels import Event, Incoming, Payload, Sender, StaffEcho, each
 from frontdesk.channels.whatsapp import webhook as meta
-from frontdesk.channels.whatsapp.identity import sender_of
-from frontdesk.channels.whatsapp.webhook import Item, Status, from_customer, from_staff, receipt
+from frontdesk.channels.whatsapp.webhook import Item, Status, from_customer, from_staff, receipt, sender_of
 
 
 class _Transcript(Payload):

@@ -31,7 +31,7 @@ from frontdesk.channels import (
     split_text,
 )
 from frontdesk.channels.whatsapp.errors import is_missing, send_error
-from frontdesk.channels.whatsapp.identity import addressed_to
+from frontdesk.channels.whatsapp.webhook import addressed_to
 
 # Meta allows a burst of 45. The rest is kept for safety texts.
 _PER_CUSTOMER = Rate(interval=6, burst=40)

@@ -9,13 +9,15 @@ from frontdesk.core.views.blocks import (
     Facts,
     Figures,
     Funnel,
+    Geocoded,
+    Map,
     Notice,
     Photos,
+    Point,
     Span,
     Timeline,
     Tone,
 )
-from frontdesk.core.views.places import Geocoded, Map, Point
 from frontdesk.core.views.view import (
     Action,
     Column,

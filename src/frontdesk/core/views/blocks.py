@@ -1,9 +1,11 @@
-"""The pieces that a view's pages are made of. Their text is never read as markup."""
+"""The pieces that a view's pages and maps are made of. Their text is never read as markup."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
 
 Tone = Literal["", "plain", "warning", "danger"]
 
@@ -93,3 +95,39 @@ class Timeline:
 
 
 Block = Notice | Facts | Figures | Counts | Funnel | Photos | Timeline
+
+
+@dataclass(frozen=True)
+class Point:
+    latitude: float
+    longitude: float
+    tone: Tone = ""
+
+    def __str__(self) -> str:
+        """Its key in an index, from which a map is drawn without reading any record."""
+        return f"{self.latitude:.5f},{self.longitude:.5f},{self.tone}"
+
+
+class Geocoded(BaseModel):
+    """What the geocoder made of an address. With no coordinates, it did not know it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    address: str
+    latitude: float | None = None
+    longitude: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Map:
+    point: str
+    """An index whose value is a `Point`, or None."""
+    unlocated: Mapping[str, object]
+    """Finds the records that have no point."""
+    legend: Mapping[Tone, str] = field(default_factory=dict)
+    address: Callable[[Any], str | None] = lambda record: None
+    """What a geocoder, if one is configured, should look up. The record needs `geocoded: Geocoded | None`."""
+
+    def to_look_up(self, record: Any) -> str | None:
+        address = self.address(record)
+        return None if not address or (record.geocoded and record.geocoded.address == address) else address

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from frontdesk.core.records import R
 from frontdesk.core.staging import Records
 from frontdesk.core.texts import humanize
-from frontdesk.core.views.blocks import Block
-from frontdesk.core.views.places import Map
+from frontdesk.core.views.blocks import Block, Map
 
 
 @dataclass(frozen=True)

@@ -202,7 +202,10 @@ class _Batch:
     def _undo_automatic_takeover(self, conversation: Conversation, written_at: float) -> None:
         """The echo of an instant reply can reach us before the first message, which it answers."""
         echoes = messages.latest(self.tx, conversation.id, 5)
-        if echoes and all(0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS for each in echoes):
+        if echoes and all(
+            each.role == "staff" and 0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS
+            for each in echoes
+        ):
             staff.hand_back(self.tx, conversation.id)
             for echo in echoes:
                 messages.make_note(self.tx, echo, _automatic(echo).text)
@@ -251,10 +254,7 @@ class _Batch:
             kept = tuple(replace(each, source=None) for each in attachments)
             content = replace(content, text=text, attachments=kept)
         origin = messages.Origin(at, external_id, self.webhook_id)
-        if due_at:
-            message_id = messages.add_waiting(tx, conversation.id, content, origin, due_at)
-        else:
-            message_id = messages.keep(tx, conversation.id, role, content, origin)
+        message_id = messages.receive(tx, conversation.id, role, content, origin, due_at)
         for each in attachments:
             if each.source and each.media_id:
                 media.add(tx, media.Media(each.media_id, conversation.id, "pending", None))

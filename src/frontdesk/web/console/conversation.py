@@ -1,4 +1,4 @@
-"""One conversation, with the list at one side and the person at the other."""
+"""One conversation: its messages, the person, and the turns that show why the assistant said what it did."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from frontdesk.core.records import Query, Record
 from frontdesk.engine.inbound.local_chat import MAX_TEXT
 from frontdesk.engine.outbox.rendering import address
 from frontdesk.engine.setup.deployment import Line
-from frontdesk.store import conversations, jobs, media, messages, people, records, search
+from frontdesk.store import conversations, jobs, media, messages, people, records, search, traces
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.inbox import InboxQuery, Summary, find, of_person, summaries
 from frontdesk.store.jobs import Job
@@ -123,3 +123,25 @@ def _kept(tx: Transaction, visit: Visit, conversation: Conversation) -> list[Kep
             section = OpenSection(visit, each.deployment, each.view, scope)
             kept.append(Kept(section, latest[::-1], records.count(tx, scope, Query(type))))
     return kept
+
+
+@router.get("/turns")
+async def list_turns(visit: Staff, id: str) -> Response:
+    def load(tx: Transaction) -> dict[str, object]:
+        summary, paging = summary_of(tx, visit, id), visit.paging()
+        listing = paging.of(traces.latest(tx, id, paging.limit, paging.offset))
+        said = messages.of_turns(tx, id, [each.id for each in listing.rows])
+        return {"summary": summary, "listing": listing, "said": said}
+
+    return await visit.render("turns.html", status=200, **await visit.desk.store.read(load))
+
+
+@router.get("/turns/{turn_id}")
+async def show_turn(visit: Staff, id: str, turn_id: str) -> Response:
+    def load(tx: Transaction) -> dict[str, object]:
+        summary, trace = summary_of(tx, visit, id), traces.get(tx, turn_id)
+        trace = found(trace if trace and trace.conversation_id == id else None)
+        said = [each.message for each in messages.of_turns(tx, id, [turn_id])]
+        return {"summary": summary, "trace": trace, "said": said, "webhooks": traces.webhooks_of(tx, trace)}
+
+    return await visit.render("turn.html", status=200, **await visit.desk.store.read(load))

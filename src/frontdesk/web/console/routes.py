@@ -19,21 +19,11 @@ from frontdesk.web.console import (
     overview,
     records,
     settings,
-    turns,
-    widget,
 )
 from frontdesk.web.console.visit import Visit
 from frontdesk.web.pages import render, templates
 
-PAGES = (
-    inbox,
-    overview,
-    knowledge,
-    records,
-    settings,
-    widget,
-    access,
-)
+PAGES = (inbox, overview, knowledge, records, settings, access)
 """In the order of the navigation."""
 
 
@@ -41,7 +31,7 @@ def install(app: FastAPI) -> None:
     templates.filters.update(formats.FILTERS)
     templates.globals["zip"] = zip
     app.state.console_pages = PAGES
-    for module in (*PAGES, conversation, actions, turns, events, media):
+    for module in (*PAGES, conversation, actions, events, media):
         app.include_router(module.router)
     records.mount_leaflet(app)
     app.add_exception_handler(HTTPException, _show_error)

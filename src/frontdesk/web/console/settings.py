@@ -1,4 +1,4 @@
-"""For admins: an assistant's settings, and which of them differ from the configuration file."""
+"""For admins: an assistant's settings, as against the configuration file's, and the tag for each web chat."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,25 +13,30 @@ from frontdesk.core.texts import flatten
 from frontdesk.engine.setup import overrides
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.store.transaction import Transaction
+from frontdesk.web import chat
 from frontdesk.web.console.inputs import Input, inputs_of, posted, refusal, refusing, values_of
 from frontdesk.web.console.visit import Admin, Entry, Visit, found
 
 PATH = "/console/settings"
 
-router = APIRouter(prefix=PATH)
+router = APIRouter(prefix="/console")
 
 
 def entries(visit: Visit) -> list[Entry]:
-    shown = visit.account.role == "admin" and _with_settings(visit)
-    return [Entry("Settings", PATH, "sliders", "Manage")] if shown else []
+    settings = [Entry("Settings", PATH, "sliders", "Manage")] if _with_settings(visit) else []
+    return (
+        [*settings, Entry("Widget", "/console/widget", "code", "Manage")]
+        if visit.account.role == "admin"
+        else []
+    )
 
 
-@router.get("")
+@router.get("/settings")
 async def first_settings(visit: Admin) -> Response:
     return await show_settings(visit, next(iter(_with_settings(visit)), ""))
 
 
-@router.get("/{assistant}")
+@router.get("/settings/{assistant}")
 async def show_settings(visit: Admin, assistant: str) -> Response:
     deployment = found(_with_settings(visit).get(assistant))
     stored, inputs = await visit.desk.store.read(overrides.stored, deployment), _inputs(deployment)
@@ -53,7 +58,7 @@ async def show_settings(visit: Admin, assistant: str) -> Response:
     )
 
 
-@router.post("/{assistant}")
+@router.post("/settings/{assistant}")
 async def save_settings(visit: Admin, assistant: str) -> Response:
     deployment = found(_with_settings(visit).get(assistant))
     inputs = _inputs(deployment)
@@ -63,7 +68,7 @@ async def save_settings(visit: Admin, assistant: str) -> Response:
     return await _store(visit, deployment, changes, "changed the settings of")
 
 
-@router.post("/{assistant}/reset")
+@router.post("/settings/{assistant}/reset")
 async def reset_settings(visit: Admin, assistant: str) -> Response:
     return await _store(visit, found(_with_settings(visit).get(assistant)), {}, "reset the settings of")
 
@@ -98,3 +103,10 @@ def _differing(values: Mapping[str, Any], configured: Mapping[str, Any]) -> dict
 
 def _version(stored: Mapping[str, Any]) -> str:
     return digest(to_json(stored).decode())
+
+
+@router.get("/widget")
+async def show_widget(visit: Admin) -> Response:
+    return await visit.render(
+        "widget.html", chats=[line for line in visit.lines.values() if chat.serves(line)]
+    )
