@@ -14,10 +14,11 @@ from frontdesk.core.records import Between, Containing, Record
 from frontdesk.core.redaction import without_secrets
 from frontdesk.core.sources import Knowledge, Lookup, Source
 from frontdesk.core.staging import Records
-from frontdesk.core.tables import Sheet, TableError, decode, is_failed_formula, read_sheets
+from frontdesk.core.tables import TableError, decode, is_failed_formula, read_sheets
 from frontdesk.core.texts import Markdown, Texts, escape, humanize
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
+from frontdesk.core.workbooks import Sheet
 
 __all__ = [
     "Ask",

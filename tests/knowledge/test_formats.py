@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from frontdesk.knowledge.chunk import MAX_CHARACTERS, chunk
 from frontdesk.knowledge.convert import convert
+from tests.knowledge.pdfs import pdf_of
 
 
 @pytest.fixture
@@ -21,17 +22,12 @@ def database_url():
 
 def pdf(*pages, trailer=""):
     """A page is its lines, or None for a picture."""
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"]
-    for lines in pages:
+
+    def stream(lines):
         shown = " ".join(f"<{line.encode().hex()}> '" for line in lines or ())
-        stream = f"BT /F 10 Tf 14 TL 50 750 Td {shown} ET" if lines else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
-        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-        resources = "/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-        objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects)} 0 R>>")
-    kids = " ".join(f"{number} 0 R" for number in range(5, len(objects) + 1, 2))
-    objects[1] = f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"
-    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF".encode()
+        return f"BT /F 10 Tf 14 TL 50 750 Td {shown} ET" if lines else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+
+    return pdf_of(map(stream, pages), trailer)
 
 
 def docx(*paragraphs):

@@ -18,6 +18,7 @@ MAX_CHARACTERS = 1600
 # A legal paragraph stays with its subparagraphs only while the whole is short, so that labels are exact.
 _LEGAL_GROUP = 900
 _LEAD_IN = 400
+_TABLE_NAME = 200
 
 _NUMBERED = re.compile(r"(?:Section|Article|Artículo|Pasal|Rule) (\d+(?:\.\d+)*)|(\d+(?:\.\d+)+)\b", re.I)
 _AS_OF = re.compile(r"(?:^|\. )[*_]*As of:? ([\w ,-]{8,20}?)[*_]*(?:\.|$)", re.M)
@@ -94,7 +95,7 @@ def _prose(content: list[Block], under: Passage) -> Iterator[Passage]:
     number = _NUMBERED.match(heading)
     section = number and (number[1] or number[2])
     for page, on_page in groupby(content, lambda block: block.page):
-        for text in _split("\n\n".join(part for block in on_page for part in _rows(block.text))):
+        for text in _pieces([block.text for block in on_page]):
             cited = f"{label}, p. {page}" if page else label
             yield replace(under, label=cited, text=text, page=page, section=section)
 
@@ -114,15 +115,28 @@ def _split(text: str) -> list[str]:
     return [piece for stretch in _STRETCH.findall(text) for piece in _splitter.chunks(stretch)]
 
 
-def _rows(text: str) -> list[str]:
+def _pieces(blocks: list[str]) -> Iterator[str]:
+    """A table that does not fit beside its neighbours stands alone, under the line that introduces it."""
+    prose: list[str] = []
+    fits = sum(len(text) + 2 for text in blocks) <= MAX_CHARACTERS
+    for text in blocks:
+        if fits or not (head := _TABLE_HEAD.match(text)):
+            prose.append(text)
+            continue
+        name = f"{prose.pop()}\n\n" if prose and len(prose[-1]) <= _TABLE_NAME else ""
+        yield from _split("\n\n".join(prose))
+        prose = []
+        for table in _rows(name + head[0], text[head.end() :]):
+            yield from _split(table)
+    yield from _split("\n\n".join(prose))
+
+
+def _rows(head: str, rows: str) -> list[str]:
     """A long table as several, since its rows mean nothing without the header."""
-    head = _TABLE_HEAD.match(text)
-    if not head or len(text) <= MAX_CHARACTERS:
-        return [text]
-    tables = [head[0]]
-    for row in text[head.end() :].split("\n"):
-        if len(tables[-1]) + len(row) >= MAX_CHARACTERS and tables[-1] != head[0]:
-            tables.append(head[0])
+    tables = [head]
+    for row in rows.split("\n"):
+        if len(tables[-1]) + len(row) >= MAX_CHARACTERS and tables[-1] != head:
+            tables.append(head)
         tables[-1] += f"{row}\n"
     return tables
 

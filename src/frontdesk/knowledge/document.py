@@ -1,8 +1,9 @@
 """A source after conversion: the same shape whatever its format was."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import groupby
 
 from frontdesk.core.errors import FrontdeskError
 
@@ -10,14 +11,27 @@ from frontdesk.core.errors import FrontdeskError
 _MOST_MEGABYTES = {
     **dict.fromkeys((".md", ".markdown", ".txt", ".html", ".htm"), 40),
     **dict.fromkeys((".csv", ".tsv", ".jsonl"), 100),
-    **dict.fromkeys((".pdf", ".docx", ".xlsx"), 200),
+    **dict.fromkeys((".pdf", ".docx", ".pptx", ".xlsx", ".xlsm", ".xls", ".ods"), 200),
 }
 SUFFIXES = tuple(_MOST_MEGABYTES)
 MAX_FETCHED_BYTES = 20_000_000
+MAX_TAGS = 1_000_000
+ENCRYPTED = "it is encrypted; save a copy without the password"
 
 
 class Unreadable(FrontdeskError):
     """A source cannot be added. The message says why."""
+
+
+def check_tags(count: int) -> None:
+    if count > MAX_TAGS:
+        raise Unreadable(f"it has more than {MAX_TAGS:,} tags of markup; split it")
+
+
+def listed(numbers: Iterable[int]) -> str:
+    """Such as "2, 5-9"."""
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
 
 
 def check_size(size: int, suffix: str) -> None:
@@ -48,5 +62,5 @@ class Document:
     """The id of a JSON Lines record."""
     source: str | None = None
     """The source that a JSON Lines record names."""
-    scanned_pages: tuple[int, ...] = ()
-    """Pages that are only a picture, and so were not read."""
+    left_out: tuple[str, ...] = ()
+    """What part of the source was not read, for whoever added it."""

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from markdown_it import MarkdownIt
 
+from frontdesk.core.superscripts import lowered, raised
 from frontdesk.knowledge.document import Block, Document, Unreadable
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n([\w -]+:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -15,6 +16,10 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 # "**Do you deliver?**" on a line of its own is how many people write a heading.
 _BOLD_LINE = re.compile(r"\*\*([^*\n]{1,150}[^*\n.])\*\*")
 _LONGEST_HEADING = 400
+_CODE_OR_STRUCK = re.compile(
+    r"(`[^`\n]+`)|(?<![~\\])~~(?=[^\s~])[^~]+(?<=\S)~~ ?|<(del|s|strike)>[^<]*</\2> ?"
+)
+_SHIFTED = re.compile(r"<(sup|sub)>([^<]*)</\1>")
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
 
 
@@ -37,14 +42,21 @@ def blocks(text: str) -> list[Block]:
         if token.level or not token.map or token.type == "hr":
             continue
         source = "\n".join(lines[slice(*token.map)]).strip()
+        if token.type not in ("fence", "code_block"):
+            source = _as_shown(source)
         # In plain text, a rule under a paragraph would make all of it a heading.
         if token.type == "heading_open" and len(source) <= _LONGEST_HEADING:
-            found.append(Block(tokens[position + 1].content.strip("* "), int(token.tag[1])))
+            found.append(Block(_as_shown(tokens[position + 1].content).strip("* "), int(token.tag[1])))
         elif bold := _BOLD_LINE.fullmatch(source):
             found.append(Block(bold[1], 6))
         else:
             found.append(Block(source))
     return [block for block in found if block.text]
+
+
+def _as_shown(text: str) -> str:
+    text = _CODE_OR_STRUCK.sub(lambda match: match[1] or "", text)
+    return _SHIFTED.sub(lambda match: (raised if match[1] == "sup" else lowered)(match[2]), text).strip()
 
 
 def described(body: list[Block], fields: Mapping[str, Any]) -> Document:

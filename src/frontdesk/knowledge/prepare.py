@@ -16,7 +16,7 @@ from frontdesk.knowledge.words import language_of, language_of_passage
 from frontdesk.store.knowledge import Namespace, PassageRow
 
 # Raise it when sources are converted or cut differently, so that adding them again reads them again.
-_FORMAT = 1
+_FORMAT = 2
 
 PASSAGE = TypeAdapter(Passage)
 
@@ -50,7 +50,7 @@ def prepare(
     rows: list[PassageRow] = []
     seen: Counter[str] = Counter()
     sample = _sample(documents)
-    scanned = ", ".join(str(page) for document in documents for page in document.scanned_pages)
+    left_out = "; ".join(note for document in documents for note in document.left_out)
     documents.reverse()
     while documents:
         document = documents.pop()  # so that a large file is not in memory twice
@@ -70,8 +70,8 @@ def prepare(
             digest = _hash(namespace, passage.indexed_text)
             rows.append(PassageRow(len(rows), passage.id, passage.source.replace("\0", ""), digest, body))
     if not rows:
-        raise Unreadable("it has no text")
-    return rows, f"these pages are scans, and were left out: {scanned}" if scanned else ""
+        raise Unreadable(f"it has no text ({left_out})" if left_out else "it has no text")
+    return rows, left_out
 
 
 def _completed(document: Document, details: Details) -> Document:

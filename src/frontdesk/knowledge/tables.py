@@ -2,22 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
 from frontdesk.core.tables import is_failed_formula, read_sheets
+from frontdesk.core.workbooks import Sheet
 from frontdesk.knowledge.document import Block, Document, Unreadable
+from frontdesk.knowledge.grid import Grid, Table, tables_in
 from frontdesk.knowledge.markdown import described
 
-_QUESTION = re.compile(r"q|faqs?|tanya|(.* )?(questions?|preguntas?|pertanyaan)( .*)?")
-_ANSWER = re.compile(r"a|jawab|reply|response|(.* )?(answers?|respuestas?|jawaban)( .*)?")
-_HEADER_WITHIN = 20
+_UNNAMED_SHEET = re.compile(r"(sheet|hoja|feuil(le)?|lembar|tabelle|planilha|foglio|blad)? ?\d*", re.I)
 _RECORD_KEYS = ("id", "text", "source")
 
 
 def read_table(data: bytes) -> list[Document]:
-    return [entry for sheet in read_sheets(data) for entry in _entries(_filled(sheet.rows))]
+    documents: list[Document] = []
+    for sheet in read_sheets(data):
+        name = () if _UNNAMED_SHEET.fullmatch(sheet.name) else (sheet.name,)
+        for table in tables_in(_grid(sheet), separated=not sheet.name):
+            documents += _entries(replace(table, names=tuple(dict.fromkeys((*name, *table.names)))))
+        if hidden := sum(any(sheet.rows[row]) for row in sheet.hidden_rows if row < len(sheet.rows)):
+            note = f"hidden or filtered rows of {sheet.name} were left out: {hidden}"
+            documents.append(Document([], left_out=(note,)))
+    return documents
 
 
 def read_json_lines(lines: Iterable[bytes]) -> list[Document]:
@@ -44,48 +52,55 @@ def read_json_lines(lines: Iterable[bytes]) -> list[Document]:
     return list(documents.values())
 
 
-def _filled(rows: Iterable[Sequence[object]]) -> list[list[str]]:
-    written = ([_cell(value) for value in row] for row in rows)
-    return [row for row in written if any(row)]
+def _grid(sheet: Sheet) -> Grid:
+    grid = [
+        [_cell(sheet, row, column) for column in range(len(cells))] for row, cells in enumerate(sheet.rows)
+    ]
+    for (top, left), (bottom, right) in sheet.merged:
+        for cells in grid[top : bottom + 1]:
+            cells[left : right + 1] = grid[top][left : left + 1] * len(cells[left : right + 1])
+    return [
+        [cell for column, cell in enumerate(cells) if column not in sheet.hidden_columns]
+        for row, cells in enumerate(grid)
+        if row not in sheet.hidden_rows
+    ]
 
 
-def _cell(value: object) -> str:
-    text = f"{value:.15g}" if isinstance(value, float) else str(value).strip()
-    return "" if is_failed_formula(text) else text
+def _cell(sheet: Sheet, row: int, column: int) -> str:
+    text = sheet.shown(row, column).strip()
+    return "" if is_failed_formula(text) or (row, column) in sheet.struck else text
 
 
-def _faq_columns(row: list[str]) -> tuple[int, int] | None:
-    names = [" ".join(re.findall(r"[^\W_]+", cell.lower())) if len(cell) < 30 else "" for cell in row]
-    questions = [column for column, name in enumerate(names) if _QUESTION.fullmatch(name)]
-    answers = [column for column, name in enumerate(names) if _ANSWER.fullmatch(name)]
-    return (
-        (questions[0], answers[0]) if len(questions) == len(answers) == 1 and questions != answers else None
-    )
-
-
-def _header_row(rows: list[list[str]]) -> int:
-    """Title rows come before it: they name no question and answer, and fill fewer cells."""
-    top = rows[:_HEADER_WITHIN]
-    widths = [sum(map(bool, row)) for row in top]
-    faq = (number for number, row in enumerate(top) if _faq_columns(row))
-    wide = (number for number, width in enumerate(widths) if width > max(widths) / 2)
-    return next(faq, next(wide))
-
-
-def _entries(rows: list[list[str]]) -> Iterator[Document]:
-    if not rows:
+def _entries(table: Table) -> Iterator[Document]:
+    if table.notes:
+        yield Document([Block("\n".join(table.notes))])
+    if table.faq:
+        yield from _answers(table, *table.faq)
         return
-    header, *body = rows[_header_row(rows) :]
-    if len(header) == 2 and header[0].endswith("?"):  # questions and answers with no header
-        header, body = ["question", "answer"], [header, *body]
-    faq = _faq_columns(header)
-    for row in body:
-        if any(row[len(header) :]):
-            raise Unreadable(f"the row that begins {row[0][:40]!r} has more cells than the header")
-        cells = list(zip_longest(header, row, fillvalue=""))
-        if faq is None:
-            lines = [f"{name}: {value}" if name else value for name, value in cells if value]
-            yield Document([Block("\n".join(lines))])
-        elif answer := cells[faq[1]][1]:
-            fields = {name: value for column, (name, value) in enumerate(cells) if name and column not in faq}
-            yield described([Block(" ".join(cells[faq[0]][1].split()), 2), Block(answer)], fields)
+    for row in table.rows:
+        named = ((name, value) for name, value in zip_longest(table.header, row, fillvalue="") if value)
+        lines = [f"{name}: {value}" if name else value for name, value in named]
+        text = "\n".join(lines) if table.header else ": ".join(lines)
+        yield Document([Block("\n".join([*table.names, text]))])
+
+
+def _answers(table: Table, question: int, answer: int) -> Iterator[Document]:
+    unanswered = [row[question] for row in table.rows if row[question] and not row[answer]]
+    if unanswered:
+        note = f"questions with no answer were left out: {len(unanswered)}, such as {unanswered[0][:60]!r}"
+        yield Document([], left_out=(note,))
+    if any(
+        cell and not name
+        for row in table.rows
+        for name, cell in list(zip(table.header, row, strict=True))[answer:]
+    ):
+        yield Document([], left_out=("a column with no heading was left out",))
+    topic = [Block(" / ".join(table.names), 2)] if table.names else []
+    for row in table.rows:
+        if row[answer]:
+            others = enumerate(zip(table.header, row, strict=True))
+            fields = {
+                name: value for column, (name, value) in others if name and column not in (question, answer)
+            }
+            asked = [Block(" ".join(row[question].split()), 3)] if row[question] else []
+            yield described([*topic, *asked, Block(row[answer])], fields)

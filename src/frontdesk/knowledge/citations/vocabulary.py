@@ -15,6 +15,7 @@ _PUNCTUATION = str.maketrans({"’": "'", "–": "-", "‑": "-", "—": ", ", "
 
 def fold(text: str) -> str:
     """Without accents, emphasis marks and typographic punctuation."""
+    text = re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹₀-₉])", "^", text)  # Normalizing would turn 10³ into 103.
     letters = unicodedata.normalize("NFKD", text).translate(_PUNCTUATION)
     return re.sub("[\u0300-\u036f]", "", letters)
 

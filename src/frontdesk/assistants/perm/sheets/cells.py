@@ -4,16 +4,17 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 
-from frontdesk import is_failed_formula
+from frontdesk import Sheet, is_failed_formula
 
 from .columns import LISTS, Target, choice, vocabulary
 from .dates import read_date
 
 _NO_TEXT = frozenset({"", "-", "--", "–", "—", "n/a", "null", "tbd", "pending"})
 _NO_VALUE = _NO_TEXT | {"na", "n.a.", "none", "nan", "nat", "not yet", "tba", "?", "[]"}
+_MAC_EPOCH = date(1904, 1, 1)
 _FREE_TEXT = ("employer_name", "position_title", "notes")
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]"
@@ -35,6 +36,22 @@ def cell_reader(target: Target) -> Callable[[object], object]:
         return None if cell is None or cell == [] else read(cell)
 
     return read_cell
+
+
+def as_meant(sheet: Sheet, row: int, column: int, target: Target | None) -> object:
+    """Text is taken as the cell shows it, with its leading zeros. Dates and amounts are taken by value."""
+    value = sheet.rows[row][column]
+    read = _reader(target.part or target.field) if target else None
+    if read in (_text, _items) or isinstance(value, str):
+        return sheet.formatted.get((row, column), value)
+    if (
+        sheet.date1904
+        and read in (read_date, _dates)
+        and isinstance(value, int | float)
+        and 0 < value < 10**5
+    ):
+        return _MAC_EPOCH + timedelta(int(value))
+    return value
 
 
 def tidy(cell: str) -> str:

@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from frontdesk import Sheet, TableError, decode, read_sheets
 
-from .cells import tidy
+from .cells import as_meant, tidy
 from .columns import FIELDS, Target, match_headings, squeezed
 
 MAX_JSON_VALUES = 5_000_000
@@ -64,6 +64,12 @@ def _from_sheet(sheet: Sheet, by_hand: ByHand) -> Table | None:
             count = len(set(filter(None, targets)))
             if count > most and (count > 1 or sum(map(bool, headings)) <= 2):
                 best, most = Table(sheet.name, headings, targets, sheet.rows[index + 1 :], index + 2), count
+    if best and (sheet.formatted or sheet.date1904):
+        rows = [
+            [as_meant(sheet, row, column, target) for column, target in enumerate(best.targets)]
+            for row in range(best.first_row - 1, len(sheet.rows))
+        ]
+        return replace(best, rows=rows)
     return best
 
 
