@@ -87,6 +87,8 @@ class AssistantConfig(Section):
     """The namespace to answer from, in place of the assistant's own and its guide. "" is none."""
     knowledge_folder: Path | None = None
     """Documents to answer from, which are read again whenever they change."""
+    knowledge_urls: Annotated[list[str], _one_or_more] = []
+    """Websites or sitemaps to answer from, which are read again every day."""
     web_domains: list[_Domain] | Literal[False] | None = None
     """Where it may search the web. [] is anywhere, and false is nowhere."""
     title: str | None = None

@@ -20,6 +20,7 @@ WITHOUT_A_LINK = {
     "knowledge_sources": "the business's own",
     "knowledge_passages": "the business's own",
     "knowledge_vectors": "the business's own",
+    "knowledge_websites": "the business's own",
 }
 
 

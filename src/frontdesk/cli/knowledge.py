@@ -33,7 +33,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 @app.command()
 def add(
     namespace: Namespace,
-    sources: Annotated[list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders or pages.")],
+    sources: Annotated[
+        list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders, pages or sitemaps.")
+    ],
     as_of: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date on which they were current.")
     ] = None,
@@ -43,18 +45,37 @@ def add(
     mirror: Annotated[
         bool, typer.Option("--mirror", help="Also remove what a folder no longer has.")
     ] = False,
+    crawl: Annotated[
+        bool, typer.Option("--crawl", help="Add each URL's whole site, and keep it up to date.")
+    ] = False,
+    max_pages: Annotated[
+        int | None, typer.Option(min=1, help="The most pages to take from a site. Omitted: 500.")
+    ] = None,
     workspace: Workspace = "default",
     config: ConfigFile = None,
 ) -> None:
-    """Add or update Markdown, text, HTML, PDF, DOCX, CSV, XLSX and JSON Lines sources."""
+    """Add or update documents, spreadsheets, slides, web pages and whole websites."""
+    from frontdesk.knowledge.gather import is_url
+    from frontdesk.store import knowledge, websites
+
     metadata = {key: values[-1] for key, values in _pairs(meta).items()}
+    whole = [each for each in sources if is_url(each) and (crawl or websites.is_sitemap(each))]
+    if (crawl or max_pages) and not whole:
+        raise FrontdeskError("To add a website, give its address with --crawl: https://example.org --crawl")
+    details = {"metadata": metadata, "as_of": as_of and as_of.date().isoformat()}
+    sites = [
+        websites.website(knowledge.Namespace(workspace, namespace), each, crawl=crawl)._replace(
+            private_ok=True, max_pages=max_pages or websites.MAX_PAGES, details=details
+        )
+        for each in whole
+    ]
 
     async def work() -> list["Added"]:
         async with _library(config) as library:
             with _progress() as progress:
                 results = await library.add(
                     namespace,
-                    sources,
+                    [each for each in sources if each not in whole],
                     as_of=as_of.date() if as_of else None,
                     metadata=metadata,
                     mirror=mirror,
@@ -62,6 +83,8 @@ def add(
                     progress=progress,
                     workspace=workspace,
                 )
+                for site in sites:
+                    results += await library.websites.add(site, progress)
             _report(results)
             if problem := library.embedder.problem:
                 _warn(f"Some passages can be found only by their words for now, because {problem}.")
@@ -112,7 +135,7 @@ def list_sources(
 @app.command()
 def remove(
     namespace: Namespace,
-    sources: Annotated[list[str], typer.Argument(help="Names as listed, paths, folders or URLs.")],
+    sources: Annotated[list[str], typer.Argument(help="Names as listed, paths, folders, URLs or websites.")],
     workspace: Workspace = "default",
     config: ConfigFile = None,
 ) -> None:

@@ -33,8 +33,9 @@ async def converse(config: Config, name: str, person: str, *, as_json: bool) -> 
     channels = {_CHANNEL: ChannelConfig(type="terminal", assistant=name)}
     async with Desk(config.model_copy(update={"channels": channels})) as desk:
         line = desk.lines[_CHANNEL]
-        if line.deployment.config.knowledge_folder and sys.stdin.isatty():
-            print(f"Reading {line.deployment.config.knowledge_folder}…", file=sys.stderr)
+        for source in (line.deployment.config.knowledge_folder, *line.deployment.config.knowledge_urls):
+            if source and sys.stdin.isatty():
+                print(f"Reading {source}…", file=sys.stderr)
         await desk.libraries.read_folders([line.deployment])
         sender = await desk.store.read(_sender, line.route.workspace, person)
         await _Terminal(LocalChat(desk.services, line, sender), as_json).converse()

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _SWEEP_SECONDS = 2
+_WEBSITE_SECONDS = 5
 _FIRST_PRUNING_AFTER = 5 * MINUTE
 """After a long stop, a catch-up still needs the old record of what was delivered."""
 _LONGEST_SEND_SECONDS = 20
@@ -113,6 +114,9 @@ class Desk:
         until = self.clock.now() + 2 * _SWEEP_SECONDS
         await self.dispatcher.offer(await self.store.read(backlog.due, self.routes, until))
 
+    async def refresh_websites(self) -> None:
+        await self.libraries.refresh_websites(self.deployments)
+
     async def _assemble(self, cleanup: AsyncExitStack) -> None:
         config, chains = self.config, {}
         for name, deployment in self.deployments.items():
@@ -156,6 +160,8 @@ class Desk:
         cleanup.push_async_callback(self._drain)
         in_background(_repeat(self.sweep, _SWEEP_SECONDS, "sweep_failed"))
         in_background(self._keep_pruning())
+        if any(each.knowledge for each in self.deployments.values()):
+            in_background(_repeat(self.refresh_websites, _WEBSITE_SECONDS, "website_refresh_failed"))
         for poller in self.pollers.values():
             in_background(poller.run())
         for name, line in self.lines.items():

@@ -14,15 +14,35 @@ from frontdesk.core.confined import OUT_OF_MEMORY
 from frontdesk.knowledge.document import MAX_FETCHED_BYTES, Unreadable, check_size
 from frontdesk.knowledge.public import public_connector
 
+AGENT = "Frontdesk"
 FETCH_SECONDS = 30.0
 
 _SUFFIXES = {
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": ".pptx",
+    "application/vnd.oasis.opendocument.spreadsheet": ".ods",
     "application/xhtml+xml": ".html",
     "text/markdown": ".md",
 }
 _SAYS_LITTLE = ("application/octet-stream", "text/plain")
+
+
+class BadStatus(Unreadable):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the server answered with HTTP {status}")
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: URL
+    body: bytes
+    suffix: str
+    moved_to: str = ""
+    """Where a redirect that was not followed leads."""
+    robots: str = ""
+    """The X-Robots-Tag header."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +58,9 @@ class Found:
     async def read(self) -> tuple[bytes, str]:
         """The content, and the suffix that tells its format. Raises `Unreadable`."""
         if self.url:
-            return await _fetch(self.url, self.private_ok)
+            async with open_session(private_ok=self.private_ok) as session:
+                fetched = await fetch(session, self.url)
+            return fetched.body, fetched.suffix
         return await asyncio.to_thread(_read, Path(self.location))
 
 
@@ -88,26 +110,39 @@ def _read(path: Path) -> tuple[bytes, str]:
         raise Unreadable(OUT_OF_MEMORY) from None
 
 
-async def _fetch(url: URL, private_ok: bool) -> tuple[bytes, str]:
-    body, timeout = bytearray(), aiohttp.ClientTimeout(FETCH_SECONDS)
-    connector = None if private_ok else public_connector()
+def open_session(*, private_ok: bool) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        timeout=aiohttp.ClientTimeout(FETCH_SECONDS),
+        connector=None if private_ok else public_connector(),
+        headers={"User-Agent": AGENT},
+        trust_env=private_ok,  # A proxy would look the name up for us, and we could not see where it led.
+    )
+
+
+async def fetch(session: aiohttp.ClientSession, url: URL, *, follow_redirects: bool = True) -> Fetched:
+    """Raises `Unreadable`."""
+    body = bytearray()
     try:
-        async with (
-            # A proxy would look the name up for us, and we could not see where it led.
-            aiohttp.ClientSession(timeout=timeout, connector=connector, trust_env=private_ok) as session,
-            session.get(url) as response,
-        ):
+        async with session.get(url, allow_redirects=follow_redirects) as response:
             if not response.ok:
-                raise Unreadable(f"the server answered with HTTP {response.status}")
+                raise BadStatus(response.status)
             async for piece in response.content.iter_any():
                 body += piece
                 if max(len(body), response.content_length or 0) > MAX_FETCHED_BYTES:
                     raise Unreadable(f"it is larger than {MAX_FETCHED_BYTES // 10**6} MB; add it as a file")
     except TimeoutError:
         raise Unreadable(f"the server did not finish within {FETCH_SECONDS:g} seconds") from None
-    except aiohttp.ClientError as error:
-        reason = error.strerror if isinstance(error, OSError) else type(error).__name__
-        raise Unreadable(f"it could not be fetched ({reason})") from error
-    kind = response.content_type
+    except (aiohttp.ClientError, UnicodeError) as error:
+        reason = isinstance(error, OSError) and error.strerror
+        raise Unreadable(f"it could not be fetched ({reason or type(error).__name__})") from error
+    kind, content = response.content_type, bytes(body)
     by_path = PurePosixPath(response.url.path).suffix.lower() if kind in _SAYS_LITTLE else ""
-    return bytes(body), by_path or _SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or ""
+    suffix = by_path or _SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or ""
+    if suffix == ".html" and response.charset:
+        from frontdesk.knowledge.html import decode_html
+
+        content = decode_html(content, response.charset).encode(errors="replace")
+    moved_to = response.headers.get("Location", "") if response.status >= 300 else ""
+    return Fetched(
+        response.url, content, suffix, moved_to, ",".join(response.headers.getall("X-Robots-Tag", ()))
+    )

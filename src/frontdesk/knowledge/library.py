@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -21,6 +21,7 @@ from frontdesk.knowledge.passage import Hit
 from frontdesk.knowledge.prepare import PASSAGE, Details
 from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.rank import Filters, Query, rank
+from frontdesk.knowledge.websites import Websites
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace, StoredSource
@@ -44,6 +45,7 @@ class Library:
         embedder: Embedder | None = None,
     ) -> None:
         self.embedder = embedder or embedder_named((settings or KnowledgeConfig()).embedder)
+        self.websites = Websites(store, self._change)
         self._store = store
         self._indexes = Indexes(store, data_dir / "indexes", self.embedder.name)
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -125,8 +127,10 @@ class Library:
         return await self._store.read(stored.list_sources, workspace, namespace)
 
     async def remove(self, namespace: str, source: str, *, workspace: str = "default") -> list[Added]:
-        """Remove a source by its name, path or URL, or all that came from a folder. Empty if none matched."""
+        """Remove a source by its name, path or URL, or a whole folder or website. Empty if none matched."""
         scope = Namespace(workspace, namespace)
+        if results := await self.websites.remove(scope, source):
+            return results
         async with self._changing[scope]:
             ingest = await self._ingest(scope)
             results = await ingest.remove(source)
@@ -188,6 +192,14 @@ class Library:
             self._catching_up[scope] = asyncio.create_task(
                 self.catch_up(scope.name, workspace=scope.workspace)
             )
+
+    @asynccontextmanager
+    async def _change(self, scope: Namespace, progress: Progress | None) -> AsyncIterator[Ingest]:
+        async with self._changing[scope]:
+            ingest = await self._ingest(scope, progress)
+            yield ingest
+            await ingest.sweep()
+            await self._finish(ingest, [])
 
     async def _ingest(self, scope: Namespace, progress: Progress | None = None) -> Ingest:
         known = await self.sources(scope.name, workspace=scope.workspace)

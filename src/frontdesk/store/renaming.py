@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Table, delete, exists, func, insert, liter
 
 from frontdesk.core.events import Sender
 from frontdesk.core.ids import new_id
-from frontdesk.store import conversations, counters, facts, forgotten, knowledge, people, schema
+from frontdesk.store import conversations, counters, facts, forgotten, knowledge, people, schema, websites
 from frontdesk.store.conversations import Route
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.records import Scope
@@ -103,6 +103,11 @@ def move_the_rest(tx: Transaction, old: str, new: str) -> None:
 def move_knowledge(tx: Transaction, old: Namespace, new: Namespace, *, copy: bool) -> None:
     """Where both have a source of one name, the new namespace's is the later."""
     taken = {source.name for source in knowledge.list_sources(tx, *new)}
+    for site in websites.in_namespace(tx, old):
+        if not websites.get(tx, moved := site._replace(workspace=new.workspace, namespace=new.name)):
+            websites.put(tx, moved)
+        if not copy:
+            websites.remove(tx, site)
     passages = schema.knowledge_passages
     for source in knowledge.list_sources(tx, *old):
         if source.name in taken:

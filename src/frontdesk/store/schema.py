@@ -359,6 +359,23 @@ knowledge_namespaces = Table(
     required("version"),
 )
 
+knowledge_websites = Table(
+    "knowledge_websites",
+    metadata,
+    Column("workspace", Text, primary_key=True),
+    Column("namespace", Text, primary_key=True),
+    Column("url", Text, primary_key=True),
+    required("follow_links", Boolean),
+    required("private_ok", Boolean),
+    required("max_pages", Integer),
+    Column("configured_by", Text),
+    required("details", JSON),
+    required("sources", JSON),
+    required("problem", Words),
+    Column("read_at", Double),
+    required("due_at", Double),
+)
+
 # A source is written unseen, over many short transactions, and then made live in place of its last edition.
 knowledge_sources = Table(
     "knowledge_sources",

@@ -1,8 +1,9 @@
-"""The library and web search, and the folders that are kept in the library. Heavy imports wait for a search."""
+"""The library and web search, and the folders and websites kept in the library. Heavy imports wait for a search."""
 
 import asyncio
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -14,9 +15,11 @@ from frontdesk.config import Config
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.knowledge.passage import Hit
 from frontdesk.knowledge.websearch import WebSearch
-from frontdesk.store import facts
+from frontdesk.store import facts, websites
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace
+from frontdesk.store.transaction import Transaction
+from frontdesk.store.websites import Website
 
 if TYPE_CHECKING:
     from frontdesk.knowledge.library import Library
@@ -32,6 +35,8 @@ class Libraries:
         self._config = config
         self._library: Library | None = None
         self._folders: dict[str, _Folder] = {}
+        self._refreshing = asyncio.Lock()
+        self._websites_followed = asyncio.Event()
 
     async def library(self) -> "Library":
         if self._library is None:
@@ -51,6 +56,9 @@ class Libraries:
                 scope = Namespace(deployment.config.workspace, knowledge.namespace)
                 self._folders[deployment.name] = _Folder(self._store, deployment.name, scope, knowledge.guide)
             await self._folders[deployment.name].catch_up(library, patience)
+        if deployment.websites:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._websites_followed.wait(), patience)
         return library
 
     async def search(self, deployment: Deployment, query: str, context: Sequence[str] = ()) -> list[Hit]:
@@ -70,8 +78,24 @@ class Libraries:
     async def read_folders(self, deployments: Iterable[Deployment]) -> None:
         """Those that the configuration names, ahead of the first question and however long that takes."""
         for deployment in deployments:
-            if deployment.config.knowledge_folder:
+            if deployment.config.knowledge_folder or deployment.websites:
                 await self.library_for(deployment, patience=None)
+
+    async def refresh_websites(self, deployments: Mapping[str, Deployment]) -> None:
+        """Read those that are due. The first time, also follow what has changed in the configuration."""
+        async with self._refreshing:
+            try:
+                if not self._websites_followed.is_set():
+                    for site in await self._store.write(_configure_websites, deployments):
+                        await (await self.library()).websites.remove(site.scope, site.url)
+                for site in await self._store.read(websites.due):
+                    for each in await (await self.library()).websites.refresh(site):
+                        if each.status == "failed":
+                            log.warning(
+                                "page_not_read", namespace=site.namespace, url=each.source, reason=each.note
+                            )
+            finally:
+                self._websites_followed.set()
 
     async def close(self) -> None:
         for folder in self._folders.values():
@@ -141,3 +165,15 @@ def _files_in(folder: Path) -> dict[str, tuple[int, int]]:
     folder.stat()
     stats = {found.name: Path(found.location).stat() for found in gather([folder]) if found.folder}
     return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}
+
+
+def _configure_websites(tx: Transaction, deployments: Mapping[str, Deployment]) -> list[Website]:
+    """Adds those that the assistants name, and returns those that they named before and no longer do."""
+    named = {(site.scope, site.url): site for each in deployments.values() for site in each.websites}
+    for site in named.values():
+        if websites.get(tx, site):
+            websites.change(tx, site, configured_by=site.configured_by, private_ok=True)
+        else:
+            websites.put(tx, site)
+    before = (site for site in websites.configured(tx) if site.configured_by in deployments)
+    return [site for site in before if (site.scope, site.url) not in named]

@@ -16,7 +16,7 @@ from frontdesk.config import AssistantConfig, ChannelConfig, Config, load_config
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.checks import find_mistakes
 from frontdesk.core.clock import Clock
-from frontdesk.core.errors import ConfigError
+from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.core.mistakes import unknown
 from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
@@ -24,7 +24,9 @@ from frontdesk.engine.setup.declared import declared_assistant
 from frontdesk.engine.setup.language import LanguageChooser
 from frontdesk.llm.providers import model_names
 from frontdesk.store.conversations import Conversation, Route
+from frontdesk.store.knowledge import Namespace
 from frontdesk.store.records import Scope
+from frontdesk.store.websites import Website, website
 
 
 class Deployment:
@@ -39,6 +41,7 @@ class Deployment:
                 self.assistant.settings, self.config.settings, "assistants", name, "settings"
             )
             self.knowledge = self._knowledge(site)
+            self.websites = self._websites()
             self.texts = self._texts()
         self.title = self.config.title or self.assistant.title
         self.overrides: dict[str, Any] = {}
@@ -97,9 +100,20 @@ class Deployment:
             knowledge = replace(knowledge or Knowledge(namespace), namespace=namespace, guide=None)
         if self.config.knowledge_folder:
             knowledge = self._with_folder(knowledge, self.config.knowledge_folder, site)
+        if self.config.knowledge_urls and not (knowledge and knowledge.namespace):
+            knowledge = replace(knowledge or Knowledge(self.name), namespace=self.name)
         if domains is not None:
             knowledge = replace(knowledge or Knowledge(""), web_domains=None if domains is False else domains)
         return knowledge
+
+    def _websites(self) -> list[Website]:
+        """Those that the configuration names."""
+        scope = Namespace(self.config.workspace, self.knowledge.namespace if self.knowledge else "")
+        try:
+            named = [website(scope, url) for url in self.config.knowledge_urls]
+        except FrontdeskError as error:
+            raise ConfigError(f"assistants.{self.name}.knowledge_urls: {error}") from None
+        return [site._replace(private_ok=True, configured_by=self.name) for site in named]
 
     def _with_folder(self, knowledge: Knowledge | None, path: Path, site: Config) -> Knowledge:
         folder = (site.folder / path.expanduser()).resolve()

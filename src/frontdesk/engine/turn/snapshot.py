@@ -99,7 +99,9 @@ def _awaits_question(tx: Transaction, conversation: Conversation, inputs: list[M
 def _has_knowledge(tx: Transaction, deployment: Deployment) -> bool:
     if (own := deployment.knowledge) is None:
         return False
-    return bool(own.guide) or knowledge.has_sources(tx, Namespace(deployment.config.workspace, own.namespace))
+    return bool(own.guide or deployment.websites) or knowledge.has_sources(
+        tx, Namespace(deployment.config.workspace, own.namespace)
+    )
 
 
 def _ready_at(line: Line, inputs: list[Message], files: dict[str, Media]) -> float:

@@ -9,8 +9,8 @@ from starlette.datastructures import UploadFile
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.sources import Knowledge
 from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.knowledge.document import SUFFIXES
-from frontdesk.store import audit, unanswered
+from frontdesk.knowledge.document import SUFFIXES, Unreadable
+from frontdesk.store import audit, unanswered, websites
 from frontdesk.store import knowledge as stored
 from frontdesk.web.console.visit import Admin, Entry, Staff, Visit, found
 
@@ -37,6 +37,9 @@ async def show_knowledge(visit: Staff, assistant: str) -> Response:
     hits = await visit.desk.libraries.search(deployment, visit.query("q")) if visit.query("q") else None
     store, paging = visit.desk.store, visit.paging()
     sources = await store.read(stored.list_sources, visit.workspace, knowledge.namespace)
+    sites = await store.read(websites.in_namespace, stored.Namespace(visit.workspace, knowledge.namespace))
+    pages = {name for site in sites for name in site.sources}
+    sources = [each for each in sources if each.name not in pages]
     return await visit.render(
         "knowledge.html",
         assistants=_with_knowledge(visit),
@@ -44,6 +47,7 @@ async def show_knowledge(visit: Staff, assistant: str) -> Response:
         path=f"{PATH}/{assistant}",
         listing=paging.of(sources[paging.offset :]),
         built_in={each.name for each in sources if _is_built_in(knowledge, each.name)},
+        websites=sites,
         hits=hits,
         questions=await store.read(unanswered.latest, visit.workspace, _QUESTIONS, assistant),
         suffixes=SUFFIXES,
@@ -86,6 +90,31 @@ async def remove_source(visit: Admin, assistant: str) -> Response:
     await (await visit.desk.libraries.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
     await _audit(visit, "removed the source", name, assistant)
     return visit.done(f"Removed {name}.")
+
+
+@router.post("/{assistant}/websites")
+async def add_website(visit: Admin, assistant: str) -> Response:
+    _, knowledge = _chosen(visit, assistant)
+    address = visit.field("url").strip()
+    address = address if "://" in address else f"https://{address}"
+    site = websites.website(stored.Namespace(visit.workspace, knowledge.namespace), address)
+    try:
+        await (await visit.desk.libraries.library()).websites.add_later(site)
+    except Unreadable as error:
+        raise FrontdeskError(f"{site.url} cannot be added: {error}.") from None
+    await _audit(visit, "added the website", site.url, assistant)
+    return visit.done(f"Reading {site.url}. A large site takes a few minutes.")
+
+
+@router.post("/{assistant}/websites/remove")
+async def remove_website(visit: Admin, assistant: str) -> Response:
+    (deployment, knowledge), url = _chosen(visit, assistant), visit.field("url")
+    if any(site.url == url for site in deployment.websites):
+        raise FrontdeskError("This website is in the configuration, and would be added again.")
+    library = await visit.desk.libraries.library()
+    found(await library.websites.remove(stored.Namespace(visit.workspace, knowledge.namespace), url) or None)
+    await _audit(visit, "removed the website", url, assistant)
+    return visit.done(f"Removed {url}.")
 
 
 async def _audit(visit: Visit, action: str, name: str, assistant: str) -> None:
