@@ -5,8 +5,9 @@ from frontdesk.testing.script import Call, Fail, Output
 from frontdesk.testing.simulator.search import Jina, Tavily, WebPage
 
 RETURN = "Can I return a bicycle?"
-TRUE = "You can return a bicycle within thirty days of delivery."
-UNCONFIRMED = "I have no confirmed information on that."
+TRUE = "You may return a bicycle within 30 days of delivery."
+NEXT_STEP = "If you would like our team to check, ask me for a person."
+UNCONFIRMED = f"I have no confirmed information on that. {NEXT_STEP}"
 
 
 def ruling(verdict, sentence=1, **rest):
@@ -17,13 +18,13 @@ def labels(reply):
     return [source.label for source in reply.sources]
 
 
-async def test_an_ordinary_answer_takes_one_call_and_lists_only_what_it_cites(visit):
+async def test_a_quoted_answer_takes_one_call_and_lists_only_what_it_cites(visit):
     customer = await visit()
-    reply = await customer.says(RETURN, f"Hi Maria! Yes. {TRUE} [1] Shall I explain more? [1]")
-    assert reply.text == f"Hi Maria! Yes. {TRUE} [1] Shall I explain more?"
+    reply = await customer.says(RETURN, f"Hi Maria! {TRUE} [1] Shall I explain more? [1]")
+    assert reply.text == f"Hi Maria! {TRUE} [1] Shall I explain more?"
     assert labels(reply) == ["Shop guide: Returns"]
     assert "Helmets cannot be returned." in reply.sources[0].text
-    assert await customer.verdicts() == ["no_fact", "no_fact", "supported", "no_fact"]
+    assert await customer.verdicts() == ["no_fact", "supported", "no_fact"]
     assert await customer.unanswered() == []
 
 
@@ -52,7 +53,6 @@ async def test_what_is_not_confirmed_is_withheld(visit):
         "Returns are free, shall I book one?",
         "Did you know that a return costs $99?",
         "No. [1]",
-        "Return it at https://example.org/returns [1].",
     ]
     for written in doubtful:
         reply = await customer.says(RETURN, written, ruling("unsupported"))
@@ -83,13 +83,13 @@ async def test_all_doubts_go_to_one_call_which_confirms_repairs_and_drops(visit)
     rulings = [
         {"sentence": 1, "verdict": "supported", "sources": [1]},
         {"sentence": 2, "verdict": "repaired", "sources": [1], "text": "You have 30 days."},
-        {"sentence": 3, "verdict": "unsupported"},
+        {"sentence": 3, "verdict": "unsupported", "topic": "who pays for a return"},
         {"sentence": 4, "verdict": "unsupported"},  # It was not asked about this one.
     ]
     reply = await customer.says(RETURN, f"{written} Which bicycle is it?", Output(rulings=rulings))
     assert reply.text == (
         "Bikes are welcome back. [1] You have 30 days. [1] Helmets cannot be returned. [1]\n\n"
-        "I have no confirmed information on the rest of that.\n\nWhich bicycle is it?"
+        f"I have no confirmed information on who pays for a return. {NEXT_STEP}\n\nWhich bicycle is it?"
     )
     assert await customer.verdicts() == ["judged", "repaired", "dropped", "supported", "no_fact"]
 
@@ -153,11 +153,11 @@ async def test_a_structured_reply_is_checked_in_its_own_language(visit):
     sale = Output(
         reply="Halo Kak! Harga paket Pro 1,5 juta per bulan [1]. Siapa nama Kakak?", interested=True
     )
-    reply = await customer.says("berapa harga paket Pro ya kak?", sale)
+    reply = await customer.says("berapa harga paket Pro ya kak?", sale, ruling("supported", 2))
     assert reply.text == "Halo Kak! Harga paket Pro 1,5 juta per bulan. [1] Siapa nama Kakak?"
     cheap = Output(reply="Harga paket Pro Rp150.000 per bulan [1].", interested=True)
     reply = await customer.says("berapa harganya?", cheap, ruling("supported", sources=[1]))
-    assert reply.text == "Saya belum punya informasi yang pasti tentang hal itu."
+    assert reply.text.startswith("Saya belum punya informasi yang pasti tentang hal itu.")
 
 
 async def test_the_configuration_can_give_any_assistant_a_namespace(visit):
@@ -176,7 +176,9 @@ async def test_an_assistant_that_must_cite_is_checked_with_no_passages(visit):
 async def test_records_come_first_and_are_cited_by_their_label(visit):
     customer = await visit("clerk")
     reply = await customer.says(
-        "When do my permits expire?", "Birch Bakery's permit expires on June 30, 2027 [2]."
+        "When do my permits expire?",
+        "Birch Bakery's permit expires on June 30, 2027 [2].",
+        ruling("supported"),
     )
     assert (reply.text, labels(reply)) == (
         "Birch Bakery's permit expires on June 30, 2027. [1]",
@@ -190,11 +192,9 @@ async def test_records_come_first_and_are_cited_by_their_label(visit):
 async def test_tool_results_are_sources(visit):
     customer = await visit("clerk", faq=None)
     calls = [Call("find_permit", name="Acme"), Call("count_permits")]
-    reply = await customer.says(
-        "Acme?", calls, "You have two permits. The permit expires on 5 March 2027 [1]."
-    )
+    reply = await customer.says("Acme?", calls, "You have 2 permits. The permit expires on 2027-03-05 [1].")
     assert (reply.text, labels(reply)) == (
-        "You have two permits. The permit expires on 5 March 2027. [1]",
+        "You have 2 permits. The permit expires on 2027-03-05. [1]",
         ["Acme Tools"],
     )
     reply = await customer.says(
@@ -217,7 +217,7 @@ async def test_a_recent_fact_comes_from_the_web_with_no_names_in_the_query(visit
 
     def answer(request):
         last = customer.context.count('"id":')
-        return f"The backlog for a permit is nine weeks [{last}]."
+        return f"The backlog for a permit is 9 weeks [{last}]."
 
     reply = await customer.says(asked, answer)
     assert tavily.queries == ["current backlog permits"]
@@ -243,10 +243,10 @@ async def test_the_models_own_web_query_loses_names_and_it_can_read_a_result(vis
         "How slow are renewals for Ravi Patel?",
         Call("search_web", query="current municipal backlog Ravi Patel Maria Okonkwo"),
         Call("read_page", url="https://city.example.gov/times"),
-        "Renewals take two weeks [2].",
+        "Renewals take 2 weeks [2].",
     )
     assert tavily.queries == ["current municipal backlog"]
-    assert reply.text == "Renewals take two weeks. [1]"
+    assert reply.text == "Renewals take 2 weeks. [1]"
     assert len(reply.sources[0].text) < 5000
 
 

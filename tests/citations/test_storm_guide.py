@@ -1,7 +1,8 @@
 import pytest
 
-from frontdesk.testing.script import Call
+from frontdesk.testing.script import Call, Output
 
+SUPPORTED = Output(rulings=[{"sentence": number, "verdict": "supported"} for number in (1, 2)])
 MODEL = "openai:gpt-6.1-terra"
 
 
@@ -37,21 +38,21 @@ async def test_an_intake_turn_gets_no_passages_and_loses_no_sentence(open_rig, s
     assert not {"search", "check"} & {step["step"] for step in trace.steps}
 
 
-async def test_a_question_during_intake_is_answered_in_one_call_with_its_source(open_rig):
+async def test_a_question_during_intake_is_answered_and_judged_with_its_source(open_rig):
     rig = await open_rig("damage", model=MODEL)
     rig.sim.model.script.add(
-        "No, this is not FEMA [1]. To apply to FEMA, call 800-621-3362 [1]. What's the address?"
+        "No, this is not FEMA [1]. To apply to FEMA, call 800-621-3362 [1]. What's the address?", SUPPORTED
     )
     assert await rig.customer().say("It's a house. Is this FEMA?") == (
         "No, this is not FEMA. [1] To apply to FEMA, call 800-621-3362. [1] What's the address?\n\n"
         "[1] Storm recovery guide: Is this FEMA? Is my report an application for aid?"
     )
-    assert rig.sim.model.count == 1
+    assert rig.sim.model.count == 2
 
 
 @pytest.mark.parametrize("model", ["guided", MODEL])
 async def test_two_questions_in_one_message_each_get_their_passage(open_rig, model):
     rig = await open_rig("damage", model=model)
-    rig.sim.model.script.then = "You should still call your insurer [1]. This is not FEMA [2]."
+    rig.sim.model.script.add("You should still call your insurer [1]. This is not FEMA [2].", SUPPORTED)
     reply = await rig.customer().say("Is this FEMA? Do I still call my insurance company?")
     assert "This is not FEMA" in reply and "should still call your insurer" in reply

@@ -20,6 +20,7 @@ from tests.fixtures import GEMINI, OPENAI
 DUE = "What is due in the next 30 days?"
 DUE_SOON = ["Copperleaf Health", "Alder Robotics", "Evergreen Optics", "Driftwood Freight"]
 AUDIT = "The Copperleaf Health audit response is due March 10, 2027"
+SUPPORTED = Output(rulings=[{"sentence": 1, "verdict": "supported"}])
 NOTICE = "not legal advice"
 
 
@@ -125,10 +126,10 @@ async def test_a_question_about_the_rules_is_not_taken_for_one_about_cases(open_
 
 
 @pytest.mark.parametrize("model", [OPENAI, GEMINI])
-async def test_with_a_model_what_is_due_takes_one_call_and_cites_the_case(open_firm, model):
+async def test_with_a_model_what_is_due_takes_no_tool_and_cites_the_case(open_firm, model):
     firm = await open_firm(model=model)
     kim = await firm.member("kim", firm.samples)
-    reply = await kim.says(DUE, f"{AUDIT} [2].")
+    reply = await kim.says(DUE, f"{AUDIT} [2].", SUPPORTED)
     assert reply.text.startswith(f"{AUDIT}. [1]")
     assert [source.label for source in reply.sources] == ["Copperleaf Health, Data Analyst (W. Chen)"]
     assert re.findall(r'"label":"([^,"]+)', context(firm)) == ["Your cases", *DUE_SOON]
@@ -203,11 +204,28 @@ async def test_the_rules_do_the_arithmetic_and_the_person_sees_what_they_were_gi
         return f"File the I-140 by April 12, 2027 [{source['id']}]."
 
     visitor, question = firm.visitor(), "We were certified on October 15, 2026. When is the I-140 due?"
-    reply = await visitor.says(question, call, answer)
+    reply = await visitor.says(question, call, answer, SUPPORTED)
     assert reply.text.startswith("File the I-140 by April 12, 2027. [1]")
     assert "ETA-9089 certification date: October 15, 2026." in reply.text
     own_sum = await visitor.says(question, "File the I-140 by April 13, 2027 [1].", Output(rulings=[]))
     assert "April" not in own_sum.text
+
+
+async def test_a_deadline_on_a_day_off_comes_with_the_business_day_before(open_firm):
+    visitor = (await open_firm(model=OPENAI)).visitor()
+    call = Call("work_out_deadlines", dates=[{"of": "eta9089_certification", "date": "2026-10-14"}])
+
+    async def reply(text):
+        def answer(request):
+            return f"{text} [{request.results['work_out_deadlines']['sources'][0]['id']}]."
+
+        return (await visitor.says("Certified October 14, 2026. I-140?", call, answer, SUPPORTED)).text
+
+    warning = "It falls on a Sunday and does not move: act by the business day before, Friday, April 9, 2027."
+    for bare in ("It is due April 11, 2027", "Vence el 11 de abril de 2027", "Batasnya 11 April 2027"):
+        assert warning in await reply(bare)
+    warned = await reply("April 11 is a Sunday and the deadline does not move, so send it by Friday, April 9")
+    assert warned.startswith("April 11 is a Sunday") and warning not in warned
 
 
 async def test_only_news_is_searched_for_on_the_web_and_only_on_government_sites(open_firm, monkeypatch):

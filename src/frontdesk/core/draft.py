@@ -63,6 +63,8 @@ class Consent:
 class Draft:
     said: list[str] = field(default_factory=list)
     """Fixed text. If there is any, the model's own reply is not used."""
+    notices: list[str] = field(default_factory=list)
+    """Those of `said` that leave room for the model's answer ahead of them: a read-back or a handoff notice."""
     postscripts: list[str] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)

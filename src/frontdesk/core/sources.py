@@ -18,6 +18,8 @@ class Source:
     url: str | None = None
     as_of: date | None = None
     kind: Literal["record", "knowledge", "web"] = "record"
+    warnings: tuple[str, ...] = ()
+    """Added to a reply that cites this source. One with figures is added if the reply gives the first of them."""
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,7 @@ class Turn(Generic[S]):
             self.draft.handoff = Handoff(reason, details)
             if notice:
                 self.say(notice)
+                self.draft.notices.append(self.draft.said[-1])
 
     def opt_out(self) -> None:
         """The person asked not to be contacted: do what STOP does."""
@@ -165,6 +166,7 @@ class Turn(Generic[S]):
         records = tuple(record.id for record in records_in(arguments.values()))
         self.draft.consent = Consent(tool, _as_json(arguments), records, new_id())
         self.say(Markdown(question))
+        self.draft.notices.append(self.draft.said[-1])
 
     @contextmanager
     def undone_on_error(self) -> Iterator[None]:

@@ -89,6 +89,13 @@ class Exchange:
             ModelRequest([ToolReturnPart(call.name, result, call.id) for call, result in results])
         )
 
+    def refuse(self, reason: str) -> None:
+        """Tell the model why its final answer is no good, before asking again."""
+        last = self._loop[-1]
+        calls = last.tool_calls if isinstance(last, ModelResponse) else []  # Structured output may be a call.
+        results = [ToolReturnPart(call.tool_name, reason, call.tool_call_id) for call in calls]
+        self._loop.append(ModelRequest(results or [UserPromptPart(reason)]))
+
     async def _ask_at_most_twice(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         try:
             return await self._ask(endpoint, on_text)

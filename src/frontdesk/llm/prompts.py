@@ -48,7 +48,7 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """Tool calls, or else the final text or validated output."""
+    """Tool calls and any text beside them, or else the final text or validated output."""
 
     calls: Sequence[ToolCall] = ()
     text: str = ""

@@ -57,7 +57,9 @@ async def act_on(turn: LeadTurn, reading: Reading) -> None:
     lead = move_on(turn, lead, _signals(turn, lead, reading))
     if lead.reason == "spam":
         turn.stay_silent()
-    elif not turn.settled and (reading.asked_price or has_price(reading.reply)):
+    elif turn.settled and (reading.asked_price or has_price(reading.reply)):
+        turn.stay_silent()  # Only the fixed text is sent.
+    elif reading.asked_price or has_price(reading.reply):
         # A bare "yes" to "is it under 100rb?" quotes a price too, so the model never answers that question.
         turn.say("stock.price.text")
         turn.say(wording.next_question(turn, lead))

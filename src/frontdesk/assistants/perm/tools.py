@@ -39,7 +39,7 @@ async def look_ahead(turn: Turn) -> Lookup:
     about = hint.hint(turn)
     found = await hint.likely_answer(turn, about) if signed_in(turn) and about != "how_to" else None
     return Lookup(
-        _sources(found) if found else (),
+        _sources(found, turn.now.date()) if found else (),
         knowledge=False if found and about == "cases" else None,
         web=about == "news",
     )
@@ -61,7 +61,8 @@ deadlines; detail "full" gives every date of up to 3. `text` matches employer, t
     if not signed_in(turn):
         raise ToolError(turn.translate("perm.sign_in"))
     filters = Filters(status, progress, text, due_within_days, overdue, needs_attention)
-    return _sources(await portfolio.answer(turn.records, turn.now.date(), filters, detail, limit))
+    today = turn.now.date()
+    return _sources(await portfolio.answer(turn.records, today, filters, detail, limit), today)
 
 
 async def work_out_deadlines(
@@ -90,10 +91,18 @@ async def work_out_deadlines(
     # The inputs are the model's reading of the message, so the person is shown them whatever it writes.
     given = list(wording.facts(facts))
     turn.postscript("perm.worked_from", inputs=" ".join(given))
-    return Source("Deadline rules", "\n".join([*wording.dates(timeline(facts), turn.now.date()), *given]))
+    worked, today = timeline(facts), turn.now.date()
+    text = "\n".join([*wording.dates(worked, today), *given])
+    return Source("Deadline rules", text, warnings=wording.warnings(worked, today))
 
 
-def _sources(answer: Answer) -> list[Source]:
+def _sources(answer: Answer, today: date) -> list[Source]:
     """One for each case, so that no case's date can be passed off as another's."""
     together = Source("Your cases", "\n".join([*answer.opening, *answer.closing]))
-    return [together, *(Source(case.title, "\n".join(lines)) for case, lines in answer.cases)]
+    return [
+        together,
+        *(
+            Source(case.title, "\n".join(lines), warnings=wording.warnings(case.timeline, today))
+            for case, lines in answer.cases
+        ),
+    ]

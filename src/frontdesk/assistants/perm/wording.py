@@ -101,6 +101,12 @@ def dates(timeline: Timeline, today: date) -> Iterator[str]:
     yield from (f"{when(each, today)} {why(each)}".strip() for each in shown(timeline, today))
 
 
+def warnings(timeline: Timeline, today: date) -> tuple[str, ...]:
+    """Each opens with its date, so that it is added only to a reply that gives that date."""
+    coming = (each for each in shown(timeline, today) if each.warning and each.date and each.date >= today)
+    return tuple(f"Mind {written(each.date)}. {each.warning}" for each in coming if each.date)
+
+
 def facts(case: Facts) -> Iterator[str]:
     for name, field in Facts.model_fields.items():
         if name not in _SAID_ELSEWHERE and (value := getattr(case, name)) != field.default:

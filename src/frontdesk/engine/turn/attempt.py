@@ -32,6 +32,8 @@ class Response:
     """What guided mode has asked."""
     unanswered: bool = False
     """Whether the person asked something that the sources do not answer."""
+    ahead: bool = False
+    """Whether `text` is sent even so, ahead of what code has said."""
 
 
 @dataclass(frozen=True)

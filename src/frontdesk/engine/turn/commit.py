@@ -78,7 +78,8 @@ def _reply(attempt: Attempt, decision: Decision, opted_out: bool) -> Content | N
     turn, draft, timer, response = attempt.turn, attempt.turn.draft, attempt.snapshot.timer, decision.response
     if decision.status == "takeover" or (timer and opted_out) or (draft.silent and not draft.said):
         return None
-    text = "\n\n".join(filter(None, [*(draft.said or [response.text]), *draft.postscripts]))
+    replaced = draft.said and (draft.opted_out or not response.ahead)
+    text = "\n\n".join(filter(None, ["" if replaced else response.text, *draft.said, *draft.postscripts]))
     if not (text or draft.links):
         return None
     choices = consent.choices(turn, draft.consent) if draft.consent and not draft.handoff else draft.choices

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_MARK = r"(?:\[\^?[A-Za-z]{0,6} ?\d+(?:\s*[,;]\s*[A-Za-z]?\d+)*\](?!\()|【[^】\n]{1,20}】)"
+UNKNOWN = "?"
+"""What a sentence cites when it says that the sources lack the answer."""
+
+_MARK = r"(?:\[\?\]|\[\^?[A-Za-z]{0,6} ?\d+(?:\s*[,;]\s*[A-Za-z]?\d+)*\](?!\()|【[^】\n]{1,20}】)"
 _MARKS = re.compile(rf"[ \t]?{_MARK}")
 _BULLET = re.compile(r"\s*(?:[-*+•>]|#{1,6}|\d{1,2}[.)])[ \t]+")
 _END = re.compile(rf"""(?<![.!?…])(?P<stop>[.!?…]+)["'”’)*_]*(?:[ \t]?{_MARK})*(?P<space>\s+|\Z)|\n\s*""")
@@ -27,7 +30,7 @@ class Sentence:
     def parse(cls, written: str) -> "Sentence":
         bullet = _BULLET.match(written)
         before = bullet[0] if bullet else ""
-        cites = [found for mark in _MARKS.findall(written) for found in re.findall(r"\d+", mark)]
+        cites = [found for mark in _MARKS.findall(written) for found in re.findall(r"\d+|\?", mark)]
         text = _MARKS.sub("", written[len(before) :]).strip()
         return cls(text, tuple(dict.fromkeys(cites)), before, written[len(written.rstrip()) :])
 

@@ -1,13 +1,17 @@
 """The local check: a score for how much of a claim its source holds, and a verdict."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from frontdesk.knowledge.citations import figures
+from frontdesk.knowledge.citations import arithmetic, figures
 from frontdesk.knowledge.citations.doubts import Match, doubts
 from frontdesk.knowledge.citations.figures import Figure
 from frontdesk.knowledge.citations.reading import Reading, Term, read
+from frontdesk.knowledge.citations.sentences import split_sentences
+from frontdesk.knowledge.citations.vocabulary import fold
 
 Verdict = Literal["supported", "unsupported", "uncertain"]
 
@@ -53,6 +57,51 @@ def check(claim: str, source: str) -> Support:
 def missing_figures(claim: str, source: str) -> list[str]:
     """The numbers, dates, amounts, section references and links of `claim` that `source` lacks."""
     return _missing(*_read(claim, source))
+
+
+def unfounded_figures(claim: str, sources: Sequence[str], heard: str, reply: str) -> list[str]:
+    """The figures of `claim` that are in no source, are not the person's own, and cannot be worked out.
+
+    `heard` is what the person wrote, and `reply` is the whole text that `claim` is a part of.
+    """
+    texts = [*sources, heard]
+    if not (missing := _in_none(claim, texts)):
+        return []
+    invented = {each.written for each in _in_none(reply, texts)}
+    stated = [each for each in read(reply).figures if each.written not in invented]
+    stated += reversed(_read(claim, heard)[1].figures)
+    sourced = [figure for each in sources for figure in _read(claim, each)[1].figures]
+    return [each.written for each in missing if not arithmetic.follows(each, stated, sourced)]
+
+
+def is_quoted(claim: str, source: str) -> bool:
+    """Whether `claim` is a whole statement of `source`. A heading, a question or an item of a list is not one."""
+    wanted, listed = _letters(claim), False
+    for each in split_sentences(source):
+        if each.text.endswith((".", "!")) and not listed and _letters(each.text) == wanted:
+            return True
+        listed = each.text.endswith((":", ";")) or (listed and bool(each.before or each.text.startswith("(")))
+    return False
+
+
+def is_due(warning: str, reply: str) -> bool:
+    """Whether `reply` gives the figure that `warning` opens with, if any, and lacks some of the rest."""
+    ours, theirs = _read(warning, reply)
+    if not ours.figures:
+        return warning not in reply
+    said = [any(figures.same(other, each) for other in theirs.figures) for each in ours.figures]
+    return said[0] and (len(said) == 1 or not all(said)) and warning not in reply
+
+
+def _letters(sentence: str) -> list[str]:
+    return re.findall(r"\w+|[^\w\s]", fold(sentence).lower().rstrip(".! "))
+
+
+def _in_none(claim: str, texts: Sequence[str]) -> list[Figure]:
+    """Each text is read by itself, since they may be in different languages."""
+    readings = [_read(claim, text) for text in texts]
+    missing = [_missing(*pair) for pair in readings]
+    return [each for each in readings[0][0].figures if all(each.written in names for names in missing)]
 
 
 def _read(claim: str, source: str) -> tuple[Reading, Reading]:

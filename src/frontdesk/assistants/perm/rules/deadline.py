@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .days import day_off
+from .days import business_day, day_off, written
 
 Basis = Literal["regulation", "guidance", "caution"]
 """The CFR's text; DOL or USCIS guidance or a BALCA decision; or a cautious convention of ours."""
@@ -40,7 +40,9 @@ class Deadline:
     def warning(self) -> str:
         # An ad has to run on its Sunday.
         if self.pending and self.date and not self.name.endswith("_ad_by") and (reason := day_off(self.date)):
-            return f"It falls on {reason} and does not move: act by the business day before."
+            before = business_day(self.date, -1)
+            act = f"act by the business day before, {before:%A}, {written(before)}"
+            return f"It falls on {reason} and does not move: {act}."
         return ""
 
 

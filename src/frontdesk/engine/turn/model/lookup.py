@@ -44,12 +44,18 @@ async def look_ahead(attempt: Attempt, context: str) -> str:
         passages = await finder.passages(question or turn.text)
         lines.append(as_data(evidence.give(within(passages, room - _KEPT_FOR_THE_WEB * bool(web)))))
         room -= tokens_in(lines[-1])
-        evidence.found_nothing = not (passages or web or records) and turn.texts.is_question(turn.text)
+        evidence.found_nothing = not (passages or web or records) and asks_something(turn)
+        evidence.checked |= evidence.found_nothing
     lines.append(as_data(evidence.give(within(web, room))))
 
-    if evidence.checked:
-        return "\n".join(filter(None, [context, RULES, "Sources:" if evidence.sources else "", *lines]))
-    return f"{context}\n{_NOTHING}" if evidence.found_nothing else context
+    if not evidence.checked:
+        return context
+    heading = "Sources:" if evidence.sources else _NOTHING if evidence.found_nothing else ""
+    return "\n".join(filter(None, [context, RULES, heading, *lines]))
+
+
+def asks_something(turn: Turn) -> bool:
+    return turn.texts.is_question(turn.text) or turn.texts.contains(turn.text, "cited.enquiry")
 
 
 def as_sources(attempt: Attempt, returned: object, was_checked: bool) -> object | None:

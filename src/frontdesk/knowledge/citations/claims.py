@@ -1,0 +1,117 @@
+"""Finds where a text says that something has been done, by the wordings in `claims.toml`."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+Deed = Literal["saved", "completed", "changed", "told", "outside"]
+
+_WORD = re.compile(r"[^\W\d_]+")
+_CLAUSE = re.compile(r"[,;:—–]\s|\s-\s|\b(?:but|pero|tapi|tetapi|mais)\b|(?=¿)")
+_AND = re.compile(r"\b(?:and|y|dan|et) (?:also |también |juga )?(?:l[aeo]s? |te )?$")
+
+
+@dataclass(frozen=True)
+class Claim:
+    deed: Deed
+    verb: str
+    own: bool
+    """Whether the writer says that it did this itself."""
+
+
+class _Language:
+    def __init__(self, table: dict[str, Any]) -> None:
+        self.deeds: dict[str, Deed] = {
+            form.replace("_", " "): deed
+            for deed, verbs in table["verbs"].items()
+            for verb in verbs.split()
+            for form in _forms(verb, table)
+        }
+        # The longest word of a phrase is the least common one.
+        self.signs = frozenset(max(_WORD.findall(form), key=len) for form in self.deeds)
+        self._own, self._done, self._state = (re.compile(table[name]) for name in ("own", "done", "state"))
+        self.participle = re.compile(table["participle"])
+        self._unless, self._general, self._delivery = (
+            frozenset(table[name].split()) for name in ("unless", "general", "delivery")
+        )
+
+    def verbs(self, text: str) -> Iterator[tuple[str, int]]:
+        """Each verb, and where it starts."""
+        words = list(re.finditer(r"[^\W\d_]+(?:-[^\W\d_]+)?", text))
+        for at, word in enumerate(words):
+            phrases = (text[word.start() : last.end()] for last in reversed(words[at : at + 3]))
+            if verb := next((each for each in phrases if each in self.deeds), None):
+                yield verb, word.start()
+
+    def denies(self, before: str) -> bool:
+        return not self._unless.isdisjoint(re.findall(r"\w+", before.replace("n't", " not")))
+
+    def claims(self, clause: str) -> Iterator[Claim]:
+        claim = None
+        for verb, start in self.verbs(clause):
+            before, after = clause[:start], clause[start:]
+            if self.denies(before):
+                return
+            own = _leads_to(self._own, clause, start)
+            is_state = _leads_to(self._state, clause, start) and self._general.isdisjoint(words_of(after))
+            if claim and _AND.search(before):  # "I saved it and emailed you."
+                own = claim.own
+            elif not (own or is_state or _leads_to(self._done, clause, start)):
+                continue
+            deed = self.deeds[verb]
+            if deed == "told" and self._delivery & words_of(after if own else clause):
+                deed = "outside"
+            yield (claim := Claim(deed, verb, own))
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text.lower()))
+
+
+def might_hold_claims(words: frozenset[str]) -> bool:
+    """A quick look, which most replies fail."""
+    return any(not words.isdisjoint(each.signs) for each in _languages())
+
+
+def find_claims(sentence: str) -> Iterator[Claim]:
+    """Questions, denials, conditions and promises claim nothing."""
+    text = sentence.lower().replace("’", "'").replace("*", "")
+    clauses, words = _CLAUSE.split(text), words_of(text)
+    for language in _languages():
+        if not words.isdisjoint(language.signs):
+            for clause in clauses[:-1] if text.rstrip().endswith("?") else clauses:
+                yield from language.claims(clause.strip())
+
+
+def deeds_named(text: str) -> set[Deed]:
+    """Those that a text gives as done in so few words as a record's status or a tool's result does."""
+    return {
+        language.deeds[verb]
+        for clause in re.split(r'[\n.,;"]', text.lower())
+        for language in _languages()
+        for verb, start in language.verbs(clause)
+        if language.participle.search(verb) and not language.denies(clause[:start])
+    }
+
+
+def _leads_to(pattern: re.Pattern[str], clause: str, start: int) -> bool:
+    matches = (pattern.match(clause, at) for at in range(max(start - 80, 0), start + 1))
+    return any(found and found.end() == start for found in matches)
+
+
+def _forms(verb: str, table: dict[str, Any]) -> list[str]:
+    if affixes := table.get("affixes"):
+        befores, afters = (["", *affixes[side].split()] for side in ("before", "after"))
+        return [f"{before}{verb}{after}" for before in befores for after in afters]
+    endings = table.get("endings", {}).get(verb[-2:])
+    return [verb[:-2] + ending for ending in endings.split()] if endings else [verb]
+
+
+@cache
+def _languages() -> list[_Language]:
+    tables = tomllib.loads(files(__package__).joinpath("claims.toml").read_text("utf-8"))
+    return [_Language(table) for table in tables.values()]
