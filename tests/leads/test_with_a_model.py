@@ -151,7 +151,7 @@ async def test_the_faq_answers_questions_without_its_prices(rig):
     assert "Sources" not in last_prompt(rig)
     await answered(eko, "paket apa saja yang tersedia?", "Paket Usaha mencakup 3 admin [1]. Usahanya apa?")
     assert "3 admin" in last_prompt(rig) and "450" not in last_prompt(rig)
-    assert rig.sim.model.count == 3
+    assert rig.sim.model.count == 4  # The last reply is no quotation, so it is judged.
 
     rig.sim.model.script = Script(then=Fail(429, "insufficient_quota"))
     quoted = await eko.say("paket apa saja yang tersedia?")

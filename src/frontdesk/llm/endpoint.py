@@ -192,7 +192,8 @@ def _judge(brief: Brief, response: ModelResponse) -> Answer:
         raise Failure("the answer was malformed", retryable=True)
     calls = [ToolCall(call.tool_call_id, call.tool_name, _arguments(call)) for call in response.tool_calls]
     if any(call.name != OUTPUT_TOOL for call in calls):
-        return Answer(calls, "" if brief.output else _text(response))
+        # OpenAI marks all text beside a call as commentary, even the answer to a question.
+        return Answer(calls, "" if brief.output else (response.text or "").strip())
     text = calls[0].arguments if calls and brief.output else _text(response)
     if not text:
         raise Failure(EMPTY, retryable=True)

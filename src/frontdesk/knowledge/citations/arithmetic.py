@@ -36,7 +36,9 @@ def _results(unit: str | None, stated: Sequence[Figure], sourced: Sequence[Figur
         elif unit == large:
             yield from (each / factor for each in _values(given, {small}))
     # "135rb" is money although it names no currency.
-    units = {unit, *money} if unit is None else {unit} if _values(given, {unit}) or unit not in money else {None}
+    units = (
+        {unit, *money} if unit is None else {unit} if _values(given, {unit}) or unit not in money else {None}
+    )
     amounts, named = _values(given, units)[:_MOST_AMOUNTS], _values(stated, units)
     counts = _values(stated, {each.unit for each in stated} - money - {"percent"})[:_MOST_COUNTS]
     shares = [each / 100 for each in _values(given, {"percent"})[:2]]
