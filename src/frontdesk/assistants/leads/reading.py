@@ -88,7 +88,10 @@ async def act_on(turn: LeadTurn, reading: Reading) -> None:
     lead = move_on(turn, lead, _signals(turn, lead, reading))
     if lead.reason == "spam":
         turn.stay_silent()
-    elif not turn.settled:
+    elif turn.settled:
+        if await _oversteps_on_price(turn, reading):
+            turn.stay_silent()  # Only the fixed text is sent.
+    else:
         if reading.asked_data_use:
             turn.say(wording.data_use(turn))
         if await _oversteps_on_price(turn, reading):
