@@ -62,7 +62,7 @@ def _with_their_questions(settings: LeadSettings) -> Assistant:
     texts = {
         # Her texts under `form` are about her own five questions.
         language: {key: text for key, text in hers.items() if key.partition(".")[0] != "form"}
-        | theirs[language]
+        | dict(theirs[language])
         for language, hers in assistant.texts.items()
     }
     return _sarah(lead_type(settings.questions, theirs["en"]), texts)

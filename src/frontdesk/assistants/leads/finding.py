@@ -1,5 +1,7 @@
 """A person is one lead, however often they come back and under however many ids."""
 
+from typing import cast
+
 from frontdesk import Turn
 from frontdesk.assistants.leads.lead import BaseLead, Lead
 
@@ -8,7 +10,7 @@ _CARRIED_OVER = ("asked_question", "opted_out", "first_message", "referral", "ha
 
 def form_of(turn: Turn) -> type[BaseLead]:
     assert turn.assistant.intake
-    return turn.assistant.intake.form
+    return cast(type[BaseLead], turn.assistant.intake.form)
 
 
 async def lead_of(turn: Turn) -> BaseLead:

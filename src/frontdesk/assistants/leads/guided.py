@@ -88,9 +88,9 @@ def _tidied(turn: LeadTurn, lead: Lead, answers: dict[str, object]) -> dict[str,
     """Pain points get their urgency, and a button's label is stored as if they had typed it."""
     changes = dict(answers)
     if isinstance(business := answers.get("business_type"), str) and not (lead.name or "name" in answers):
-        for name in find_names(turn, business, asked=False):  # "Aku Mira jualan mukena" gives both.
-            if name.sure and name.start and (rest := business[name.end :].strip()):
-                changes |= {"name": name.value, "business_type": rest}
+        for span in find_names(turn, business, asked=False):  # "Aku Mira jualan mukena" gives both.
+            if span.sure and span.start and (rest := business[span.end :].strip()):
+                changes |= {"name": span.value, "business_type": rest}
     if "pain_points" in answers:
         pain = str(answers["pain_points"] or "")
         changes["urgency"] = COMMON_PAINS.get(pain) or meanings.urgency(turn, pain)

@@ -56,9 +56,10 @@ class Reading(BaseModel):
 def reading_type(form: type[BaseLead]) -> type[Reading]:
     """The answers come first and the reply last, so that the model has read the message before it replies."""
     names: Any = Literal[tuple(form.questions())]
+    bases: Any = (Reading, _HerAnswers if form is Lead else _their_answers(form))
     return create_model(
         "Reading",
-        __base__=(Reading, _HerAnswers if form is Lead else _their_answers(form)),
+        __base__=bases,
         __doc__="Fill a field only if their latest message gives or corrects it.",
         declined=(list[names], Field([], description="What they refuse to say, have none of, or take back.")),
     )

@@ -67,7 +67,9 @@ async def time_out(turn: LeadTurn, lead: str) -> None:
     if not await _still_there(turn, lead):
         return
     current = await lead_of(turn)  # It may have been merged into another.
-    if turn.with_staff:
+    # A takeover lapses after a day, but a lead whom staff have answered is still no news to them.
+    last = next((each.role for each in reversed(turn.history) if each.role in ("customer", "staff")), None)
+    if turn.with_staff or last == "staff":
         _leave_to_staff(turn, current)
     elif current.is_open:
         move_on(turn, current, None)

@@ -112,6 +112,7 @@ function showActivity(activity) {
 /** Resolves once the first try to connect is over, however it went. */
 function listen() {
   let refusal;
+  let wasConnected = false;
   const open = async (signal) => {
     refusal = null;
     const response = await request(`/events?after=${lastId}`, { signal });
@@ -125,7 +126,9 @@ function listen() {
       connected(yes) {
         $("status").textContent = yes ? say.automated : (refusal ?? say.offline);
         tried();
-        if (yes && $("pending").querySelector(".failed")) sendUnsent();
+        // A chat that polls connects every few seconds, which is no reason to try again so soon.
+        if (yes && !wasConnected && $("pending").querySelector(".failed")) sendUnsent();
+        wasConnected = yes;
       },
     });
   }));
