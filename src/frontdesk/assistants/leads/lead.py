@@ -1,5 +1,6 @@
 """The lead: its answers, a score, and where the conversation has got to."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
@@ -31,6 +32,13 @@ def _is_talk(turn: Turn, text: str) -> bool:
     answers = [f"form.{name}.examples.answer" for name in ("business_type", "pain_points", "goals")]
     talk = [f"examples.{meaning}" for meaning in ("aside", "question", "skip", "hello", "thanks", "goodbye")]
     return turn.texts.classifier({"answer": answers, "talk": talk}).scores(text)["talk"] >= _TALK
+
+
+def _is_shorthand(turn: Turn, text: str) -> bool:
+    """Chats drop their vowels, as in "lgsg aja". Names do not."""
+    first, *_ = words(text) or [""]
+    unknown = first not in turn.texts.vocabulary and not turn.texts.says(first, "words.before_name")
+    return unknown and text.islower() and re.fullmatch("[b-df-hj-np-tv-xz]{3,}", first) is not None
 
 
 Name = Annotated[str, Field(max_length=80), AfterValidator(_line)]
@@ -165,7 +173,7 @@ class BaseLead(DeclaredForm):
 class Lead(BaseLead):
     """With Sarah's own five questions."""
 
-    name: Annotated[Name | None, Ask(holds="name")] = None
+    name: Annotated[Name | None, Ask(holds="name", doubt=_is_shorthand)] = None
     business_type: Annotated[Words | None, Ask(doubt=_is_talk)] = None
     team_size: Annotated[
         int | None, Field(ge=0, le=100_000), Ask(parse=team.team_size, find=team.mentioned, choices=(1, 2, 3))

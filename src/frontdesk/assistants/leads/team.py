@@ -8,6 +8,8 @@ _RANGE = re.compile(r"\b(\d+)\s*(?:-|–|sampai|sampe|atau|to|or)\s*\d+\b")
 _COLLECTIVE = re.compile(r"\bber(?=dua|tiga|empat|lima|enam|tujuh|delapan|sembilan|sepuluh)", re.IGNORECASE)
 _PLUS = re.compile(r"(?<=[^\W\d])\s*[+&]\s*(?=\w)")
 _ON_TOPIC = 0.8
+_LARGE_TEAM = 30
+"""Among words that are not about the team, a larger number is a year or a count of something else."""
 
 
 def team_size(turn: Turn, text: str) -> int:
@@ -61,7 +63,8 @@ def says_none(turn: Turn, text: str) -> bool:
 
 def _count(turn: Turn, clause: str, kind: str) -> int | None:
     texts, numbers = turn.texts, _numbers_of_people(turn, clause)
-    if kind == "other" and texts.contains(clause, "team.something_else"):
+    large = max(numbers, default=0) > _LARGE_TEAM and len(words(clause)) > 2
+    if kind == "other" and (large or texts.contains(clause, "team.something_else")):
         return None
     if len(numbers) > 1:
         raise ValueError("give one number")
