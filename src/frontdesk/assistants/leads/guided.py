@@ -55,8 +55,8 @@ class LeadIntake(Intake[BaseLead]):
         if clause.topic in (None, asked) or clause.scores[clause.meaning] >= _SURELY_ANOTHER:
             return None
         if asked == "name":
-            names = [each.value for each in find_names(turn, clause.text) if each.sure]
-            return {asked: names[0]} if names else {}
+            names = [each for each in find_names(turn, clause.text) if each.sure]
+            return {asked: names[0].value} if names and names[0].end == len(clause.text) else None
         try:
             return {asked: team.team_size(turn, clause.text)}
         except ValueError:

@@ -14,7 +14,7 @@ _SIGNALS = (*STOCK_QUESTIONS, *_REQUESTS, "deletion", "not_interested")
 _LEVELS: tuple[Urgency, ...] = get_args(Urgency)
 
 _LIKELY = 0.5
-_SURE = 0.75
+_SURE = 0.6
 """For a signal that ends the conversation."""
 
 
