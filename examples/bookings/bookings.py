@@ -20,12 +20,16 @@ class Booking(Form):
 
 class Bookings(Intake[Booking]):
     async def completed(self, turn: Turn, booking: Booking) -> None:
+        await self.changed(turn, booking, None)
+
+    async def changed(self, turn: Turn, booking: Booking, before: Booking | None) -> None:
         starts = datetime.fromisoformat(f"{booking.day} {booking.time}").replace(tzinfo=turn.now.tzinfo)
         if starts < turn.now:
             raise ToolError("That time has passed. Please change the day or the time.")
+        turn.cancel_timer(remind, key=booking.id)
         if (early := starts - timedelta(hours=4)) > turn.now:
             turn.set_timer(remind, early, key=booking.id, skip_after=starts, booking=booking)
-        turn.alert("New booking", f"{booking.name}, {booking.day} at {booking.time}, for {booking.guests}")
+        self.tell_staff(turn, "Changed" if before else "New", booking, before)
         turn.say("You're booked for {b.day:%A %d %B} at {b.time}. See you then!", b=booking)
 
 

@@ -87,3 +87,18 @@ async def test_a_model_books_and_cancels_only_on_a_yes(open_rig):
     assert await rig.records(Booking) == [booking]
     await ana.say("yes")
     assert [each.status for each in await rig.records(Booking)] == ["cancelled"]
+
+
+async def test_a_changed_booking_moves_its_reminder_and_keeps_the_rules(open_rig):
+    rig = await open_rig(assistant, channel="telegram", start=MAY_FIRST)
+    ana = rig.customer("15550100100")
+    await book(ana.say, "today")
+    await ana.say("sorry, I meant April 30 2030")
+    assert [each.day.day for each in await rig.records(Booking)] == [1]
+    assert "Friday 03 May" in await ana.say("actually make it Friday")
+
+    before = len(ana.received)
+    await rig.wait(timedelta(days=1))
+    assert ana.received[before:] == []
+    await rig.wait(timedelta(days=2))
+    assert [sent.text for sent in ana.received[before:]] == [REMINDER]

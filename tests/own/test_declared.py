@@ -200,7 +200,7 @@ async def test_a_form_with_no_code_listens_too(open_rig):
     await ana.say("its ana ruiz, thanks")
     assert "• Name: Ana Ruiz\n• Size: Large" in await ana.say("make it a really big one")
     await ana.tap("Yes")
-    assert "I can't change that now" in await ana.say("oh and write Happy 40th on it")
+    assert "your answers are as they were" in await ana.say("oh and write Happy 40th on it")
     assert (await ana.say("thanks, bye")).startswith("Goodbye")
     [order] = await rig.records(form)
     assert {"can I get a cake for Friday", "oh and write Happy 40th on it"} <= set(order.in_their_words)

@@ -121,6 +121,27 @@ class Assistant:
         self.effects: dict[str, Tool] = {}
         self.views: dict[str, View[Any]] = {}
         self._records = [*([self.intake.form] if self.intake else []), *records]
+        if self.intake and "fill_form" in self.tools:
+            self._add_form_entries(self.intake)
+
+    def _add_form_entries(self, intake: Intake[Any]) -> None:
+        async def change_form(turn: Turn, form: Form) -> None:
+            if intake.may_change(form):  # The button may be an old one.
+                turn.fill(form)
+
+        def is_changeable(form: Form) -> bool:
+            return form.status == "completed" and intake.may_change(form)
+
+        change_form.__annotations__["form"] = intake.form
+        self.menu_entry("guided.change", when=is_changeable)(change_form)
+        if cancel := self.tools.get("cancel_form"):
+            self.menu_entry("guided.cancel", when=intake.may_cancel)(cancel.function)
+
+    def _drop_built_in_cancel(self, own: Tool) -> None:
+        """An assistant's own way to cancel its forms may have rules, which ours must not get around."""
+        if self.intake and "cancel" in own.name and self.intake.form in own.record_parameters.values():
+            self.tools.pop("cancel_form", None)
+            self.menu.pop("cancel_form", None)
 
     @property
     def record_types(self) -> dict[str, type[Record]]:
@@ -139,7 +160,9 @@ class Assistant:
         """Let the model call a function. With `confirm`, it runs only after the person says yes to that."""
 
         def register(function: ToolFunction) -> ToolFunction:
-            self.tools[function.__name__] = Tool(function, confirm=confirm)
+            tool = Tool(function, confirm=confirm)
+            self._drop_built_in_cancel(tool)
+            self.tools[tool.name] = tool
             return function
 
         return register(function) if function else register

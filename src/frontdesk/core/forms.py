@@ -118,7 +118,7 @@ class Form(Record):
     """Whether guided mode offers to skip all the optional questions at once."""
 
     status: str = "pending"
-    """`completed` once the person has confirmed it."""
+    """`completed` once the person has confirmed it, and `cancelled` if they withdraw it."""
     skipped: tuple[str, ...] = ()
     """The questions that the person passed over."""
     in_their_words: tuple[str, ...] = ()

@@ -152,6 +152,21 @@ def meant(turn: "Turn", text: str, spans: Sequence[Span[T]]) -> list[Span[T]]:
     return kept
 
 
+def agreement(turn: "Turn", text: str) -> str:
+    """ "yes" or "no" if `text` surely gives that answer to a confirmation, and otherwise "other".
+
+    A word that no example of that answer has could be a condition or a change, so it leaves the answer open.
+    """
+    answer, score = max(_agreements(turn.texts).scores(text).items(), key=lambda each: each[1])
+    lists = (f"consent_examples.{answer}", "words.padding")
+    known = words(" ".join(each for key in lists for each in turn.texts.examples(key)))
+    return answer if score >= SURE and set(words(text)) <= set(known) else OTHER
+
+
+def _agreements(texts: Texts) -> "Classifier":
+    return texts.classifier({label: f"consent_examples.{label}" for label in ("yes", "no", OTHER)})
+
+
 def learn(assistant: "Assistant", texts: Texts) -> None:
     """Train all that guided mode uses. Otherwise the first message to need a classifier waits for it."""
     _meanings(assistant, texts)
@@ -163,7 +178,8 @@ def learn(assistant: "Assistant", texts: Texts) -> None:
 @lru_cache(64)
 def _meanings(assistant: "Assistant", texts: Texts) -> "Classifier":
     keys = {meaning: [f"examples.{meaning}"] for meaning in MEANINGS}
-    keys |= {f"menu.{name}": [key] for name, key in texts.labelled("menu_examples").items()}
+    entries = texts.labelled("menu_examples")
+    keys |= {f"menu.{name}": [key] for name, key in entries.items() if name in assistant.menu}
     for question in assistant.intake.form.questions().values() if assistant.intake else ():
         if taught := [
             key for label, key in texts.labelled(question.key("examples")).items() if label != OTHER

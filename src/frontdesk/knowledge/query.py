@@ -43,9 +43,20 @@ def is_follow_up(query: str) -> bool:
     topical = [
         word for word in found if word not in ALL_FUNCTION_WORDS and word.removesuffix("nya") not in _ASPECTS
     ]
+    return not typed_sections(query) and (not topical or (len(topical) <= 2 and leans_on_earlier(query)))
+
+
+def leans_on_earlier(query: str) -> bool:
+    """Whether it points back, or carries on from something."""
+    found = split(query)
     points = any(word in _POINTERS or (word.endswith("nya") and len(word) > 6) for word in found)
-    continues = _CONTINUES.match(" ".join(found)) is not None
-    return not typed_sections(query) and (not topical or (len(topical) <= 2 and (points or continues)))
+    return points or _CONTINUES.match(" ".join(found)) is not None
+
+
+def standalone(context: Sequence[str]) -> str:
+    """The latest of the last few messages that is no follow-up, if there is one."""
+    recent = (message[:300] for message in reversed(context[-4:]))
+    return next((message for message in recent if not is_follow_up(message)), "")
 
 
 def topic(query: str, context: Sequence[str]) -> str:

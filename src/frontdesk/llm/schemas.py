@@ -12,6 +12,7 @@ from pydantic_ai.tools import ToolDefinition
 from frontdesk.llm.prompts import Brief
 
 OUTPUT_TOOL = "final_answer"
+_OUTPUT_DESCRIPTION = "Give your answer. Call this once, last, after any other tool that you need."
 
 
 class _Lean(GenerateJsonSchema):
@@ -67,7 +68,12 @@ def request_parameters(model: Model, brief: Brief) -> ModelRequestParameters:
     else:
         parameters.output_mode = "tool"
         parameters.output_tools = [
-            ToolDefinition(name=OUTPUT_TOOL, parameters_json_schema=schema, kind="output")
+            ToolDefinition(
+                name=OUTPUT_TOOL,
+                description=_OUTPUT_DESCRIPTION,
+                parameters_json_schema=schema,
+                kind="output",
+            )
         ]
         parameters.allow_text_output = False
     return parameters

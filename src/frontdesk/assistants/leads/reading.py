@@ -43,7 +43,8 @@ class Reading(BaseModel):
     wants_person: bool = False
     """They ask to talk to a human, or to have their data deleted."""
     request: Request | None = None
-    """They ask us for a demo or trial, a formal quote, API or setup help, or are ready to buy."""
+    """Only if they ask us to start one now: a demo or trial, a formal quote, API or setup help, or a purchase. \
+Asking whether one exists, or how it works, is a question and no request."""
     not_interested: bool = False
     opt_out: bool = False
     """They ask not to be messaged again."""

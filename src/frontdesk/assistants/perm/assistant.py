@@ -54,7 +54,9 @@ assistant.samples(samples.samples)
 @assistant.context
 async def who(turn: Turn) -> str:
     """In place of the list of their records: there may be thousands."""
-    return "They are signed in." if tools.signed_in(turn) else turn.translate("perm.sign_in")
+    if tools.signed_in(turn):
+        return "They are signed in."
+    return "They are a guest, with no stored cases. Questions on the rules and on dates need no account."
 
 
 @assistant.before_turn

@@ -1,7 +1,6 @@
 """The assistant of a table with no `use`: one that is made in the configuration alone."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from frontdesk.config import AssistantConfig
@@ -35,9 +34,17 @@ def declared_assistant(config: AssistantConfig) -> Assistant:
 
 
 class _Intake(Intake[DeclaredForm]):
+    def _can_follow(self, hook: str) -> bool:
+        """Completing one only alerts staff."""
+        return True
+
     def __init__(self, declared: FormConfig, language: str) -> None:
         super().__init__(declared.as_form(language))
         self.declared = declared
+
+    @property
+    def listed_as(self) -> str:
+        return self.declared.title
 
     async def take_photos(self, turn: Turn) -> None:
         """A model may answer a photo without calling a tool."""
@@ -49,9 +56,7 @@ class _Intake(Intake[DeclaredForm]):
         return await super().save(turn, form, **answers)
 
     async def completed(self, turn: Turn, form: DeclaredForm) -> None:
-        answers = form.answers(replace(turn, language=turn.assistant.languages[0]))
-        lines = (f"{label}: {' '.join(value.split())}" for label, value in answers)
-        turn.alert(f"New in {self.declared.title}: {form.id}", "\n".join(lines))
+        self.tell_staff(turn, "New", form)
         await super().completed(turn, form)
 
 
@@ -83,9 +88,9 @@ def _view(form: type[DeclaredForm], declared: FormConfig, language: str) -> view
         return f"{value:.12g}" if isinstance(value, float) else value
 
     def status(record: DeclaredForm) -> views.Badge:
-        return (
-            views.Badge("Completed") if record.status == "completed" else views.Badge("Unfinished", "plain")
-        )
+        if record.status == "completed":
+            return views.Badge("Completed")
+        return views.Badge("Cancelled" if record.status == "cancelled" else "Unfinished", "plain")
 
     def column(name: str) -> views.Column:
         return views.Column(label(name), lambda _, record: answer(record, name), wide=name != written[0])

@@ -78,6 +78,13 @@ async def _answer(attempt: Attempt) -> Response:
     if _says(turn, "words.person", or_taps=PERSON):
         turn.hand_off("user_requested")
         return Response()
+    response = await _model_or_guided(attempt, declined=outcome == "declined")
+    consent.point_to_buttons(turn, attempt.conversation.state.consent)
+    return response
+
+
+async def _model_or_guided(attempt: Attempt, *, declined: bool) -> Response:
+    turn, snapshot = attempt.turn, attempt.snapshot
     if snapshot.may_use_model:
         if response := await _ask_the_model(attempt):
             return response
@@ -85,7 +92,7 @@ async def _answer(attempt: Attempt) -> Response:
             attempt.trace.mode = "fixed"
             turn.say("guided.cannot_listen")
             return Response()
-    return await guided.answer(attempt, declined=outcome == "declined")
+    return await guided.answer(attempt, declined=declined)
 
 
 async def _ask_the_model(attempt: Attempt) -> Response | None:

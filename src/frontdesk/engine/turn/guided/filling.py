@@ -329,7 +329,7 @@ class Filling:
         await self._save({"skipped": self.form.skipped_with(*(each.name for each in questions))})
 
     async def _save(self, values: Mapping[str, object]) -> None:
-        self.form = await unless_it_ends(self.turn, self.intake.save(self.turn, self.form, **values))
+        self.form = await unless_it_ends(self.turn, self.intake.revise(self.turn, self.form, **values))
 
 
 def _quoted(text: str) -> str:

@@ -174,6 +174,8 @@ class _Guide:
             least = _A_HINT if any(passage.addresses for passage in heard.passages) else SURE
             wished = any(clause.scores.get(wish, 0) >= least for clause in heard.clauses for wish in wishes)
             return wished and not any(each.holds for each in form.missing_required())
+        if heard.means("menu.cancel_form") or await self._corrects_a_sent_form(heard):
+            return False
         if heard.means(*self.intake.started_by, "another") or (
             self.step.kind == "greeting" and heard.replies("yes")
         ):
@@ -187,8 +189,15 @@ class _Guide:
         required = [question for question in blank.missing_required() if question.name in answered]
         if len(required) < 2:
             return False
-        sent = any(map(self.intake.may_change, await self.turn.records.find(self.intake.form)))
-        return not sent
+        return not (self.intake.completes_early and await self._has_one_to_change())
+
+    async def _corrects_a_sent_form(self, heard: Heard) -> bool:
+        """ "Sorry, I want a small one" is no second order."""
+        return heard.means("change") and not heard.means("another") and await self._has_one_to_change()
+
+    async def _has_one_to_change(self) -> bool:
+        assert self.intake is not None
+        return any(map(self.intake.may_change, await self.turn.records.find(self.intake.form)))
 
     async def _keep(self, written: Sequence[str]) -> None:
         """With no form to keep them in, the words wait for one."""
@@ -290,9 +299,8 @@ class _Guide:
         if not self.turn.settled and any(
             each.meaning not in ("hello", "thanks", "aside", "yes", "no") for each in unused
         ):
-            self.turn.say(
-                "guided.kept" if self._may_change() else "guided.kept_unchanged", title=filling.form.title
-            )
+            kept = "guided.kept" if filling.intake.completes_early else "guided.kept_only"
+            self.turn.say(kept if self._may_change() else "guided.kept_unchanged", title=filling.form.title)
         return await self._show_menu()
 
     async def _run_entry(self, name: str, argument: str) -> Step:

@@ -4,6 +4,7 @@ from typing import Any
 
 from frontdesk.core.assistant import MenuEntry
 from frontdesk.core.errors import ToolError
+from frontdesk.core.forms import Form
 from frontdesk.core.messages import Choice
 from frontdesk.core.records import Record
 from frontdesk.core.state import Step
@@ -41,7 +42,9 @@ async def run_entry(turn: Turn, entry: MenuEntry, argument: str) -> bool:
         records = await _records_for(turn, entry)
         if len(records) != 1:
             turn.say("guided.which_record" if records else "guided.nothing_applies")
-            turn.offer(Choice(f"{ENTRY}:{tool.name}:{record.id}", record.title) for record in records)
+            turn.offer(
+                Choice(f"{ENTRY}:{tool.name}:{each.id}", _label(turn, each, records)) for each in records
+            )
             turn.offer([button(turn, MENU, "guided.back")] if records else [])
             return False
         argument = records[0].id
@@ -58,6 +61,17 @@ async def run_entry(turn: Turn, entry: MenuEntry, argument: str) -> bool:
     if isinstance(result, str):
         turn.say(escape(result))
     return False
+
+
+def _label(turn: Turn, record: Record, offered: list[Record]) -> str:
+    """Forms with the same title, such as one person's orders, are told apart by the answers that differ."""
+    alike = [each for each in offered if isinstance(each, Form) and each.title == record.title]
+    if not isinstance(record, Form) or len(alike) == 1:
+        return record.title
+    shared = set.intersection(*(set(each.answers(turn)) for each in alike))
+    return (
+        ", ".join(answer[1] for answer in record.answers(turn) if answer not in shared)[:100] or record.title
+    )
 
 
 def _applies(entry: MenuEntry, subject: Any) -> bool:

@@ -1,18 +1,21 @@
 """What the model is given to answer from: sources fetched ahead, and tools to find more."""
 
+import re
+
 from frontdesk.core.sources import Lookup, Source
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.attempt import Attempt
 from frontdesk.engine.turn.sources.evidence import RULES, as_data, tokens_in, within
-from frontdesk.engine.turn.sources.finder import question_in
+from frontdesk.engine.turn.sources.finder import TurnFinder, question_in
+from frontdesk.knowledge.query import leans_on_earlier, standalone
 from frontdesk.knowledge.websearch import asks_for_news
 
 CONTEXT_TOKENS = 3000
 _KEPT_FOR_THE_WEB = 700
-_NOTHING = (
-    "A search found nothing on this. For a fact, search in other words or another language; never guess."
-)
+_NOTHING = "A search found nothing on this. For a fact, search in other words, in {}; never guess."
+_LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French", "id": "Indonesian"}
+_MOST_PARTS = 4
 
 
 async def look_ahead(attempt: Attempt, context: str) -> str:
@@ -41,7 +44,7 @@ async def look_ahead(attempt: Attempt, context: str) -> str:
     web = await finder.web_results(question or turn.text) if news else []
     room -= tokens_in(lines[0])
     if attempt.snapshot.has_knowledge and (lookup.knowledge if lookup.knowledge is not None else question):
-        passages = await finder.passages(question or turn.text)
+        passages = await _passages(turn, finder, question or turn.text)
         lines.append(as_data(evidence.give(within(passages, room - _KEPT_FOR_THE_WEB * bool(web)))))
         room -= tokens_in(lines[-1])
         evidence.found_nothing = not (passages or web or records) and asks_something(turn)
@@ -50,8 +53,44 @@ async def look_ahead(attempt: Attempt, context: str) -> str:
 
     if not evidence.checked:
         return context
-    heading = "Sources:" if evidence.sources else _NOTHING if evidence.found_nothing else ""
+    heading = "Sources:" if evidence.sources else ""
+    if evidence.found_nothing and not heading:
+        heading = _NOTHING.format(await _languages_of_sources(turn, finder, question or turn.text))
     return "\n".join(filter(None, [context, RULES, heading, *lines]))
+
+
+async def _passages(turn: Turn, finder: TurnFinder, question: str) -> list[Source]:
+    """For each thing that is asked. A follow-up that finds nothing gets those of the question that it follows."""
+    found = await finder.passages(question, *_parts(turn, question))
+    if found or not (asks_something(turn) and leans_on_earlier(question)):
+        return found
+    earlier = standalone([each.text for each in turn.history if each.role == "customer" and each.text])
+    return await finder.passages(f"{earlier} {question}", earlier) if earlier else []
+
+
+def _parts(turn: Turn, question: str) -> list[str]:
+    """The questions that one sentence strings together with commas, or with "and" before a question word."""
+    texts, parts = turn.texts, list[str]()
+    joiners = "|".join(map(re.escape, texts.phrases("words.and").listed))
+    for piece in re.split(rf"(?i)(?:[,;?\n]|\s(?:{joiners})(?=\s))+", question):
+        if not (piece := piece.strip()):
+            continue
+        if parts and not (texts.is_question(piece) or texts.phrases("cited.asking").begin(piece)):
+            parts[-1] += f" {piece}"
+        else:
+            parts.append(piece)
+    return parts[-_MOST_PARTS:] if len(parts) > 1 else []
+
+
+async def _languages_of_sources(turn: Turn, finder: TurnFinder, question: str) -> str:
+    """Those of the closest passages, relevant or not. Failing that, the assistant's own."""
+    stated = [hit.passage.metadata.get("language") for hit in await finder.hits(question)]
+    codes = dict.fromkeys(str(each) for each in stated if each) or turn.assistant.languages
+    return " or ".join(map(language_name, codes))
+
+
+def language_name(code: str) -> str:
+    return _LANGUAGES.get(code, f"the language with the code {code}")
 
 
 def asks_something(turn: Turn) -> bool:
@@ -69,7 +108,7 @@ def as_sources(attempt: Attempt, returned: object, was_checked: bool) -> object 
 
 def search_tools(attempt: Attempt) -> list[Tool]:
     async def search_knowledge(turn: Turn, query: str) -> list[Source]:
-        """Search the knowledge base for a fact that the context lacks."""
+        """Search the knowledge base for a fact that the context lacks. Write the query in the sources' language."""
         return await turn.finder.search(query) if turn.finder else []
 
     async def search_web(turn: Turn, query: str) -> list[Source]:

@@ -8,12 +8,13 @@ from pydantic_core import to_json
 
 from frontdesk.core.forms import Form
 from frontdesk.core.records import BOOKKEEPING, Record
+from frontdesk.core.state import PendingConsent
 from frontdesk.core.tools import Tool
 from frontdesk.core.turn import Turn
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.engine.turn import history
 from frontdesk.engine.turn.attempt import Attempt
-from frontdesk.engine.turn.model.lookup import look_ahead, search_tools
+from frontdesk.engine.turn.model.lookup import language_name, look_ahead, search_tools
 from frontdesk.llm.prompts import Brief, File, Prompt
 from frontdesk.store import images, media
 
@@ -25,7 +26,6 @@ Give no link, phone number, email or reference number that you were not given. A
 or hands off, ends your turn: answer any question in the same message as that call. \
 You are an automated assistant, and say so if asked."""
 
-_LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French", "id": "Indonesian"}
 _MOST_RECORDS = 20
 _MOST_FILES = 6
 _LARGEST_AUDIO = 10 * 1024 * 1024
@@ -50,7 +50,7 @@ def brief_for(attempt: Attempt) -> Brief:
 
 
 async def build_prompt(attempt: Attempt) -> Prompt:
-    context = await look_ahead(attempt, await _context(attempt.turn))
+    context = await look_ahead(attempt, await _context(attempt.turn, attempt.conversation.state.consent))
     attempt.trace.add("context", text=context, history=len(attempt.snapshot.history))
     earlier = history.as_prompt(attempt.snapshot.history)
     if summary := attempt.conversation.summary:
@@ -70,9 +70,17 @@ def for_model(record: Record) -> dict[str, object]:
     return shown
 
 
-async def _context(turn: Turn) -> str:
-    language = _LANGUAGES.get(turn.language, f"the language with the code {turn.language}")
-    lines = [f"It is {turn.now:%A %Y-%m-%d %H:%M %Z}. Reply in {language}."]
+async def _context(turn: Turn, asked: PendingConsent | None) -> str:
+    lines = [
+        f"It is {turn.now:%A %Y-%m-%d %H:%M %Z}. Reply in the language that they write in or ask for, "
+        f"whichever it is. If that is unclear, use {language_name(turn.language)}."
+    ]
+    if asked:
+        lines.append(
+            f"They were just asked to confirm {asked.tool} {to_json(asked.arguments).decode()}. Their answer was no "
+            "plain yes, so it has not run. If they seem to agree, call it again, and they are told which button to "
+            "press. If they want something else, do that. If they refuse, say that nothing has changed."
+        )
     if turn.hazards:
         lines.append(
             f"Safety advice on {', '.join(turn.hazards)} has just been sent and staff are alerted. Do not repeat it. "

@@ -76,9 +76,10 @@ class TurnFinder:
             self._trace.add("search", query=query, found=found)
         return self._hits.get(query, [])
 
-    async def passages(self, query: str) -> list[Source]:
+    async def passages(self, query: str, *also: str) -> list[Source]:
         """Those worth their tokens: the best for each question in turn, then the second best."""
-        rankings = [_near_the_best(await self.hits(each)) for each in (query, *self.parts(query))]
+        queries = (query, *(also or self.parts(query)))
+        rankings = [_near_the_best(await self.hits(each)) for each in queries]
         found = dict.fromkeys(hit.passage for rank in zip_longest(*rankings) for hit in rank if hit)
         return [self._evidence.from_passage(passage) for passage in list(found)[:_MOST_PASSAGES]]
 
