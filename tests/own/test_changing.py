@@ -12,19 +12,21 @@ SIZES = {
     "S": {"en": "Small", "es": "Pequeño", "id": "Kecil"},
     "L": {"en": "Large", "es": "Grande", "id": "Besar"},
 }
-CAKES = {
-    "instructions": "You take cake orders.",
-    "form": {
-        "title": "Orders",
-        "start": "Order a cake",
-        "questions": {
-            "name": {"ask": "Name?", "required": True},
-            "size": {"ask": "Size?", "choices": SIZES, "required": True},
-            "quantity": {"ask": "How many?", "type": "integer", "min": 1, "required": True},
-            "note": {"ask": "A note?"},
+
+
+def cakes(language="en"):
+    questions = {
+        "name": {"ask": "Name?", "required": True},
+        "size": {
+            "ask": "Size?",
+            "choices": {size: SIZES[size][language] for size in SIZES},
+            "required": True,
         },
-    },
-}
+        "quantity": {"ask": "How many?", "type": "integer", "min": 1, "required": True},
+        "note": {"ask": "A note?"},
+    }
+    form = {"title": "Orders", "start": "Order a cake", "questions": questions}
+    return {"instructions": "You take cake orders.", "languages": [language], "form": form}
 
 
 async def order(customer, large="Large"):
@@ -62,7 +64,7 @@ async def stored(rig):
     ],
 )
 async def test_words_change_and_cancel_it_with_no_model(open_rig, language, changes, cancel, yes):
-    rig = await open_rig(None, languages=[language], **CAKES)
+    rig = await open_rig(None, **cakes(language))
     ana = rig.customer()
     await order(ana, SIZES["L"][language])
     for said, size in zip(changes, "SLS", strict=True):
@@ -80,7 +82,7 @@ async def test_words_change_and_cancel_it_with_no_model(open_rig, language, chan
 
 
 async def test_buttons_do_the_same_and_tell_two_orders_apart(open_rig):
-    rig = await open_rig(None, **CAKES)
+    rig = await open_rig(None, **cakes())
     ana = rig.customer()
     await order(ana)
     await order(ana, "Small")
@@ -111,7 +113,7 @@ async def filled_by_a_model(rig, ana, **answers):
 
 
 async def test_a_model_changes_it_and_needs_a_yes_to_cancel(open_rig):
-    rig = await open_rig(None, model=OPENAI, **CAKES)
+    rig = await open_rig(None, model=OPENAI, **cakes())
     ana = rig.customer()
     form = await filled_by_a_model(rig, ana, name="Ana", size="L", quantity=2, note="Hi")
     script = rig.sim.model.script

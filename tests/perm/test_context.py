@@ -24,7 +24,7 @@ async def given(open_firm):
 async def test_each_part_of_a_question_finds_its_source(given):
     for question, wanted in [
         (
-            "How long is a prevailing wage determination valid, how many Sunday ads do we need, and who pays the attorney?",
+            "How long is a prevailing wage valid, how many Sunday ads do we need, and who pays the attorney?",
             ["90 days", "Sunday", "attorney"],
         ),
         (
@@ -33,7 +33,7 @@ async def test_each_part_of_a_question_finds_its_source(given):
         ),
     ]:
         context = await given(question)
-        assert [each for each in wanted if each not in context] == [], question
+        assert [each for each in wanted if each not in context] == [], context
         assert "sign in" not in context.partition("Sources:")[0]
 
 

@@ -157,9 +157,12 @@ def agreement(turn: "Turn", text: str) -> str:
 
     A word that no example of that answer has could be a condition or a change, so it leaves the answer open.
     """
+    first, _, rest = " ".join(words(text)).partition(
+        " "
+    )  # A first "ok" is the answer, and a later one padding.
+    text = " ".join([first, *words(turn.texts.phrases("words.padding").removed_from(rest))])
     answer, score = max(_agreements(turn.texts).scores(text).items(), key=lambda each: each[1])
-    lists = (f"consent_examples.{answer}", "words.padding")
-    known = words(" ".join(each for key in lists for each in turn.texts.examples(key)))
+    known = words(" ".join(turn.texts.examples(f"consent_examples.{answer}")))
     return answer if score >= SURE and set(words(text)) <= set(known) else OTHER
 
 

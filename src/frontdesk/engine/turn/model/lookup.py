@@ -16,6 +16,8 @@ _KEPT_FOR_THE_WEB = 700
 _NOTHING = "A search found nothing on this. For a fact, search in other words, in {}; never guess."
 _LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French", "id": "Indonesian"}
 _MOST_PARTS = 4
+_LONGEST_FOLLOW_UP = 12
+"""In words."""
 
 
 async def look_ahead(attempt: Attempt, context: str) -> str:
@@ -60,12 +62,14 @@ async def look_ahead(attempt: Attempt, context: str) -> str:
 
 
 async def _passages(turn: Turn, finder: TurnFinder, question: str) -> list[Source]:
-    """For each thing that is asked. A follow-up that finds nothing gets those of the question that it follows."""
-    found = await finder.passages(question, *_parts(turn, question))
-    if found or not (asks_something(turn) and leans_on_earlier(question)):
+    """For each thing that is asked. A follow-up also gets those of the question that it follows."""
+    parts = _parts(turn, question)
+    found = await finder.passages(question, *parts)
+    may_stand_alone = found and (parts or len(question.split()) > _LONGEST_FOLLOW_UP)
+    if may_stand_alone or not (asks_something(turn) and leans_on_earlier(question)):
         return found
     earlier = standalone([each.text for each in turn.history if each.role == "customer" and each.text])
-    return await finder.passages(f"{earlier} {question}", earlier) if earlier else []
+    return await finder.passages(question, earlier) if earlier else found
 
 
 def _parts(turn: Turn, question: str) -> list[str]:
