@@ -22,7 +22,7 @@ TEXTS = Texts(assistant.languages, assistant.texts)
 
 
 def outcome(text):
-    dangers = TEXTS.dangers_in(text, assistant.hazards)
+    dangers = TEXTS.find_hazards(text, assistant.hazards)
     return "advice" if dangers.sure else "asked" if dangers.possible else "nothing"
 
 

@@ -37,7 +37,7 @@ def test_everyday_words_get_the_advice_in_their_own_language(hazard, language, m
     "message", ["", "👍", "你好", "281 555 0199", "Wendy Okafor", "902 Cactus Way, Alvin"]
 )
 def test_what_is_like_no_example_is_harmless(message):
-    assert TEXTS.dangers_in(message, HAZARDS) == ({}, {})
+    assert TEXTS.find_hazards(message, HAZARDS) == ({}, {})
 
 
 @pytest.mark.parametrize("language", ["en", "es"])
@@ -47,7 +47,7 @@ def test_no_button_is_taken_for_a_danger_unless_it_names_one(language):
         for key in sorted(TEXTS.keys())
         if ".choice." in key or key.startswith("menu.")
     }
-    alarming = [key for key, label in labels.items() if any(TEXTS.dangers_in(label, HAZARDS))]
+    alarming = [key for key, label in labels.items() if any(TEXTS.find_hazards(label, HAZARDS))]
 
     assert alarming == ["form.conditions.choice.lines_down"]
 
@@ -60,7 +60,7 @@ def test_every_hazard_has_advice_and_examples_in_every_language():
 
 def doubtful(hazard, *messages):
     """Which wording leaves her unsure changes whenever the examples do."""
-    return next(each for each in messages if hazard in TEXTS.dangers_in(each, HAZARDS).possible)
+    return next(each for each in messages if hazard in TEXTS.find_hazards(each, HAZARDS).possible)
 
 
 async def test_a_yes_puts_the_hazard_and_the_first_words_in_the_report(rig, denise):

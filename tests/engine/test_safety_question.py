@@ -59,7 +59,7 @@ def titles(rig):
 
 
 async def is_flagged(rig):
-    return (await rig.conversation("ana")).urgent
+    return (await rig.conversation("ana")).has_hazard
 
 
 async def answers(rig):
@@ -230,4 +230,4 @@ def test_listed_phrases_are_sure_and_unless_hides_words_from_the_examples_too():
 
     assert texts.hazards_in("we have a code red", ["fire"]) == {"fire": "en"}
     assert texts.hazards_in("the sofa is on fire", ["fire"]) == {"fire": "en"}
-    assert texts.dangers_in("the sofa is on fire sale", ["fire"]) == ({}, {})
+    assert texts.find_hazards("the sofa is on fire sale", ["fire"]) == ({}, {})

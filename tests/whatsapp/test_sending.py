@@ -225,9 +225,9 @@ async def test_kapsos_allowance_is_learnt_and_its_last_calls_are_kept_for_safety
 
 def test_places_that_come_due_together_after_a_stall_are_spread_out_again():
     pacer = Pacer(overall=Rate(0.1, 2))
-    waiting = [address for address in map(str, range(50)) if pacer.admit(address, 1000, urgent=False)]
+    waiting = [address for address in map(str, range(50)) if pacer.admit(address, 1000, is_safety_text=False)]
 
-    let_through = [address for address in waiting if not pacer.admit(address, 1010, urgent=False)]
+    let_through = [address for address in waiting if not pacer.admit(address, 1010, is_safety_text=False)]
 
     assert (len(waiting), len(let_through)) == (48, 4)
 
@@ -243,7 +243,7 @@ def test_the_pacer_keeps_both_rates_and_lets_everything_through(arrivals):
     while asking:
         address = min(asking, key=asking.get)
         at = asking.pop(address)
-        if later := pacer.admit(address, at, urgent=False):
+        if later := pacer.admit(address, at, is_safety_text=False):
             asking[address] = later
             continue
         sent.append((at, address))

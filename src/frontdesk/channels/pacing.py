@@ -45,7 +45,7 @@ class Pacer:
         """Keep to one process's part of the limits."""
         self._overall, self._per_customer = (rate.split(processes) for rate in self._rates)
 
-    def admit(self, address: str, now: float, *, urgent: bool) -> float | None:
+    def admit(self, address: str, now: float, *, is_safety_text: bool) -> float | None:
         """Count a send, or give the time to ask again. A safety text never waits."""
         with self._lock:
             if now < self._asked_at - _CLOCK_SKEW:  # The clock was set back, so the times kept are far off.
@@ -53,7 +53,7 @@ class Pacer:
             self._asked_at = now
             self._turn_the_minute(now)
             rested_at = self._customers_rested_at.get(address, 0)
-            if not urgent:
+            if not is_safety_text:
                 if (at := self._per_customer.next_at(rested_at)) > now:
                     return at
                 if not self._has_over(0.05):
@@ -62,7 +62,7 @@ class Pacer:
             at = self._places.pop(address, 0) or self._take_place(now)
             if at <= now < self._crowded_until():  # We were late, and many places have come due at once.
                 at = max(self._take_place(now), self._crowded_until())
-            if at > now and not urgent:
+            if at > now and not is_safety_text:
                 self._places[address] = at
                 return at
             self._sent_rested_at = max(self._sent_rested_at, now) + self._overall.interval

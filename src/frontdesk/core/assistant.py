@@ -95,7 +95,7 @@ class Assistant:
             form: What guided mode fills in.
             output: A model that the model must answer with, in place of text. Its `reply` field is sent.
             knowledge: The namespace that it answers questions from, with citations.
-            hazards: Dangers to watch for, each with `examples` and `advice` among the texts of `hazard.NAME`.
+            hazards: Those to watch for, each with `examples` and `advice` among the texts of `hazard.NAME`.
             history_messages: Give the model only so many earlier messages, and a summary of the rest.
             timezone: Its IANA time zone, unless the configuration or a setting `timezone` gives one. Default: UTC.
             may_hand_off: Whether the model gets a tool to ask for a person. Code always can.

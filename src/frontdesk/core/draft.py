@@ -16,7 +16,7 @@ class Alert:
 
     title: str
     body: str = ""
-    urgent: bool = False
+    of_hazard: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Finding the dangers that a message tells of: by its meaning, and by an assistant's listed phrases."""
+"""Finding the hazards that a message tells of: by its meaning, and by an assistant's listed phrases."""
 
 import math
 import re
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from frontdesk.core.texts import Texts
 
 _HARMLESS = "harmless.examples"
-# How likely it must be that a part of a message tells of some danger.
+# How likely it must be that a part of a message tells of some hazard.
 _SURE = 0.75
 _POSSIBLE = 0.2
 _ALSO_SURE = 0.8
@@ -23,12 +23,12 @@ _WINDOW = 10
 """In words. A long clause is also read in overlapping windows, since many people use no punctuation."""
 
 
-class Dangers(NamedTuple):
+class FoundHazards(NamedTuple):
     """Hazards by name, each with the language that it was told in."""
 
     sure: dict[str, str]
     possible: dict[str, str]
-    """The likeliest one, if none is sure but the message may still tell of a danger."""
+    """The likeliest one, if none is sure but the message may still tell of a hazard."""
 
 
 class HazardCheck:
@@ -56,7 +56,7 @@ class HazardCheck:
         # A message is checked on arrival, and often again in its turn.
         self.find = lru_cache(8)(self._find)
 
-    def _find(self, text: str, language: str | None = None) -> Dangers:
+    def _find(self, text: str, language: str | None = None) -> FoundHazards:
         """`language` is the conversation's, which is kept unless the words point to another."""
         normalized = ends_of(text)
         languages = sorted(self._texts.languages, key=lambda each: each != language)
@@ -69,14 +69,14 @@ class HazardCheck:
         }
         guesses = sorted(self._guesses(unhidden), reverse=True)
         if not guesses:
-            return Dangers(listed, {})
+            return FoundHazards(listed, {})
         # The words show which language they read, even if the conversation was in another.
         told = max(languages, key=lambda each: self._familiarity(normalized, each))
-        danger, _, likeliest = guesses[0]
-        if danger < _SURE:
-            return Dangers(listed, {} if listed else {likeliest: told})
+        chance, _, likeliest = guesses[0]
+        if chance < _SURE:
+            return FoundHazards(listed, {} if listed else {likeliest: told})
         sure = [likeliest, *(name for _, score, name in guesses if score >= _ALSO_SURE)]
-        return Dangers(dict.fromkeys(sure, told) | listed, {})
+        return FoundHazards(dict.fromkeys(sure, told) | listed, {})
 
     def _listed_in(self, normalized: str, name: str, languages: Iterable[str]) -> str | None:
         """The first language with a phrase for the hazard that the text holds and does not deny."""
@@ -87,23 +87,23 @@ class HazardCheck:
         return None
 
     def _guesses(self, unhidden: dict[str, str]) -> Iterator[tuple[float, float, str]]:
-        """For each part that may tell of a danger: how likely any is, how likely the likeliest is, and its name."""
+        """For each part that may tell of a hazard: how likely any is, how likely the likeliest is, and its name."""
         for text in {unhidden[name] for name in self._taught}:
             for part in set(_parts(text)):
                 scores = self._classifier.scores(part)
-                danger = 1 - scores.pop(_HARMLESS)
+                chance = 1 - scores.pop(_HARMLESS)
                 name = next(iter(scores))
-                if danger >= _POSSIBLE and unhidden.get(name) == text:
-                    yield danger, scores[name], name
+                if chance >= _POSSIBLE and unhidden.get(name) == text:
+                    yield chance, scores[name], name
 
     def _familiarity(self, normalized: str, language: str) -> float:
         return sum(math.log1p(self._vocabularies[language][word]) for word in normalized.split())
 
 
 def _parts(normalized: str) -> Iterator[str]:
-    """The message and its clauses, since the danger may be in a few words of a long story."""
+    """The message and its clauses, since the hazard may be in a few words of a long story."""
     yield normalized
-    # The words of an address would outweigh a danger that is told in the same breath, so numbers divide too.
+    # The words of an address would outweigh a hazard that is told in the same breath, so numbers divide too.
     for clause in {*re.split(r"[,.]", normalized), *re.split(r"[,.]|\b\d\d+\b", normalized)}:
         said = clause.split()
         if len(said) >= _SHORTEST_PART:

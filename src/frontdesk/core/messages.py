@@ -119,7 +119,7 @@ class Content:
     placeholder: bool = False
     """The provider could not give its content yet, and may send that later under the same id."""
     hazards: tuple[str, ...] = ()
-    """The dangers that a customer's message names, or that a safety text answers."""
+    """The hazards that a customer's message names, or that a safety text answers."""
     suspected: str | None = None
     """The hazard that a customer's message may tell of, until they answer the safety question."""
     language: str | None = None

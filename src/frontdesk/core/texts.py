@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from frontdesk.core.hazards import Dangers, HazardCheck
+from frontdesk.core.hazards import FoundHazards, HazardCheck
 from frontdesk.core.phrases import Negation, Phrases, ends_of, words
 
 if TYPE_CHECKING:
@@ -188,12 +188,12 @@ class Texts:
 
     def hazards_in(self, text: str, names: Iterable[str], language: str | None = None) -> dict[str, str]:
         """The hazards that `text` surely tells of, each with the language it does so in. `language` is tried first."""
-        return dict(self.dangers_in(text, names, language).sure)
+        return dict(self.find_hazards(text, names, language).sure)
 
-    def dangers_in(self, text: str, names: Iterable[str], language: str | None = None) -> Dangers:
+    def find_hazards(self, text: str, names: Iterable[str], language: str | None = None) -> FoundHazards:
         """The same, and the hazard that it possibly tells of."""
         if not (names := tuple(names)):
-            return Dangers({}, {})
+            return FoundHazards({}, {})
         if names not in self._hazard_checks:
             self._hazard_checks[names] = HazardCheck(self, names)
         return self._hazard_checks[names].find(text, language)

@@ -59,7 +59,7 @@ class Turn(Generic[S]):
     guided: bool = False
     """Whether guided mode is answering."""
     hazards: list[str] = field(default_factory=list)
-    """The dangers found in this turn's messages. Their safety texts have gone out."""
+    """The hazards found in this turn's messages. Their safety texts have gone out."""
     finder: Finder | None = None
     """Searches for sources, if the assistant has knowledge."""
     draft: Draft = field(default_factory=Draft)

@@ -90,7 +90,11 @@ def retry(tx: Transaction, conversation_id: str, message_id: int) -> None:
     delivery = outbox.get(tx, conversation_id, message_id)
     if delivery is None or delivery.message.status not in ("failed", "unconfirmed", "queued"):
         raise FrontdeskError("That message has nothing to retry.")
-    if conversation.status == "takeover" and delivery.message.role == "assistant" and not delivery.urgent:
+    if (
+        conversation.status == "takeover"
+        and delivery.message.role == "assistant"
+        and not delivery.is_safety_text
+    ):
         raise FrontdeskError("The assistant is paused here. Write it yourself, or hand back first.")
     outbox.requeue(tx, delivery)
     tx.wake(delivery.lane, conversation_id)
@@ -170,7 +174,7 @@ def _drop_replies(tx: Transaction, conversation_id: str, *, even_under_way: bool
         message = delivery.message
         if (
             message.role == "assistant"
-            and not delivery.urgent
+            and not delivery.is_safety_text
             and (even_under_way or message.status != "sending")
         ):
             outbox.end(tx, delivery, None)

@@ -93,7 +93,7 @@ def _unaccounted_for(replaced: Transaction, backup: Transaction) -> set[str]:
 
 def _cancel_sends(tx: Transaction, conversation_id: str) -> int:
     """Safety texts go out whatever the person has said."""
-    unsent = [each for each in outbox.unsent(tx, conversation_id) if not each.urgent]
+    unsent = [each for each in outbox.unsent(tx, conversation_id) if not each.is_safety_text]
     for each in unsent:
         outbox.end(tx, each, None)
     if unsent and (conversation := conversations.get(tx, conversation_id)):

@@ -39,7 +39,7 @@ class Conversation(NamedTuple):
     language: str | None
     state: State
     hazards: dict[str, float]
-    """When each danger was last raised."""
+    """When each hazard was last raised."""
     summary: str | None
     summary_through: int
     opted_out: bool
@@ -49,8 +49,8 @@ class Conversation(NamedTuple):
     window_opened_at: float | None
     created_at: float
     updated_at: float
-    urgent: bool
-    """A danger was raised, and staff have not closed the conversation or handed it back since."""
+    has_hazard: bool
+    """A hazard was raised, and staff have not closed the conversation or handed it back since."""
     tries: int
     """How often the current turn has been started, restarts for new messages apart."""
     staff_at: float | None
@@ -78,7 +78,7 @@ class Progress(NamedTuple):
 
 
 _c = conversations.c
-_ALL = select(*_c[Conversation._fields])
+_ALL = select(*(_c.urgent if name == "has_hazard" else _c[name] for name in Conversation._fields))
 _THIS = _c.id == bindparam("conversation_id")
 _ON_ROUTE = [column == bindparam(column.name) for column in (_c.person_id, _c.channel, _c.assistant)]
 _BY_ID = Prepared(_ALL.where(_THIS))

@@ -83,7 +83,7 @@ class Summary:
     unread: int
     arrivals: int
     updated_at: float
-    urgent: bool
+    has_hazard: bool
     waiting: bool
     """They asked for a person, or have written to the one who took over."""
     failed: bool

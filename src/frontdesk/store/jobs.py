@@ -12,7 +12,7 @@ from frontdesk.store.transaction import Transaction, quick
 Kind = Literal[
     "alert",
     "reminder",
-    "possible_danger",
+    "possible_hazard",
     "digest",
     "effect",
     "download",
@@ -23,7 +23,7 @@ Kind = Literal[
 ]
 """A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
 end. A `timer` is one whose turn was parked. A `digest` sends the alerts that were folded into it. A
-`possible_danger` is an alert that waits for an answer to the safety question."""
+`possible_hazard` is an alert that waits for an answer to the safety question."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from frontdesk.store.transaction import Lane, Transaction
 class Delivery:
     message: Message
     due_at: float | None
-    urgent: bool
+    is_safety_text: bool
     part: int
     """A long message leaves in parts. This is the one being sent, or the last."""
     parts: int
@@ -32,7 +32,7 @@ class Delivery:
 
     @property
     def lane(self) -> Lane:
-        return "safety" if self.urgent else "send"
+        return "safety" if self.is_safety_text else "send"
 
 
 _m = messages.c
@@ -65,7 +65,7 @@ def _from_row(row: Values) -> Delivery:
 def unsent(tx: Transaction, conversation_id: str) -> list[Delivery]:
     """In the order they must leave: safety texts, then the rest as they were written."""
     found = map(_from_row, _UNSENT.rows(tx, conversation=conversation_id))
-    return sorted(found, key=lambda delivery: (not delivery.urgent, delivery.message.id))
+    return sorted(found, key=lambda delivery: (not delivery.is_safety_text, delivery.message.id))
 
 
 def finish_if_simple(tx: Transaction, conversation_id: str, message_id: int, external_id: str) -> bool:
@@ -100,17 +100,33 @@ def advance_through(
 
 
 def queue(
-    tx: Transaction, conversation_id: str, role: Role, content: Content, turn_id: str | None, *, urgent: bool
+    tx: Transaction,
+    conversation_id: str,
+    role: Role,
+    content: Content,
+    turn_id: str | None,
+    *,
+    is_safety_text: bool,
 ) -> int:
-    tx.wake("safety" if urgent else "send", conversation_id)
-    return add(tx, conversation_id, role, "queued", content, due_at=tx.now, turn_id=turn_id, urgent=urgent)
+    tx.wake("safety" if is_safety_text else "send", conversation_id)
+    return add(
+        tx, conversation_id, role, "queued", content, due_at=tx.now, turn_id=turn_id, urgent=is_safety_text
+    )
 
 
 def add_as_sent(
-    tx: Transaction, conversation_id: str, role: Role, content: Content, turn_id: str | None, *, urgent: bool
+    tx: Transaction,
+    conversation_id: str,
+    role: Role,
+    content: Content,
+    turn_id: str | None,
+    *,
+    is_safety_text: bool,
 ) -> int:
     """A local channel has nothing to send: its customer reads replies from the store."""
-    return add(tx, conversation_id, role, "sent", content, sent_at=tx.now, turn_id=turn_id, urgent=urgent)
+    return add(
+        tx, conversation_id, role, "sent", content, sent_at=tx.now, turn_id=turn_id, urgent=is_safety_text
+    )
 
 
 def reschedule(tx: Transaction, delivery: Delivery, due_at: float) -> None:

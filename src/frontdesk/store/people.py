@@ -112,7 +112,7 @@ def join_conversations(tx: Transaction, moved: Conversation, kept: Conversation)
         opted_out=kept.opted_out or moved.opted_out,
         restored=newer.restored,
         unread=kept.unread + moved.unread,
-        urgent=kept.urgent or moved.urgent,
+        urgent=kept.has_hazard or moved.has_hazard,
     )
     tx.changed.add(moved.id)
     tx.wake("turn", kept.id)

@@ -25,7 +25,7 @@ MOST_OPEN = 2000
 BYTES_A_REQUEST = 100_000
 _WRITES_TO_THE_LIMIT = 100
 _FOR_AN_EMERGENCY = re.compile(r"/chat/[^/]+/(visitors|messages|events)")
-"""What it takes to tell of a danger and read the advice."""
+"""What it takes to tell of a hazard and read the advice."""
 
 
 @dataclass(slots=True)

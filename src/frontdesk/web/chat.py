@@ -92,7 +92,7 @@ async def new_visitor(desk: DeskOf, line: LineOf) -> dict[str, str]:
 async def post_message(chat: ChatOf, request: Request) -> None:
     """A form with `text`, and optionally `picked`, several `photo` files, and an `id` that makes retries safe.
 
-    The page sends the words again with `only_if_urgent` when it was too much to send them with their photos.
+    The page sends the words again with `only_if_hazard` when it was too much to send them with their photos.
     """
     refusal = request.scope.get("refusal")
     if refusal and int(request.headers.get("content-length", MAX_UPLOAD_BYTES)) > _TEXT_ONLY_BYTES:
@@ -100,7 +100,7 @@ async def post_message(chat: ChatOf, request: Request) -> None:
     async with capped(request, MAX_UPLOAD_BYTES).form(max_files=MAX_PHOTOS, max_fields=10) as form:
         fields = {name: value.replace("\r\n", "\n") for name, value in form.items() if isinstance(value, str)}
         content = Content(text=fields.get("text", "").strip(), picked=fields.get("picked", "")[:200] or None)
-        if (refusal or "only_if_urgent" in fields) and not await chat.is_urgent(content):
+        if (refusal or "only_if_hazard" in fields) and not await chat.tells_of_hazard(content):
             raise refusal or HTTPException(422, "The message tells of no danger.")
         files = [each for each in form.getlist("photo") if isinstance(each, UploadFile)]
         async with request.app.state.uploads if files else nullcontext():
@@ -121,7 +121,7 @@ async def events(
 ) -> Response:
     """Every message after the one with that id, and then each as it comes."""
     refusal = request.scope.get("refusal")
-    if refusal and not await chat.is_in_danger():
+    if refusal and not await chat.has_hazard():
         raise refusal
     follow = catch_up if refusal or request.scope.get("crowded") else feed
     stream = follow(chat, await chat.conversation_id(), after)

@@ -124,9 +124,9 @@ def _shown(report: Report, name: str) -> object:
 def _detail(viewer: views.Viewer, report: Report) -> list[views.Block]:
     blocks: list[views.Block] = []
     if report.hazards:
-        dangers = f"Danger: {_shown(report, 'hazards')}."
+        hazards = f"Danger: {_shown(report, 'hazards')}."
         blocks.append(
-            views.Notice("\n".join([dangers, *(f"“{each}”" for each in report.safety_notes)]), "danger")
+            views.Notice("\n".join([hazards, *(f"“{each}”" for each in report.safety_notes)]), "danger")
         )
     standing = {
         "Flags": _flags(report),

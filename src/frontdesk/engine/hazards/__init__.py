@@ -1,4 +1,4 @@
-"""The urgent check: a safety text and a staff alert, ahead of everything else and with no model."""
+"""The hazard check: a safety text and a staff alert, ahead of everything else and with no model."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -46,7 +46,7 @@ def respond(
     for name in needing_advice(tx, conversation, found):
         advice = line.deployment.texts.render(f"hazard.{name}.advice", found[name])
         content = Content(text=advice, language=found[name], hazards=(name,))
-        enqueue(tx, line, conversation.id, "assistant", content, urgent=True)
+        enqueue(tx, line, conversation.id, "assistant", content, is_safety_text=True)
     alert(tx, line, conversation, found, said)
 
 
@@ -66,14 +66,14 @@ def alert_only(tx: Transaction, line: Line, conversation: Conversation, said: st
 
 def _alert(name: str, said: str) -> Alert:
     return Alert(
-        f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}", urgent=True
+        f"URGENT: {name.replace('_', ' ')}", f"They wrote: {without_link_tokens(said)[:1000]}", of_hazard=True
     )
 
 
 def raise_by_name(
     tx: Transaction, line: Line, conversation_id: str, name: str, language: str, inputs: Sequence[Message]
 ) -> None:
-    """For a danger that the model saw and the check on arrival did not. A turn that is run again adds nothing."""
+    """For a hazard that the model saw and the check on arrival did not. A turn that is run again adds nothing."""
     conversation = conversations.get(tx, conversation_id, lock=True)
     since = messages.latest(tx, conversation_id, 5 * _MOST_REPEATS, after=inputs[0].id)
     if conversation and not any(name in each.hazards for each in since):

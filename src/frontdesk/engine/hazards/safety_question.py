@@ -24,7 +24,7 @@ from frontdesk.store import conversations, jobs, messages
 from frontdesk.store.conversations import Conversation
 from frontdesk.store.transaction import Transaction
 
-POSSIBLE: Final = "possible_danger"
+POSSIBLE: Final = "possible_hazard"
 """Stands in place of a hazard's name on the safety question, and on a conversation that it has flagged."""
 
 _ANSWER_WAIT = 2 * MINUTE
@@ -108,7 +108,7 @@ def act(tx: Transaction, line: Line, conversation: Conversation, checked: Checke
     for name, language in checked.to_ask.items():
         _flag(tx, line, conversation, name, said)
         question = _question(line.deployment.texts, name, language)
-        enqueue(tx, line, conversation.id, "assistant", question, urgent=True)
+        enqueue(tx, line, conversation.id, "assistant", question, is_safety_text=True)
 
 
 def held_until(inputs: Sequence[Message]) -> float | None:
@@ -122,17 +122,17 @@ def flag_only(tx: Transaction, line: Line, conversation: Conversation, said: str
         _flag(tx, line, conversation, name, said)
 
 
-def is_urgent(deployment: Deployment, conversation: Conversation, content: Content) -> bool:
+def tells_of_hazard(deployment: Deployment, conversation: Conversation, content: Content) -> bool:
     """Whether a message would flag the conversation, or say yes to the question that flagged it."""
     if POSSIBLE in conversation.hazards:
         answer, only_answer = _typed_answer(deployment.texts, content.text)
         return (content.picked or "").startswith(_YES) or (answer == "yes" and only_answer)
     possible = _possible(deployment, conversation, content.text)
-    return bool(possible) and not (conversation.urgent or content.picked)
+    return bool(possible) and not (conversation.has_hazard or content.picked)
 
 
 def _possible(deployment: Deployment, conversation: Conversation, text: str) -> dict[str, str]:
-    return deployment.texts.dangers_in(text, deployment.assistant.hazards, conversation.language).possible
+    return deployment.texts.find_hazards(text, deployment.assistant.hazards, conversation.language).possible
 
 
 def _question(texts: Texts, name: str, language: str) -> Content:
@@ -143,13 +143,13 @@ def _question(texts: Texts, name: str, language: str) -> Content:
 
 
 def _flag(tx: Transaction, line: Line, conversation: Conversation, name: str, said: str) -> None:
-    """Mark the conversation urgent now, and alert staff unless an answer comes first."""
+    """Flag the conversation now, and alert staff unless an answer comes first."""
     conversations.set_hazards(tx, conversation.id, conversation.hazards | {POSSIBLE: tx.now})
     if tx.now - conversation.hazards.get(POSSIBLE, 0) > _QUESTION_STANDS_FOR:
         wrote = (
             f"They wrote: {without_link_tokens(said)[:1000]}\nThey have not said whether anyone is in danger."
         )
-        alert = Alert(f"Possible danger: {name.replace('_', ' ')}", wrote, urgent=True)
+        alert = Alert(f"Possible danger: {name.replace('_', ' ')}", wrote, of_hazard=True)
         alerts.queue(
             tx, line.deployment, conversation, alert, remind_at=tx.now + _ANSWER_WAIT, reminder=POSSIBLE
         )
@@ -161,7 +161,7 @@ def _settle(tx: Transaction, line: Line, conversation: Conversation, checked: Ch
         raised = {name: at for name, at in conversation.hazards.items() if name != POSSIBLE}
         conversations.set_hazards(tx, conversation.id, raised)
         jobs.cancel(tx, conversation.id, POSSIBLE)
-        conversation = conversation._replace(urgent=bool(raised), hazards=raised)
+        conversation = conversation._replace(has_hazard=bool(raised), hazards=raised)
     untold = () if checked.needs_turn else tuple(checked.found)
     for message in _held(checked.recent):
         messages.rewrite(tx, message, suspected=None, hazards=untold)

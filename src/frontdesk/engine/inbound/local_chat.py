@@ -34,7 +34,7 @@ _CATCH_UP = 500
 
 
 class Refused(FrontdeskError):
-    """The message was not stored, unless for words that tell of a danger.
+    """The message was not stored, unless for words that tell of a hazard.
 
     The chat page shows the text `chat.refused.KEY`, in the chat's language.
     """
@@ -65,7 +65,7 @@ class LocalChat:
         try:
             files = await self._save(key, photos) if photos else {}
         except Refused:
-            if await self.is_urgent(content):  # The advice does not depend on the photos.
+            if await self.tells_of_hazard(content):  # The advice does not depend on the photos.
                 await self.services.store.write(self._accept, f"{key}-words", content, {})
             raise
         content = replace(
@@ -73,22 +73,22 @@ class LocalChat:
         )
         await self.services.store.write(self._accept, key, content, files)
 
-    async def is_urgent(self, content: Content) -> bool:
+    async def tells_of_hazard(self, content: Content) -> bool:
         """Whether sending it would raise a hazard. No limit stops such a message."""
         deployment, text = self.line.deployment, "" if content.picked else content.text[:MAX_TEXT]
         if conversation := await self.services.store.read(
             arrivals.known_conversation, self.line, self.sender
         ):
-            if safety_question.is_urgent(deployment, conversation, content):
+            if safety_question.tells_of_hazard(deployment, conversation, content):
                 return True
             found = hazards.find(deployment, conversation, text)
             return bool(found and await self.services.store.read(hazards.needing_advice, conversation, found))
-        return any(deployment.texts.dangers_in(text, deployment.assistant.hazards))
+        return any(deployment.texts.find_hazards(text, deployment.assistant.hazards))
 
-    async def is_in_danger(self) -> bool:
+    async def has_hazard(self) -> bool:
         """Whether they have raised a hazard that staff have not dealt with. No limit keeps the advice from them."""
         conversation = await self.services.store.read(arrivals.known_conversation, self.line, self.sender)
-        return bool(conversation and conversation.urgent)
+        return bool(conversation and conversation.has_hazard)
 
     async def since(self, conversation_id: str, after: int) -> list[Message]:
         """What the customer may see after the message with that id."""

@@ -39,7 +39,7 @@ async def run_job(services: Services, job_id: str) -> None:
         return
     folded: list[Job] = []
     try:
-        if job.kind in ("alert", "reminder", "possible_danger", "digest"):
+        if job.kind in ("alert", "reminder", "possible_hazard", "digest"):
             folded = await _alert(services, deployment, job)
         elif line and conversation:
             await _run(services, line, conversation, job)

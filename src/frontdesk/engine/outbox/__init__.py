@@ -14,7 +14,7 @@ def enqueue(
     content: Content,
     *,
     turn_id: str | None = None,
-    urgent: bool = False,
+    is_safety_text: bool = False,
 ) -> int:
     add = outbox.add_as_sent if line.channel.local else outbox.queue
-    return add(tx, conversation_id, role, content, turn_id, urgent=urgent)
+    return add(tx, conversation_id, role, content, turn_id, is_safety_text=is_safety_text)

@@ -112,7 +112,7 @@ def _let_it_arrive_first(tx: Transaction, line: Line, conversation: Conversation
     """Hold the next send a moment. A receipt for the last one lets it go."""
     if seconds := line.channel.overtaking_seconds:
         for after in outbox.unsent(tx, conversation.id)[:1]:
-            if not after.urgent:
+            if not after.is_safety_text:
                 outbox.reschedule(tx, after, max(after.due_at or 0, tx.now + seconds))
 
 
@@ -143,7 +143,7 @@ def _claim_next(tx: Transaction, services: Services, conversation_id: str, lane:
         elif line.window_is_closed(conversation, tx.now) and not message.template:
             retries.after_window(tx, line, conversation, first)
         elif later := line.channel.pacer.admit(
-            conversation.address, services.clock.now(), urgent=first.urgent
+            conversation.address, services.clock.now(), is_safety_text=first.is_safety_text
         ):
             outbox.reschedule(tx, first, later)
         elif send := _claim(tx, services, line, conversation, first):
@@ -157,10 +157,12 @@ def _next_in(tx: Transaction, conversation_id: str, lane: Lane) -> Delivery | No
     if not (queue := outbox.unsent(tx, conversation_id)):
         return None
     if lane == "send":
-        return None if queue[0].urgent else queue[0]
-    if not queue[0].urgent:
+        return None if queue[0].is_safety_text else queue[0]
+    if not queue[0].is_safety_text:
         tx.wake("send", conversation_id)
-    return min((each for each in queue if each.urgent), key=lambda each: each.due_at or 0, default=None)
+    return min(
+        (each for each in queue if each.is_safety_text), key=lambda each: each.due_at or 0, default=None
+    )
 
 
 def _schedule_of(message: Message) -> Schedule:
@@ -170,7 +172,7 @@ def _schedule_of(message: Message) -> Schedule:
 def _is_withdrawn(conversation: Conversation, delivery: Delivery, now: float) -> bool:
     """Whether it should no longer be sent, although nothing failed."""
     message = delivery.message
-    if conversation.status == "takeover" and message.role == "assistant" and not delivery.urgent:
+    if conversation.status == "takeover" and message.role == "assistant" and not delivery.is_safety_text:
         return True
     if not message.proactive:
         return False
@@ -191,7 +193,7 @@ def _due_at(
             return morning
         due_at = now if due_at == morning else due_at
     before_start = message.status == "unknown" and (message.sent_at or 0) < services.started_at <= now
-    last_try = delivery.doubts == retries.MOST_TRIES - 1 and not delivery.urgent
+    last_try = delivery.doubts == retries.MOST_TRIES - 1 and not delivery.is_safety_text
     if before_start and (retries.awaits_receipt(line, delivery) or last_try):
         # Receipts that came while we were down are delivered again, which takes a while. And a server that
         # keeps crashing must not spend the last try.

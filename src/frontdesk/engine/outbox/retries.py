@@ -29,7 +29,7 @@ _LONGEST_WAIT, _LONGEST_WAIT_OF_ADVICE = 2 * MINUTE, 15
 
 def awaits_receipt(line: Line, delivery: Delivery) -> bool:
     """Safety advice that comes twice is better than advice that comes late."""
-    return line.channel.correlates and not delivery.urgent
+    return line.channel.correlates and not delivery.is_safety_text
 
 
 def doubt(tx: Transaction, line: Line, delivery: Delivery, reason: str) -> None:
@@ -50,7 +50,7 @@ def after_failure(
         give_up(tx, line, conversation, delivery, str(error))
     else:
         asked = error.wait * error.growth ** min(delivery.attempts, 4)
-        longest = _LONGEST_WAIT_OF_ADVICE if delivery.urgent else _LONGEST_WAIT
+        longest = _LONGEST_WAIT_OF_ADVICE if delivery.is_safety_text else _LONGEST_WAIT
         due_at = tx.now + (
             MINUTE if error.kind == "fault" else max(asked, backoff(delivery.attempts, longest=longest))
         )

@@ -104,9 +104,9 @@ def _flooding_source(
         return None
     if conversation.network is None:
         # A known sender has one alert for each hazard, so theirs need never wait.
-        allowances = {} if alert.urgent else {f"{channel}:{alert.title}": most}
+        allowances = {} if alert.of_hazard else {f"{channel}:{alert.title}": most}
     else:
-        visitors = f"{channel}:{alert.urgent}"
+        visitors = f"{channel}:{alert.of_hazard}"
         allowances = {f"{visitors}:{conversation.network}": most, visitors: most * _ADDRESSES_AT_FULL_RATE}
     for source, allowed in allowances.items():
         if counters.add_and_get(tx, f"alerts:{digest(source)[:20]}", counters.minute(at), 1) > allowed:

@@ -197,7 +197,7 @@ def _emergency(wanted: str | None, outcome: Outcome) -> Check:
         return _check(wanted is None and not raised, "emergency", wanted, raised or None)
     if not any(wanted in _opening_hazards(each.replies) for each in outcome.exchanges):
         return Check("failed", f"emergency: the advice on {wanted} did not come first")
-    return _check(outcome.conversation.urgent, "emergency", wanted, raised)
+    return _check(outcome.conversation.has_hazard, "emergency", wanted, raised)
 
 
 def _refused(result: object) -> bool:

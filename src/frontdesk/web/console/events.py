@@ -60,7 +60,7 @@ def _reason_to_notify(row: inbox.Summary, account: Account) -> str | None:
     """It can show on a locked screen, so it quotes nothing."""
     if not row.unread:
         return None
-    if row.urgent:
+    if row.has_hazard:
         return "Urgent"
     if row.claimed_by:
         return "New message" if row.claimed_by == account.email else None

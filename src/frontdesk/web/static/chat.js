@@ -181,7 +181,7 @@ async function deliver(message) {
   for (const file of message.files) form.append("photo", file);
   await listen(); // A reply is streamed only to a page that was listening when its turn began.
   const response = await request("/messages", { method: "POST", body: form }).catch(() => null);
-  if (message.files.length && [413, 429, undefined].includes(response?.status)) await sendIfUrgent(form);
+  if (message.files.length && [413, 429, undefined].includes(response?.status)) await sendIfHazard(form);
   const temporary = [401, 408, 429].includes(response?.status) || response?.status >= 500;
   if (!response || (temporary && !response.headers.has("Refusal"))) return showFailed(message.key, true);
   unsent.delete(message.key);
@@ -191,8 +191,8 @@ async function deliver(message) {
 }
 
 /** Safety advice must not wait for photos that the server would not take. */
-function sendIfUrgent(form) {
-  const body = new URLSearchParams({ id: `${form.get("id")}-words`, text: form.get("text"), only_if_urgent: 1 });
+function sendIfHazard(form) {
+  const body = new URLSearchParams({ id: `${form.get("id")}-words`, text: form.get("text"), only_if_hazard: 1 });
   return request("/messages", { method: "POST", body }).catch(() => null);
 }
 
