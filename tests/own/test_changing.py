@@ -45,7 +45,7 @@ async def stored(rig):
     [
         (
             "en",
-            ["make that a small one", "sorry, I want large", "can you change it to small please"],
+            ["make that a small one", "oops, I meant the large ones", "can you change it to small please"],
             "I don't need the cakes anymore",
             "yeah cancel it",
         ),
@@ -88,7 +88,11 @@ async def test_buttons_do_the_same_and_tell_two_orders_apart(open_rig):
     await order(ana, "Small")
     for label in ("Change something", "Large", "Quantity"):
         await ana.tap(label)
-    await ana.say("3")
+    await ana.say("4")
+    await ana.say("actually make it 3")
+    await ana.tap("3")
+    assert 'For "Size" I have' in await ana.say("sorry, I want small")
+    await ana.tap("Leave it as it is")
     for label in ("Cancel it", "Small, 2"):
         await ana.tap(label)
     assert "changed nothing" in await ana.say("nah, leave it")

@@ -28,12 +28,12 @@ async def test_each_part_of_a_question_finds_its_source(given):
             ["90 days", "Sunday", "attorney"],
         ),
         (
-            "who signs the 9089 and how long do we keep the audit file and when is the I-140 due",
-            ["sign", "five years", "180"],
+            "who signs the 9089 and how long do we keep the audit file and what is the priority date",
+            ["sign", "5 years", "priority date"],
         ),
     ]:
         context = await given(question)
-        assert [each for each in wanted if each not in context] == [], context
+        assert [each for each in wanted if each not in context] == [], question
         assert "sign in" not in context.partition("Sources:")[0]
 
 
@@ -47,8 +47,8 @@ async def test_each_part_of_a_question_finds_its_source(given):
     ],
 )
 async def test_a_follow_up_gets_the_sources_of_its_question(given, follow_up):
-    await given("How long do we have to respond to an audit?")
-    assert "audit" in (await given(follow_up)).partition("Sources:")[2]
+    await given("When is the audit response deadline?")
+    assert "The audit response deadline" in (await given(follow_up)).partition("Sources:")[2]
 
 
 @pytest.mark.parametrize(

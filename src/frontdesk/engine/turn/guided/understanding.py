@@ -97,6 +97,8 @@ class _Reader:
         if asked and answers.takes_any_words(asked):
             self._read_asked(asked)
         self._read_rest_of_address()
+        if self.correcting and not (result.answers or result.guesses or result.held):
+            self._read_change()
         result.missed = bool(asked and not result.answers and any(each.tells for each in self._unused()))
         return result
 
@@ -196,6 +198,25 @@ class _Reader:
                 reading := answers.asked(turn, self.form, question, rest)
             ).sure and not question.ask.attachment:
                 self._take(question, Reading(reading.values, True, [clause]))
+
+    def _read_change(self) -> None:
+        """ "Make that a small one" names a choice and not its question. A bare number is only offered."""
+        turn, form, named = self.turn, self.form, self.result.named
+        said = [each for each in self.passage.clauses if each.meaning == "change" or not each.asks]
+        text = self.passage.text_of(said)
+        answered = [each for each in form.applicable() if form.has(each.name) and named in (None, each)]
+        for question in (each for each in answered if not (each.several or answers.is_number(each))):
+            # Where a question has examples, they have had their say.
+            by_name = not turn.texts.labelled(question.key("examples"))
+            found = choices.named(turn, question, text) if by_name else []
+            if others := [each for each in found if each != getattr(form, question.name)]:
+                self._take(question, Reading(others, len(others) == 1, said))
+        numbers = [each for each in answered if answers.is_number(each)]
+        if len(numbers) == 1 and not self.result.answers:
+            values = answers.asked(
+                turn, form, numbers[0], read(turn, re.findall(r"\d[\d.,]*", text)[-1:])
+            ).values
+            self.result.guesses += [(numbers[0].name, each) for each in values]
 
     def _read_street(self) -> None:
         found = meant(self.turn, self.passage.text, self.passage.addresses)
