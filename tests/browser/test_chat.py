@@ -73,7 +73,10 @@ async def drafts_shown(page):
 
 async def test_streamed_text_is_provisional_and_the_commit_replaces_it(open_rig, open_page):
     draft_seen = asyncio.Event()
-    script = Script(Break("We never close at all"), once(draft_seen, "We close at **ten**."))
+    script = Script(
+        Break("We never close. Not at all, on any day of the week, at any time of the year"),
+        once(draft_seen, "We close at **ten**."),
+    )
     rig, page = await chat_with(open_rig, open_page, script)
     rig.sim.model.chunk_pause = 0.02
 
@@ -87,7 +90,9 @@ async def test_streamed_text_is_provisional_and_the_commit_replaces_it(open_rig,
 
 
 async def test_a_model_that_repeats_its_prompt_is_not_shown_doing_it(open_rig, open_page):
-    repeated = Say("Hello there, and welcome. <context>Their booking records: none at all so far</context>")
+    repeated = Say(
+        "Hello there, and welcome. We are open today <context>Their booking records: none at all so far</context>"
+    )
     rig, page = await chat_with(open_rig, open_page, Script("Hello.", repeated))
     await say(page, "hi")
     rig.sim.model.chunk_pause = 0.05
@@ -160,7 +165,7 @@ async def test_after_a_reload_or_a_restart_each_message_is_there_once_and_in_ord
 
 
 async def test_markup_stays_text(open_rig, open_page):
-    typed = '<img src=x onerror="document.title=1"> **plain**'
+    typed = '<img src=x onerror="document.title=1"> **plain** javascript:alert(1) /static/icon.svg'
     answer = "<script>document.title=2</script> [a](javascript:alert(1)) ![b](/static/icon.svg) <b>c</b>"
     _, page = await chat_with(open_rig, open_page, Script(answer))
 
