@@ -173,3 +173,13 @@ def test_a_tool_that_forgets_its_turn_is_refused():
 
     with pytest.raises(TypeError, match="The first parameter of book must be `turn`"):
         Assistant(instructions="").tool(book)
+
+
+async def test_an_output_that_goes_by_a_tool_has_a_description(open_rig):
+    class Answer(BaseModel):
+        reply: str
+
+    rig = await open_rig(Assistant(instructions="Help.", output=Answer), model="google:gemini-2.5-flash")
+    rig.sim.model.script = Script(Output(reply="Hello."))
+    assert await rig.customer().say("hi") == "Hello."
+    assert "Give your answer. Call this once" in str(rig.sim.model.requests[0].body)

@@ -156,3 +156,13 @@ async def test_the_faq_answers_questions_without_its_prices(rig):
     rig.sim.model.script = Script(then=Fail(429, "insufficient_quota"))
     quoted = await eko.say("paket apa saja yang tersedia?")
     assert "3 admin" in quoted and "450" not in quoted
+
+
+async def test_the_model_is_told_that_a_question_is_no_request(open_sarah):
+    rig = await open_sarah(model=GEMINI)
+    reply = await answered(
+        rig.customer(PHONE), "is there a free trial?", "May I ask your name?", asked_question=True
+    )
+    sent = str(rig.sim.model.requests[0].body)
+    assert reply == "May I ask your name?"
+    assert "Asking whether one exists, or how it works, is a question and no request" in sent
