@@ -1,19 +1,18 @@
-"""Model calls a turn, and how much of each prompt a provider's cache could serve, in scripted conversations."""
+"""Scripted conversations through the real engine, and what each turn asked of the model."""
 
 import json
 import re
-from itertools import pairwise
-from os.path import commonprefix
-from statistics import fmean
+from dataclasses import dataclass
 
 from structlog.testing import capture_logs
 
 from benchmarks import workload
 from benchmarks.load import think
-from benchmarks.measures import print_table, scratch_folder, spread
+from benchmarks.measures import scratch_folder
 from frontdesk.testing import Rig
 from frontdesk.testing.script import Call, Output, Script
 
+MODEL = f"openai:{workload.MODEL}"
 SHOP = [(text, think, think) for text in [workload.PLAIN, workload.LOOKUP] * 7]
 SARAH = [
     ("halo", Output(reply="Halo, Kak! Boleh tahu namanya siapa?")),
@@ -22,92 +21,113 @@ SARAH = [
     ("dua orang", Output(team_size=2, reply="Apa yang paling merepotkan sekarang?")),
     ("pesanan sering kelewat", Output(pain_points=["pesanan terlewat"], reply="Apa yang ingin dicapai?")),
 ]
-HOUSE = {"name": "Omar Reyes", "address": "77 Heron Lane, Dickinson TX", "residence_type": "house"}
+
+READ_BACK, CONFIRMED = object(), object()
+REPORT = [
+    ("hello", None, "Hi, I'm Sara. I take storm damage reports. Would you like to make one?"),
+    ("yes please", None, "I'm sorry that the storm hit you. What is your name?"),
+    ("Omar Reyes", {"name": "Omar Reyes"}, "Thank you, Omar. What is the address of the damaged place?"),
+    ("77 Heron Lane in Dickinson", {"address": "77 Heron Lane, Dickinson"}, "Is it a house, an apartment, a mobile home or a business?"),
+    ("a house", {"residence_type": "house"}, "What happened, and what is damaged?"),
+    ("a tree came through the garage and the kitchen leaks", {"description": "A tree came through the garage and the kitchen leaks", "extent": "minor"}, READ_BACK),
+    ("yes", None, CONFIRMED),
+    ("we need a tarp", {"urgent_needs": "A tarp"}, "I've added that. What number can we call you back on?"),
+    ("281 555 0142", {"phone": "281 555 0142"}, "Thank you. Can you still live in the house?"),
+    ("we can, it's me and my mother who is 81", {"livable": True, "residents": ["over_60"]}, "I'm glad that you can stay. Do you have any photos that are safe to take?"),
+    ("not now, thanks", None, "That's fine, Omar. You can send them here at any time. Take care."),
+]  # fmt: skip
+"""What the person writes, the details in it, and the reply."""
 
 
 def _context(request):
     return next(text for _, text in reversed(request.messages) if "<context>" in text)
 
 
-def _updating(**details):
-    def call(request):
-        report = re.search(r"Report (\w{4}-\w{4})", _context(request))[1]
-        return Call("update_damage_report_section", report=report, details=details)
+def _as_sara(details, reply):
+    def step(request):
+        if details is None or request.returned:
+            return reply
+        found = re.search(r"Report (\w{4}-\w{4})", _context(request))
+        if not found:
+            return Call("start_damage_report", details=details)
+        save = Call("update_damage_report_section", report=found[1], details=details)
+        return [save, Call("complete_report", report=found[1])] if reply is READ_BACK else save
 
-    return call
-
-
-SARA = [
-    ("hello", "Hi, I'm Sara. Shall we start a report?"),
-    ("yes please", "What is your name and address, and what kind of home is it?"),
-    ("Omar Reyes, a house, 77 Heron Lane in Dickinson", Call("start_damage_report", details=HOUSE), "What happened?"),
-    ("a tree came through the garage", _updating(description="A tree fell on the garage"), "Can you live there?"),
-    ("we can", _updating(extent="minor"), "Do you have any photos?"),
-]  # fmt: skip
+    return step
 
 
-def _quoting(request):
-    """A faithful answer: the first sentence of the first passage."""
-    passage = next(line for line in _context(request).splitlines() if line.startswith('{"id":1,'))
-    return json.loads(passage)["text"].partition(". ")[0].removesuffix(".") + " [1]."
+def _answering(opening):
+    """A model that searches if it was given nothing, and answers with the first sentence of its first source."""
+
+    def step(request):
+        if "Rulings" in json.dumps(request.body.get("text")):
+            return Output(rulings=[{"sentence": 1, "verdict": "supported"}])
+        given = [json.loads(line) for line in _context(request).splitlines() if line.startswith('{"id":')]
+        if not (given or request.returned):
+            return Call("search_knowledge", query="PERM audit response deadline")
+        source = (given or request.results["search_knowledge"]["sources"])[0]
+        return f"{opening}{source['text'].partition('. ')[0].removesuffix('.')} [{source['id']}]."
+
+    return step
 
 
-PERM = [
-    (question, _quoting)
-    for question in (
-        "What is PERM labor certification?",
-        "How long must the job order run?",
-        "How long is a prevailing wage determination valid?",
-        "How long do we have to answer an audit?",
-        "When must the I-140 be filed?",
-    )
-]
+QUESTIONS = (
+    "What is PERM labor certification?",
+    "How long must the job order run?",
+    "How long is a prevailing wage determination valid?",
+    "How long do we have to answer an audit?",
+    "When must the I-140 be filed?",
+)
+HARDER = (
+    "And if we miss that?",
+    "Who pays for the ads, how many do we need, and how long do we keep the records?",
+)
 CONVERSATIONS = {
     "The workload": ("benchmarks.shop:english", SHOP),
     "Sarah": ("leads", SARAH),
-    "Sara": ("damage", SARA),
-    "PERM assistant": ("perm", PERM),
+    "Sara": ("damage", [(text, *[_as_sara(details, reply)] * 2) for text, details, reply in REPORT]),
+    "PERM, quoting": ("perm", [(text, *[_answering("")] * 3) for text in QUESTIONS]),
+    "PERM, in its own words": (
+        "perm",
+        [(text, *[_answering("In short: ")] * 3) for text in QUESTIONS + HARDER],
+    ),
 }
 
 
-async def converse():
-    """For each conversation, the requests of each of its turns."""
-    return {name: await _converse(*conversation) for name, conversation in CONVERSATIONS.items()}
+@dataclass
+class Turn:
+    requests: list
+    usages: list
+    """Each request's tokens and cost, as the trace has them."""
+    reply: str
+    results: dict
+    """What each tool returned."""
 
 
-async def _converse(use, turns):
+async def converse(*names):
+    """The turns of each conversation, from an empty prompt cache."""
+    return {name: (await hold(name, people=1))[0] for name in names}
+
+
+async def hold(name, people):
+    """The turns of one conversation, for each of several people in turn."""
+    use, turns = CONVERSATIONS[name]
     with scratch_folder() as folder, capture_logs():
-        async with Rig(use, folder, model=f"openai:{workload.MODEL}") as rig:
-            made = []
-            for text, *steps in turns:
-                rig.sim.model.script, rig.sim.model.requests = Script(*steps), []
-                await rig.customer().say(text)
-                made.append(rig.sim.model.requests)
-            if modes := {trace.mode for trace in await rig.traces("200")} - {"model"}:
-                raise AssertionError(f"{use} left its script, for {modes}")
-            return made
+        async with Rig(use, folder, model=MODEL) as rig:
+            return [[await _take(rig, str(200 + n), n, *turn) for turn in turns] for n in range(people)]
 
 
-def print_conversations(conversations):
-    rows = []
-    for name, turns in conversations.items():
-        texts = [list(map(_as_cached, requests)) for requests in turns]
-        shares = [
-            100 * max(_shared(earlier, now[0]) for earlier in before) / len(now[0])
-            for before, now in pairwise(texts)
-        ]
-        tokens = [len(now[0]) / 4 for now in texts]
-        rows.append([name, len(turns), f"{fmean(map(len, turns)):.1f}", spread(tokens, 0), spread(shares, 0)])
-    if rows:
-        print_table(
-            ["Conversation", "Turns", "Model calls a turn", "Prompt tokens", "Repeated prefix, %"], rows
-        )
+async def _take(rig, id, number, text, *steps):
+    rig.sim.model.script, rig.sim.model.requests = Script(*steps), []
+    reply = await rig.customer(id).say(opening(text, number))
+    trace = (await rig.traces(id))[-1]
+    if rig.sim.model.requests and trace.mode != "model":
+        raise AssertionError(f"{text!r} left its script, for {trace.mode}")
+    usages = [step for step in trace.steps if step["step"] == "model"]
+    results = {step["name"]: step["result"] for step in trace.steps if step["step"] == "tool"}
+    return Turn(rig.sim.model.requests, usages, reply, results)
 
 
-def _shared(one, other):
-    return len(commonprefix([one, other]))  # noqa: RUF071
-
-
-def _as_cached(request):
-    """In the order that a provider's cache reads it."""
-    return json.dumps([request.body.get(key) for key in ("tools", "text", "instructions", "input")])
+def opening(text, number):
+    """No two people write quite the same, so one's history must never be a cache hit for another."""
+    return text + "!" * number if text == REPORT[0][0] else text

@@ -57,10 +57,10 @@ def _costs(results):
 def _calls(conversations):
     for measure, name in (
         ("a lead turn", "Sarah"),
-        ("a knowledge answer that passes locally", "PERM assistant"),
+        ("a knowledge answer that passes locally", "PERM, quoting"),
     ):
         if name in conversations:
-            calls = [len(requests) for requests in conversations[name]]
+            calls = [len(turn.requests) for turn in conversations[name]]
             yield f"Model calls for {measure}", spread(calls, 0), "", 1, max(calls) == 1
 
 

@@ -51,7 +51,7 @@ def main():
         wanted = any(stack.store == "postgresql" for stack in stacks)
         postgres = running.enter_context(Postgres(durable=True)).url if wanted else None
         results = uvloop.run(run(Stores(folder, postgres, running), stacks, rounds))
-    conversations = asyncio.run(prompts.converse()) if is_picked("Prompts") else {}
+    conversations = asyncio.run(prompts.converse("Sarah", "PERM, quoting")) if is_picked("Prompts") else {}
 
     targets.print_targets(results, conversations)
     columns = {"turns_a_second": 0, "cpu_ms": 2, "idle_ms": 1, "memory_mb": 0, "harness_cpu_ms": 2}
@@ -62,7 +62,6 @@ def main():
             for stack, rounds in results.items()
         ],
     )  # fmt: skip
-    prompts.print_conversations(conversations)
     print(
         f"\nRounds: {rounds}, in {time.monotonic() - started:.0f} s. Load average: {os.getloadavg()[1]:.1f}"
     )

@@ -66,6 +66,10 @@ def whole(request: Request, answer: Answer) -> Json:
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {
             "prompt_tokens": answer.input_tokens,
+            "prompt_tokens_details": {
+                "cached_tokens": answer.cache_read_tokens,
+                "cache_write_tokens": answer.cache_write_tokens,
+            },
             "completion_tokens": answer.output_tokens,
             "total_tokens": answer.input_tokens + answer.output_tokens,
         },

@@ -5,7 +5,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from aiohttp import web
 from pydantic_core import from_json, to_json
@@ -21,7 +21,15 @@ RETIRED = (
     *("gpt-5", "gpt-5-mini", "gpt-5-nano", "gpt-4o", "gpt-4o-mini", "gpt-4.1", "gpt-4.1-mini"),
     *("gemini-1.5-flash", "gemini-1.5-pro", "gemini-2.0-flash", "gemini-2.5-flash"),
 )
-_TOKENS_PER_FILE = 300
+TOKENS_PER_FILE = 300
+
+
+class Input(NamedTuple):
+    """A request's tokens, and how many of them were read from the prompt cache or written to it."""
+
+    tokens: int
+    read: int = 0
+    written: int = 0
 
 
 @dataclass
@@ -31,6 +39,8 @@ class Answer:
     """`(tool name, arguments as JSON text)`."""
     end: Literal["stop", "blocked", "cut_off", "malformed", "break"] = "stop"
     input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     created: int = 0
     id: str = field(default_factory=lambda: secrets.token_hex(12))
 
@@ -63,6 +73,7 @@ class Model:
         request: Request,
         whole: Callable[[Request, Answer], Json],
         stream: Callable[[Request, Answer], Iterable[bytes]],
+        billed: Input | None = None,
     ) -> web.StreamResponse:
         """Answer with the next step. `stream` must leave out its closing events if the answer breaks."""
         self.count += 1
@@ -77,7 +88,8 @@ class Model:
         if isinstance(action, Fail):
             return service.error(action)
         answer = _answer(action, request)
-        answer.input_tokens = _input_tokens(request, http.content_length or 0)
+        billed = billed or Input(_input_tokens(request, http.content_length or 0))
+        answer.input_tokens, answer.cache_read_tokens, answer.cache_write_tokens = billed
         answer.created = int(self._sim.now())
         if not request.stream:
             return drop(http) if answer.end == "break" else json_response(whole(request, answer))
@@ -132,7 +144,7 @@ def _input_tokens(request: Request, size: int) -> int:
     if files := request.images + request.audio:
         # A file costs by the piece, not by the length of its base64.
         texts = request.instructions, request.messages, request.tool_schemas, request.returned
-        return len(to_json(texts)) // 4 + files * _TOKENS_PER_FILE
+        return len(to_json(texts)) // 4 + files * TOKENS_PER_FILE
     return size // 4
 
 

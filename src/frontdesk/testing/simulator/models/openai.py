@@ -1,10 +1,13 @@
 """OpenAI's routes, keys and errors."""
 
+from functools import cached_property
+
 from aiohttp import web
 from pydantic_core import from_json
 
 from frontdesk.testing.script import Fail
 from frontdesk.testing.simulator.models import chat, responses
+from frontdesk.testing.simulator.models.openai_cache import PromptCache
 from frontdesk.testing.simulator.service import Json, Rejected, Routes, Service, json_response, parsing
 
 _USUAL_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
@@ -12,6 +15,10 @@ _USUAL_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit
 
 class OpenAI(Service):
     prefix = "openai"
+
+    @cached_property
+    def _cache(self) -> PromptCache:
+        return PromptCache()
 
     def routes(self) -> Routes:
         return {
@@ -44,4 +51,5 @@ class OpenAI(Service):
             body = from_json(await http.read())
             self._admit(http, body["model"])
             request = api.read(body)
-        return await self.sim.model.respond(self, http, request, api.whole, api.stream)
+            billed = self._cache.bill(body, self.sim.now())
+        return await self.sim.model.respond(self, http, request, api.whole, api.stream, billed)

@@ -120,7 +120,10 @@ def whole(request: Request, answer: Answer) -> Json:
         "tools": [],
         "usage": {
             "input_tokens": answer.input_tokens,
-            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "input_tokens_details": {
+                "cached_tokens": answer.cache_read_tokens,
+                "cache_write_tokens": answer.cache_write_tokens,
+            },
             "output_tokens": answer.output_tokens + thinking,
             "output_tokens_details": {"reasoning_tokens": thinking},
             "total_tokens": answer.input_tokens + answer.output_tokens + thinking,
