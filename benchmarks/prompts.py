@@ -27,15 +27,27 @@ REPORT = [
     ("hello", None, "Hi, I'm Sara. I take storm damage reports. Would you like to make one?"),
     ("yes please", None, "I'm sorry that the storm hit you. What is your name?"),
     ("Omar Reyes", {"name": "Omar Reyes"}, "Thank you, Omar. What is the address of the damaged place?"),
-    ("77 Heron Lane in Dickinson", {"address": "77 Heron Lane, Dickinson"}, "Is it a house, an apartment, a mobile home or a business?"),
+    (
+        "77 Heron Lane in Dickinson",
+        {"address": "77 Heron Lane, Dickinson"},
+        "Is it a house, an apartment, a mobile home or a business?",
+    ),
     ("a house", {"residence_type": "house"}, "What happened, and what is damaged?"),
-    ("a tree came through the garage and the kitchen leaks", {"description": "A tree came through the garage and the kitchen leaks", "extent": "minor"}, READ_BACK),
+    (
+        "a tree came through the garage and the kitchen leaks",
+        {"description": "A tree came through the garage and the kitchen leaks", "extent": "minor"},
+        READ_BACK,
+    ),
     ("yes", None, CONFIRMED),
     ("we need a tarp", {"urgent_needs": "A tarp"}, "I've added that. What number can we call you back on?"),
     ("281 555 0142", {"phone": "281 555 0142"}, "Thank you. Can you still live in the house?"),
-    ("we can, it's me and my mother who is 81", {"livable": True, "residents": ["over_60"]}, "I'm glad that you can stay. Do you have any photos that are safe to take?"),
+    (
+        "we can, it's me and my mother who is 81",
+        {"livable": True, "residents": ["over_60"]},
+        "I'm glad that you can stay. Do you have any photos that are safe to take?",
+    ),
     ("not now, thanks", None, "That's fine, Omar. You can send them here at any time. Take care."),
-]  # fmt: skip
+]
 """What the person writes, the details in it, and the reply."""
 
 
@@ -45,13 +57,16 @@ def _context(request):
 
 def _as_sara(details, reply):
     def step(request):
-        if details is None or request.returned:
+        if details is None:
             return reply
         found = re.search(r"Report (\w{4}-\w{4})", _context(request))
-        if not found:
-            return Call("start_damage_report", details=details)
-        save = Call("update_damage_report_section", report=found[1], details=details)
-        return [save, Call("complete_report", report=found[1])] if reply is READ_BACK else save
+        report = found and found[1]
+        if reply is READ_BACK:
+            return [
+                Call("save_report", report=report, details=details),
+                Call("complete_report", report=report),
+            ]
+        return Call("save_report", report=report, details=details, reply=reply)
 
     return step
 
@@ -85,7 +100,7 @@ HARDER = (
 CONVERSATIONS = {
     "The workload": ("benchmarks.shop:english", SHOP),
     "Sarah": ("leads", SARAH),
-    "Sara": ("damage", [(text, *[_as_sara(details, reply)] * 2) for text, details, reply in REPORT]),
+    "Sara": ("damage", [(text, _as_sara(details, reply)) for text, details, reply in REPORT]),
     "PERM, quoting": ("perm", [(text, *[_answering("")] * 3) for text in QUESTIONS]),
     "PERM, in its own words": (
         "perm",

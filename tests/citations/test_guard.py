@@ -61,7 +61,9 @@ async def test_an_invention_is_asked_for_again_with_the_reason_and_never_sent(op
 
 async def test_a_draft_does_not_back_a_claim_to_have_filed_it(open_rig):
     rig = await open_rig("damage", model=OPENAI)
-    await says(rig, "my roof is gone", Call("start_damage_report"), "I've saved that. What's the address?")
+    await says(
+        rig, "my roof is gone", Call("save_report", report=None), "I've saved that. What's the address?"
+    )
     for filed in ("Your report is filed.", "Su reporte fue presentado.", "Laporan sudah diajukan."):
         assert (await says(rig, "12 Oak St", filed, filed)).startswith(
             "I can't confirm that this has been done."

@@ -31,7 +31,7 @@ async def test_sara_quotes_her_guide_in_the_persons_language(open_rig):
 )
 async def test_an_intake_turn_gets_no_passages_and_loses_no_sentence(open_rig, said):
     rig = await open_rig("damage", model=MODEL)
-    rig.sim.model.script.add(Call("start_damage_report"), "Saved. What's the address?")
+    rig.sim.model.script.add(Call("save_report", report=None), "Saved. What's the address?")
     assert await rig.customer().say(said) == "Saved. What's the address?"
     assert rig.sim.model.count == 2
     [trace] = await rig.traces("200")

@@ -9,7 +9,7 @@ DENISE = {"name": "Denise Carter", "address": "418 Pecan Hollow Dr, Baytown TX",
 
 
 async def started(rig, customer, **details):
-    rig.sim.model.script = Script(Call("start_damage_report", details=DENISE | details), Say("Saved."))
+    rig.sim.model.script = Script(Call("save_report", report=None, details=DENISE | details), Say("Saved."))
     await customer.say("I want to report my house")
     return (await rig.records(Report))[-1]
 
@@ -20,9 +20,9 @@ async def test_a_report_is_filed_through_each_wire_format(open_rig, model):
     denise = rig.customer()
     rig.sim.model.script = Script(
         Say("Hi, I'm Sara. Shall we start a report?"),
-        Call("start_damage_report", details=DENISE),
+        Call("save_report", report=None, details=DENISE),
         Say("Thanks. What happened?"),
-        on_report("update_damage_report_section", details={"description": "Roof leaks", "extent": "minor"}),
+        on_report("save_report", details={"description": "Roof leaks", "extent": "minor"}),
         Say("Any photos?"),
         Say("Got it. Anything else?"),
         on_report("complete_report"),
@@ -75,8 +75,7 @@ async def test_two_properties_keep_their_own_photos_and_addresses(open_rig):
     rig.sim.model.script = Script(
         on_report("update_report_photos", 1),
         Say("Added."),
-        on_report("update_report_address", 0, address="12 Bluejay Cir, Katy TX"),
-        Call("list_user_reports"),
+        on_report("save_report", 0, details={"address": "12 Bluejay Cir, Katy TX"}),
         on_report("get_report_details", 1),
         Say("Fixed."),
     )
@@ -89,7 +88,6 @@ async def test_two_properties_keep_their_own_photos_and_addresses(open_rig):
     assert (own.address, own.latitude, len(own.photos)) == ("12 Bluejay Cir, Katy TX", 29.7, 0)
     assert (rental.latitude, len(rental.photos)) == (None, 1)
     results = rig.sim.model.requests[-1].results
-    assert [each["id"] for each in results["list_user_reports"]] == [own.id, rental.id]
     assert results["get_report_details"]["photos"] == list(rental.photos)
 
 
@@ -104,10 +102,10 @@ async def test_the_tools_refuse_what_the_rules_forbid(open_rig):
 
     for call, reason in (
         (on_report("complete_report"), "I still need: What happened"),
-        (on_report("update_damage_report_section", skipped=["address"]), "required"),
-        (on_report("update_damage_report_section", details={"status": "completed"}), "unknown key"),
-        (on_report("update_damage_report_section", details={"phone": "12", "county": "Kept?"}), "area code"),
-        (on_report("update_damage_report_section", details={"damaged_on": "2999-01-01"}), "future"),
+        (on_report("save_report", skipped=["address"]), "required"),
+        (on_report("save_report", details={"status": "completed"}), "unknown key"),
+        (on_report("save_report", details={"phone": "12", "county": "Kept?"}), "area code"),
+        (on_report("save_report", details={"damaged_on": "2999-01-01"}), "future"),
         (on_report("update_report_photos", add=list(theirs.photos)), "no such photo"),
         (Call("get_report_link", report=theirs.id), "has no Report"),
     ):
@@ -123,7 +121,7 @@ async def test_what_the_model_adds_does_not_wipe_out_what_it_was_not_shown(open_
     await started(rig, denise, description="Roof leaks", conditions=["no_power"])
 
     async def update(**arguments):
-        rig.sim.model.script = Script(on_report("update_damage_report_section", **arguments), Say("Saved."))
+        rig.sim.model.script = Script(on_report("save_report", **arguments), Say("Saved."))
         await denise.say("one more thing")
         [report] = await rig.records(Report)
         return report.description, report.conditions
@@ -133,7 +131,7 @@ async def test_what_the_model_adds_does_not_wipe_out_what_it_was_not_shown(open_
     assert await update(details=more, clear=list(more)) == ("Fence is down", ("mold",))
 
     await started(rig, denise)
-    assert "has that address" in rig.sim.model.requests[-1].results["start_damage_report"]["error"]
+    assert "has that address" in rig.sim.model.requests[-1].results["save_report"]["error"]
     assert len(await rig.records(Report)) == 1
 
 

@@ -14,7 +14,7 @@ GROWING = schema.metadata.tables.keys() - {"problems"}
 async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
     rig = await open_rig("damage", model=OPENAI)
     details = {"name": "Rosa Delgado", "address": "77 Heron Marsh Rd, Baytown TX", "residence_type": "house"}
-    rig.sim.model.script = Script(Call("start_damage_report", details=details), then="Noted.")
+    rig.sim.model.script = Script(Call("save_report", report=None, details=details), then="Noted.")
     store, queries = rig.desk.store, set()
     transaction = store.transaction
 

@@ -88,7 +88,7 @@ async def test_a_pair_that_is_not_the_same_stays_dismissed(open_rig, visit):
 async def test_staff_changes_are_checked_recorded_and_kept_from_the_model(open_rig, visit):
     rig = await open_rig("damage", model=OPENAI)
     details = {"name": "Rosa Delgado", "address": "7 Heron Rd", "conditions": ["mold"], "livable": False}
-    rig.sim.model.script = Script(Call("start_damage_report", details=details), then="Noted.")
+    rig.sim.model.script = Script(Call("save_report", report=None, details=details), then="Noted.")
     await rig.customer().say("My house flooded")
     [before] = await rig.records(Report)
     ana, path = await visit(rig, "ana@example.org", "admin"), f"{REPORTS}/id/{before.id}"
@@ -149,7 +149,7 @@ async def test_addresses_are_looked_up_only_once_configured_and_through_an_outag
         maps["geocoder"] = {"service": "nominatim", "options": options}
         await rig.restart()
         rig.sim.model.script = Script(
-            Call("start_damage_report", details={"address": "7 Heron Rd"}), then="Ok."
+            Call("save_report", report=None, details={"address": "7 Heron Rd"}), then="Ok."
         )
         await rig.customer().say("My house flooded")
         await rig.restart()

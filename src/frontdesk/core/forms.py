@@ -111,6 +111,11 @@ class Question:
         return turn.texts.get(self.key("choice", value), turn.language) or default
 
 
+class Answers(BaseModel):
+    # No docstring, which would go into the schema of every tool that takes a form's answers.
+    model_config = ConfigDict(extra="forbid")
+
+
 class Form(Record):
     """A record that is filled in over several turns. Give every field a default: progress is saved at once."""
 
@@ -137,7 +142,7 @@ class Form(Record):
             declared = cls.model_fields[name]
             annotation: Any = declared.annotation
             fields[name] = (annotation | None, Field(None, description=declared.description))
-        return create_model(f"{cls.__name__}Answers", __config__=ConfigDict(extra="forbid"), **fields)
+        return create_model(f"{cls.__name__}Answers", __base__=Answers, **fields)
 
     @property
     def title(self) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Union, get_args, get_origin, g
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from frontdesk.core.errors import ToolError, explain
+from frontdesk.core.forms import Answers
 from frontdesk.core.records import Record, is_record_type, types_in
 from frontdesk.core.texts import Text
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 ToolFunction = Callable[..., Awaitable[Any]]
 Confirm = Text | Callable[..., Awaitable[str]]
 """The question to ask first. A function gets the tool's arguments, and may refuse with `ToolError`."""
+
+_REPLY = Field(None, description="Your whole reply, sent if this succeeds. Omit it to see the result first.")
+
+
+def _takes_answers(hint: object) -> bool:
+    return any(type(each) is type(BaseModel) and issubclass(each, Answers) for each in types_in(hint))
 
 
 def _record_types(hint: object, within: tuple[object, ...] = ()) -> list[type[Record]]:
@@ -93,6 +100,10 @@ class Tool:
                         f"{kind}, {kind} | None or list[{kind}]. For new data, use a BaseModel"
                     )
             fields[name] = (hint, ... if parameter.default is parameter.empty else parameter.default)
+        self.carries_reply = "reply" not in fields and any(_takes_answers(hints[name]) for name in fields)
+        """A tool that saves a form's answers also takes the model's reply, which spares a second call."""
+        if self.carries_reply:
+            fields["reply"] = (str | None, _REPLY)
         self.parameters = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
         self.record_types: list[type[Record]] = [
             *(each for each in _record_types(hints.get("return")) if each is not Record),
@@ -109,6 +120,8 @@ class Tool:
             arguments = dict(validate(raw))
         except ValidationError as error:
             raise ToolError(explain(error)) from error
+        if self.carries_reply:
+            del arguments["reply"]
         for name, type in self.record_parameters.items():
             given = arguments[name]
             if isinstance(given, list | tuple):

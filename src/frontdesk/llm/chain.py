@@ -6,11 +6,13 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from itertools import islice
 from typing import Any
 
 import structlog
 from pydantic_ai.messages import (
     BinaryContent,
+    CachePoint,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -22,7 +24,7 @@ from pydantic_ai.messages import (
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.texts import humanize
 from frontdesk.llm.endpoint import CUT_OFF, EMPTY, TIMED_OUT, Endpoint, Failure
-from frontdesk.llm.prompts import Answer, Brief, NoAnswer, Prompt, ToolCall, Usage
+from frontdesk.llm.prompts import Answer, Brief, History, NoAnswer, Prompt, ToolCall, Usage
 from frontdesk.llm.providers import KEY_VARIABLES
 
 log = structlog.get_logger()
@@ -30,6 +32,9 @@ log = structlog.get_logger()
 _LONGEST_WAIT = 3
 """Seconds before a retry. A customer is waiting, so a provider that asks for more is passed over."""
 _UNSEEN = "[A file came with this message that you cannot see or hear. Do not guess at what is in it.]"
+
+_CACHE_POINTS = 3
+"""A request may have four, and the instructions take one."""
 
 _FEWEST_TOKENS = 16
 """OpenAI refuses a lower limit."""
@@ -133,7 +138,20 @@ class Exchange:
             ModelRequest([UserPromptPart(said)]) if role == "user" else ModelResponse([TextPart(said)])
             for role, said in prompt.history
         ]
+        if endpoint.marks_cache:
+            for at in _cache_points(prompt.history):
+                history[at] = ModelRequest([UserPromptPart([prompt.history[at][1], CachePoint()])])
         return [*history, ModelRequest([UserPromptPart([text, *files] if files else text)])]
+
+
+def _cache_points(history: History) -> list[int]:
+    """Where the last few answered messages are, since OpenAI takes no breakpoint on an answer.
+
+    The latest is written for the next turn. The earlier ones find what the turns before wrote.
+    """
+    backwards = range(len(history) - 2, -1, -1)
+    answered = (at for at in backwards if history[at][0] == "user" and history[at + 1][0] == "assistant")
+    return list(islice(answered, _CACHE_POINTS))
 
 
 async def probe(name: str, timeout: float, settings: Mapping[str, Any], cleanup: AsyncExitStack) -> int:

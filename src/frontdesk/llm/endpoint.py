@@ -19,6 +19,8 @@ from frontdesk.llm.providers import build_model
 from frontdesk.llm.schemas import OUTPUT_TOOL, request_parameters
 
 _SETTINGS = {"max_tokens": 4096, "openai_store": False}
+_CACHE = {"cache": {"messages": False}}
+"""A breakpoint after the instructions. None at the end, since a write costs extra and the context changes."""
 _TIMEOUTS_BEFORE_REST = 3
 _REST_SECONDS = 30
 _ERRORS: dict[type[Exception], tuple[str, bool]] = {
@@ -67,7 +69,10 @@ class Endpoint:
         self.name = name
         self._model, self._adapt_schemas = build_model(name, cleanup)
         self._timeout = timeout
-        self._settings = {**_SETTINGS, **settings}
+        can_cache = bool(self._model.profile.get("supports_cache"))
+        self._settings = {**_SETTINGS, **(_CACHE if can_cache else {}), **settings}
+        self.marks_cache = can_cache and bool(self._settings["cache"])
+        """Whether the model caches a prompt only up to the points that we mark."""
         # Retries are ours to make. The setting copies the SDK's client on every call, so use it only if need be.
         if getattr(getattr(self._model, "client", None), "max_retries", None) != 0:
             self._settings.setdefault("max_retries", 0)

@@ -19,7 +19,7 @@ _STREET = re.compile(
     re.IGNORECASE,
 )
 _NINE_DIGITS = re.compile(r"\b([0-9]{5})([0-9]{4})\b")
-_REMOVED = "[removed]"
+REMOVED = "[removed]"
 _LIKELY = 0.6
 _US_NUMBER = re.compile(r"\([2-9]\d\d\) \d{3}-\d{4}", re.ASCII)
 _UNIT = re.compile(r"""[ -]*(?:and a half |y medio )?([^\W\d]+|''|['’"”]|)""")
@@ -38,7 +38,7 @@ def without_private_details(text: str) -> str:
     if not _IMMIGRATION.search(text):
         return text
     clauses = re.split(r"((?<=[.,;!?])\s+|\n| and | y )", text)
-    return "".join(_REMOVED if _IMMIGRATION.search(_STREET.sub("", each)) else each for each in clauses)
+    return "".join(REMOVED if _IMMIGRATION.search(_STREET.sub("", each)) else each for each in clauses)
 
 
 def _as_a_zip(digits: re.Match[str]) -> str:
@@ -60,13 +60,13 @@ def line(text: str) -> str:
 
 
 def name(text: str) -> str:
-    if not any(map(str.isalpha, text.replace(_REMOVED, ""))) or text[0].isdigit():
+    if not any(map(str.isalpha, text.replace(REMOVED, ""))) or text[0].isdigit():
         raise ValueError("that is not a name")
     return text
 
 
 def address(text: str) -> str:
-    if len(text.replace(_REMOVED, "").split()) < 2:
+    if len(text.replace(REMOVED, "").split()) < 2:
         raise ValueError("give a street with its city or ZIP, or directions")
     return text
 

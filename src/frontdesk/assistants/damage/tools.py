@@ -1,11 +1,12 @@
 """The only ways that a report changes, in either mode."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from frontdesk import ToolError, Turn, read_back, words
 from frontdesk.assistants.damage import loose_ends
+from frontdesk.assistants.damage.fields import REMOVED
 from frontdesk.assistants.damage.report import Report
 from frontdesk.assistants.damage.settings import DamageSettings
 
@@ -19,49 +20,46 @@ Progress = dict[str, object]
 _MOST_OPEN_REPORTS = 25
 
 
-async def start_damage_report(turn: Turn[DamageSettings], details: Details | None = None) -> Progress:
-    """Open a report once the person wants one, with everything they have said so far. One per property."""
-    given = details.model_dump(exclude_none=True) if details else {}
-    for other in await turn.records.find(Report):
-        if other.is_open() and other.address and words(other.address) == words(given.get("address", "")):
-            raise ToolError(f"Report {other.id} has that address. Update it, or give this one's unit.")
-    return _progress(save(turn, await open_report(turn), **given))
-
-
-async def update_damage_report_section(
-    turn: Turn,
-    report: Report,
+async def save_report(
+    turn: Turn[DamageSettings],
+    report: Report | None,
     details: Details | None = None,
-    skipped: Annotated[tuple[str, ...], Field(description="Details they declined or do not know.")] = (),
-    clear: Annotated[tuple[str, ...], Field(description="Details to empty first.")] = (),
+    skipped: tuple[str, ...] = (),
+    clear: tuple[str, ...] = (),
 ) -> Progress:
-    """Save new or corrected details at once. description, urgent_needs, work_wanted and lists are added to: \
-to replace one, also name it in `clear`."""
+    """Save details at once. A null report opens a new one. Name in `skipped` what they decline. Lists and \
+stories are added to, unless named in `clear`."""
     questions, given = Report.questions(), details.model_dump(exclude_none=True) if details else {}
     left_empty = [name for name in (*skipped, *clear) if name not in given]
     if wrong := [name for name in left_empty if name not in questions or questions[name].ask.required]:
         raise ToolError(f"These are required, or are not details of a report: {', '.join(wrong)}")
+    report = report or await _open_another(turn, given.get("address", ""))
     changes = {name: Report.model_fields[name].default for name in clear}
     # The model is not shown what a report holds, so what it gives must not wipe that out.
     for name, value in given.items():
         changes[name] = value if name in clear else questions[name].added(getattr(report, name), value)
-    return _progress(save(turn, report, **changes, skipped=report.skipped_with(*left_empty)))
+    if "address" in given:
+        changes |= turn.memory.pop("pin", {})
+    progress = _progress(save(turn, report, **changes, skipped=report.skipped_with(*left_empty)))
+    if REMOVED in str(given):
+        progress["not_saved"] = "Private numbers and details were left out."
+    return progress
 
 
-async def update_report_address(turn: Turn, report: Report, address: str) -> Progress:
-    """Correct a report's address. Give the whole address. A pin that is waiting is attached too."""
-    return _progress(save(turn, report, address=address, **turn.memory.pop("pin", {})))
+async def _open_another(turn: Turn[DamageSettings], address: str) -> Report:
+    for other in await turn.records.find(Report):
+        if other.is_open() and other.address and words(other.address) == words(address):
+            raise ToolError(f"Report {other.id} has that address. Update it, or give this one's unit.")
+    return await open_report(turn)
 
 
 async def update_report_photos(
     turn: Turn,
     report: Report,
-    add: Annotated[
-        tuple[str, ...], Field(description="Ids of waiting photos, or of another report's to move.")
-    ] = (),
+    add: tuple[str, ...] = (),
     remove: tuple[str, ...] = (),
 ) -> Progress:
-    """Attach or remove photos. With no ids, attaches all that are waiting."""
+    """Attach, move here or remove photos, by id. With no ids, attaches all waiting."""
     waiting = loose_ends.waiting_photos(turn)
     adding = add or (() if remove else tuple(waiting))
     others = [other for other in await turn.records.find(Report) if other.id != report.id]
@@ -80,15 +78,8 @@ async def get_report_details(turn: Turn, report: Report) -> Report:
     return report
 
 
-async def list_user_reports(turn: Turn) -> list[dict[str, Any]]:
-    """The person's reports. The id is the case number."""
-    return [
-        report.model_dump(include={"id", "status", "address"}) for report in await turn.records.find(Report)
-    ]
-
-
 async def get_report_link(turn: Turn, report: Report) -> str:
-    """Give the person a new private link to a report, good for 24 hours."""
+    """Send a new private link, good for 24 hours."""
     turn.link(report, "report.link")
     return "The link goes under your reply. Do not write a URL."
 
@@ -98,7 +89,7 @@ async def ask_to_complete(turn: Turn, report: Report) -> str:
 
 
 async def complete_report(turn: Turn, report: Report) -> None:
-    """Call this as soon as it has the four things needed. It reads the report back for them to confirm, so do not."""
+    """Reads it back for them to confirm, so do not."""
     turn.records.update(report, status="completed")
     turn.say("report.completed", case=report.id)
     turn.say("report.disclaimer")
@@ -111,7 +102,7 @@ async def ask_to_resolve(turn: Turn, report: Report) -> str:
 
 
 async def mark_report_resolved(turn: Turn, report: Report) -> None:
-    """Close a report: no more help is needed, or they withdraw it. It asks them to confirm, so do not."""
+    """Close it: no help is needed, or it is withdrawn. Asks them to confirm."""
     turn.records.update(report, status="resolved")
     turn.say("report.resolved", report=_name(turn, report))
 
@@ -123,7 +114,7 @@ async def ask_to_delete(turn: Turn, report: Report) -> str:
 
 
 async def delete_report(turn: Turn, report: Report) -> None:
-    """Delete a pending report. It asks them to confirm, so do not. If they have several, first learn which."""
+    """Delete a pending report. Asks them to confirm."""
     turn.records.delete(report)
     turn.say("report.deleted")
 

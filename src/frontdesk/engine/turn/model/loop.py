@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_jsonable_python
 
 from frontdesk.channels.markup import render_markdown
 from frontdesk.core.errors import ToolError
@@ -52,28 +52,49 @@ async def converse(attempt: Attempt) -> Response:
     guard, refused, used_tools = Guard(attempt, prompt), False, False
     for step in range(MOST_STEPS):
         answer = await _ask(attempt, exchange, guard)
-        if not answer.calls:
-            try:
-                with attempt.turn.undone_on_error():  # Hooks will see the next answer in place of this one.
-                    response = await _conclude(attempt, guard, answer, last=refused or step == MOST_STEPS - 1)
-            except _Refused as refusal:
-                refused = True
-                exchange.refuse(_AGAIN.format(refusal))
-                await attempt.check_not_superseded()
-                continue
-            # After a tool call it was a request, or the tool may have had the answer.
-            unanswered = attempt.evidence.found_nothing and not (used_tools or attempt.turn.settled)
-            return replace(response, unanswered=True) if unanswered else response
         if len(answer.calls) > _MOST_CALLS_A_STEP:
             break
-        attempt.services.live.show(attempt.conversation.id, Activity("working"))
-        exchange.answer_calls([(call, await _use_tool(attempt, brief, guard, call)) for call in answer.calls])
-        used_tools = True
-        if attempt.turn.settled:
-            return await _ahead_of_fixed_text(attempt, guard, answer.text)
-        await attempt.check_not_superseded()
+        if answer.calls:
+            attempt.services.live.show(attempt.conversation.id, Activity("working"))
+            results = [(call, await _use_tool(attempt, brief, guard, call)) for call in answer.calls]
+            exchange.answer_calls(results)
+            used_tools, answer = True, _after_tools(attempt.turn, brief, answer, results)
+            if attempt.turn.settled:
+                return await _ahead_of_fixed_text(attempt, guard, answer.text)
+            await attempt.check_not_superseded()
+            if not answer.text:
+                continue
+        try:
+            with attempt.turn.undone_on_error():  # Hooks will see the next answer in place of this one.
+                response = await _conclude(attempt, guard, answer, last=refused or step == MOST_STEPS - 1)
+        except _Refused as refusal:
+            refused = True
+            exchange.refuse(_AGAIN.format(refusal))
+            await attempt.check_not_superseded()
+            continue
+        # After a tool call it was a request, or the tool may have had the answer.
+        unanswered = attempt.evidence.found_nothing and not (used_tools or attempt.turn.settled)
+        return replace(response, unanswered=True) if unanswered else response
     attempt.trace.add("error", failure="too many tool calls")
     raise NoAnswer
+
+
+def _after_tools(turn: Turn, brief: Brief, answer: Answer, results: list[tuple[ToolCall, object]]) -> Answer:
+    """What the model wrote before it saw these results, if that can still be sent.
+
+    A reply that came with a save stands only if all was saved, and no other result is waiting to be read.
+    """
+    saving = {tool.name for tool in brief.tools if tool.carries_reply}
+    saves = [(call, result) for call, result in results if call.name in saving]
+    if any(isinstance(result, dict) and result.keys() & {"error", "not_saved"} for _, result in saves):
+        return Answer()
+    replies = [
+        reply for call, _ in saves if (reply := (from_json(call.arguments).get("reply") or "").strip())
+    ]
+    reply = "\n\n".join(dict.fromkeys(replies))
+    if turn.settled:
+        return Answer(text=answer.text or reply)
+    return Answer(text=reply if len(saves) == len(results) and brief.output is None else "")
 
 
 async def _conclude(attempt: Attempt, guard: Guard, answer: Answer, *, last: bool) -> Response:
