@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from structlog.testing import capture_logs
 
 from benchmarks import workload
-from benchmarks.load import think
 from benchmarks.measures import scratch_folder
 from frontdesk.testing import Rig
 from frontdesk.testing.script import Call, Output, Script
 
 MODEL = f"openai:{workload.MODEL}"
-SHOP = [(text, think, think) for text in [workload.PLAIN, workload.LOOKUP] * 7]
 SARAH = [
     ("halo", Output(reply="Halo, Kak! Boleh tahu namanya siapa?")),
     ("Wulan", Output(name="Wulan", reply="Salam kenal, Kak Wulan! Usahanya di bidang apa?")),
@@ -97,11 +95,12 @@ HARDER = (
     "And if we miss that?",
     "Who pays for the ads, how many do we need, and how long do we keep the records?",
 )
+SARA = [[text] if reply is CONFIRMED else [text, _as_sara(details, reply)] for text, details, reply in REPORT]
+PERM = [(text, _answering("")) for text in QUESTIONS]
 CONVERSATIONS = {
-    "The workload": ("benchmarks.shop:english", SHOP),
     "Sarah": ("leads", SARAH),
-    "Sara": ("damage", [(text, _as_sara(details, reply)) for text, details, reply in REPORT]),
-    "PERM, quoting": ("perm", [(text, *[_answering("")] * 3) for text in QUESTIONS]),
+    "Sara": ("damage", SARA),
+    "PERM, quoting": ("perm", PERM),
     "PERM, in its own words": (
         "perm",
         [(text, *[_answering("In short: ")] * 3) for text in QUESTIONS + HARDER],

@@ -87,3 +87,10 @@ async def test_a_model_books_and_cancels_only_on_a_yes(open_rig):
     assert await rig.records(Booking) == [booking]
     await ana.say("yes")
     assert [each.status for each in await rig.records(Booking)] == ["cancelled"]
+
+
+async def test_a_model_fills_in_the_form_and_replies_in_one_call(open_rig):
+    rig = await open_rig(assistant, model="openai:gpt-6.1-terra", start=MAY_FIRST)
+    rig.sim.model.script = Script(Call("fill_form", answers={"name": "Ana"}, reply="Which day, Ana?"))
+    assert await rig.customer().say("A table for Ana") == "Which day, Ana?"
+    assert [each.name for each in await rig.records(Booking)] == ["Ana"]
