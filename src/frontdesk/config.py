@@ -125,8 +125,14 @@ class ChannelConfig(Section):
 
 
 class KnowledgeConfig(Section):
-    embedder: _Embedder | None = None
-    """`openai:MODEL`, `google:MODEL`, `cohere:MODEL` or a fastembed model. Omitted: a small local one."""
+    embedder: _Embedder | list[_Embedder] | None = None
+    """`openai:MODEL`, `google:MODEL`, `cohere:MODEL` or a local model. A list is a fallback chain. Omitted: a
+    small local one, which is multilingual for a new namespace whose assistant speaks more than English."""
+
+    @property
+    def embedders(self) -> list[str]:
+        names = self.embedder if isinstance(self.embedder, list) else [self.embedder]
+        return [name for name in dict.fromkeys(names) if name]
 
 
 class SearchProviderConfig(Section):

@@ -63,7 +63,7 @@ def add(
                     workspace=workspace,
                 )
             _report(results)
-            if problem := library.embedder.problem:
+            if problem := library.problem:
                 _warn(f"Some passages can be found only by their words for now, because {problem}.")
             return results
 
@@ -165,8 +165,8 @@ def search(
                 hits = await library.search(
                     namespace, line, limit=limit, neighbours=neighbours, filters=filters, workspace=workspace
                 )
-                if library.embedder.problem and not warned:
-                    _warn(f"Searching by words only, because {library.embedder.problem}.")
+                if library.problem and not warned:
+                    _warn(f"Searching by words only, because {library.problem}.")
                     warned = True
                 print(json.dumps([_plain(hit) for hit in hits]) if as_json else _readable(hits), flush=True)
 

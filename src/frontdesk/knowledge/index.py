@@ -22,10 +22,10 @@ from frontdesk.knowledge.postings import Integers, Postings, pairs
 from frontdesk.knowledge.words import terms
 
 # Raise it when words are split or weighed differently, so that saved indexes are built again.
-FORMAT = 1
+FORMAT = 2
 
 _POSTINGS = ("words", "pairs", "tags")
-_ARRAYS = ("ids", "vectors", "sources", "records")
+_ARRAYS = ("ids", "vectors", "embedded", "sources", "records")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Index:
     """Numbers for words, as "language:stem", and for tags."""
     ids: NDArray[np.bytes_]
     vectors: Vectors
+    embedded: NDArray[np.bool_]
     sources: NDArray[np.int32]
     records: NDArray[np.int32]
     """The same for the pieces of one long JSON Lines record."""
@@ -56,7 +57,7 @@ class Index:
         return [other for other in rows if self.sources[other] == self.sources[row]]
 
     def save(self, path: Path) -> None:
-        """Appears whole or not at all, and replaces the other versions beside it."""
+        """Appears whole or not at all. It is named VERSION-MODEL, and replaces other versions beside it."""
         folder = path.parent
         folder.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=folder, prefix="."))
@@ -69,7 +70,8 @@ class Index:
             details = [self.languages, self.unembedded, list(self.vocabulary)]
             (draft / "index.json").write_text(json.dumps(details))
             for old in folder.glob("[!.]*"):
-                shutil.rmtree(old, ignore_errors=True)
+                if old == path or not old.name.startswith(path.name.partition("-")[0]):
+                    shutil.rmtree(old, ignore_errors=True)
             with suppress(OSError):  # another process saved the same version first
                 draft.rename(path)
         finally:
@@ -102,7 +104,8 @@ class IndexBuilder:
         self._word_counts, self._tag_counts = array("q"), array("q")
         self._sources, self._records = array("i"), array("i")
         self._spool = spool
-        self._embedded = self._dimensions = 0
+        self._embedded: list[bool] = []
+        self._dimensions = 0
         self._last: Passage | None = None
 
     def add(self, passages: Iterable[tuple[Passage, bytes | None]]) -> None:
@@ -122,7 +125,8 @@ class IndexBuilder:
             if vector:
                 self._spool.seek(row * len(vector))  # a gap reads as zeros
                 self._spool.write(vector)
-                self._embedded, self._dimensions = self._embedded + 1, len(vector) // 4
+                self._dimensions = len(vector) // 4
+            self._embedded.append(bool(vector))
             self._ids.append(passage.id)
             self._languages.add(language)
             self._last = passage
@@ -137,10 +141,11 @@ class IndexBuilder:
         index = Index(
             version,
             sorted(self._languages),
-            size - self._embedded,
+            self._embedded.count(False),
             dict(self._vocabulary),
             np.array(self._ids, np.bytes_),
             vectors,
+            np.array(self._embedded, np.bool_),
             np.asarray(self._sources),
             np.asarray(self._records),
             words=Postings.build(words, rows, lengths, saturation=0.9),

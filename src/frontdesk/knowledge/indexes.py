@@ -17,7 +17,13 @@ from frontdesk.store.transaction import Transaction
 log = structlog.get_logger()
 
 
+def _short(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
+
+
 class Indexes:
+    """Those with one model's vectors."""
+
     def __init__(self, store: Store, folder: Path, model: str) -> None:
         self._store = store
         self._root = folder
@@ -49,8 +55,8 @@ class Indexes:
         await asyncio.gather(*self._loading.values(), return_exceptions=True)
 
     async def _load(self, namespace: Namespace, version: str) -> Index:
-        folder = self._root / hashlib.sha256(repr(namespace).encode()).hexdigest()[:16]
-        saved_as = hashlib.sha256(f"{FORMAT} {self._model} {version}".encode()).hexdigest()[:16]
+        folder = self._root / _short(repr(namespace))
+        saved_as = f"{_short(f'{FORMAT} {version}')}-{_short(self._model)}"
         index = await asyncio.to_thread(Index.load, folder / saved_as, version)
         if index is None:
             index = await self._store.read(self._build, namespace, version)

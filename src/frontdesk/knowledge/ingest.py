@@ -1,7 +1,7 @@
-"""Putting sources in the store, so that each appears whole or not at all."""
+"""Putting sources in the store, so that each appears whole or not at all, and then embedding them."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,10 +15,10 @@ from frontdesk.knowledge.gather import Found, is_url, locate
 from frontdesk.knowledge.prepare import PASSAGE, Details, fingerprint, prepare
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
-from frontdesk.store.knowledge import STEP, Namespace, StoredSource
+from frontdesk.store.knowledge import STEP, Namespace, StoredSource, Stored
 
 Progress = Callable[[str, float], None]
-"""Told which source is being worked on, and what share of the whole is done."""
+"""Told which source is being worked on, and what share is done: of the reading, and then of the embedding."""
 
 T = TypeVar("T")
 
@@ -41,7 +41,6 @@ class Ingest:
     """One run of changes to a namespace."""
 
     store: Store
-    embedder: Embedder
     namespace: Namespace
     known: dict[str, StoredSource]
     progress: Progress | None = None
@@ -99,35 +98,43 @@ class Ingest:
         for start in range(0, len(rows), STEP):
             await self.store.write(stored.add_passages, source.edition, rows[start : start + STEP])
         del rows
-        embedded = await self.embed(source)
         await self.store.write(stored.publish, self.namespace, source)
         self.known[name], self._names[location] = source, name
-        return Added(name, "updated" if previous else "added", source.passages, embedded, note)
+        return Added(name, "updated" if previous else "added", source.passages, note=note)
 
-    async def embed(self, source: StoredSource) -> int:
-        """Give vectors to the passages that lack them. After a failure, the rest are found by their words."""
-        model, size = self.embedder.name, self.embedder.batch_size * self.embedder.concurrency
-        embedded, after = 0, -1
-        while page := await self.store.read(stored.page, source.edition, model, after, unembedded=True):
-            after, distinct = page[-1].position, list({row.digest: row for row in page}.values())
-            for start in range(0, len(distinct), size):
-                batch = distinct[start : start + size]
+    async def embed(self, embedder: Embedder, source: StoredSource, claim: Callable[[], Awaitable[bool]]) -> int:
+        """Give vectors to the passages that lack them, while `claim` allows. Returns how many got one.
+
+        After a failure, the rest are found by their words.
+        """
+        embedded, after, size = 0, -1, embedder.batch_size
+
+        async def work(batches: Iterator[list[Stored]]) -> bool:
+            nonlocal embedded
+            for batch in batches:
+                if not await claim():
+                    return False
                 self._report(source.name, batch[0].position / source.passages)
                 try:
-                    vectors = await self._vectors(
+                    vectors = await embedder.embed(
                         [PASSAGE.validate_json(row.body).indexed_text for row in batch]
                     )
                 except EmbedderUnavailable:
-                    return embedded
-                by_digest = {row.digest: vector for row, vector in zip(batch, vectors, strict=True)}
-                await self.store.write(stored.put_vectors, model, by_digest)
+                    return False
+                by_digest = {row.digest: vector.tobytes() for row, vector in zip(batch, vectors, strict=True)}
+                await self.store.write(stored.put_vectors, embedder.name, by_digest)
                 embedded += len(batch)
-        return embedded
+            return True
 
-    async def _vectors(self, texts: Sequence[str]) -> list[bytes]:
-        size = self.embedder.batch_size
-        shares = [self.embedder.embed(texts[start : start + size]) for start in range(0, len(texts), size)]
-        return [vector.tobytes() for share in await asyncio.gather(*shares) for vector in share]
+        while page := await self.store.read(
+            stored.page, source.edition, embedder.name, after, unembedded=True
+        ):
+            after, distinct = page[-1].position, list({row.digest: row for row in page}.values())
+            # Each worker takes the next batch as soon as it is free, so that no core waits for another.
+            batches = (distinct[start : start + size] for start in range(0, len(distinct), size))
+            if not all(await asyncio.gather(*(work(batches) for _ in range(embedder.concurrency)))):
+                break
+        return embedded
 
     async def remove(self, given: str) -> list[Added]:
         if not given.strip():

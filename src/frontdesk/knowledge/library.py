@@ -1,35 +1,45 @@
 """The knowledge of every assistant: adding sources, and searching them."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from frontdesk.config import KnowledgeConfig
+from frontdesk.core.ids import new_id
 from frontdesk.knowledge.document import SUFFIXES
-from frontdesk.knowledge.embed import DEFAULT_MODEL, Embedder, EmbedderUnavailable
+from frontdesk.knowledge.embed import (
+    DEFAULT_MODEL,
+    MODEL_PATIENCE,
+    MULTILINGUAL_MODEL,
+    Embedder,
+    EmbedderUnavailable,
+    LocalEmbedder,
+)
 from frontdesk.knowledge.gather import gather
 from frontdesk.knowledge.hosted import embedder_named
 from frontdesk.knowledge.index import Index
 from frontdesk.knowledge.indexes import Indexes
 from frontdesk.knowledge.ingest import Added, Ingest, Progress
-from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.passage import Hit, Passage
 from frontdesk.knowledge.prepare import PASSAGE, Details
 from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.rank import Filters, Query, rank
 from frontdesk.store import knowledge as stored
+from frontdesk.store import leases
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace, StoredSource
 from frontdesk.store.transaction import Transaction
 
-# How long a search waits for a model's download, or for a large index to be rebuilt, before it makes do.
-_MODEL_PATIENCE = 15.0
+# How long a search waits for a large index to be rebuilt, before it makes do.
 _INDEX_PATIENCE = 3.0
 _RELEVANT = 0.22
+_LEASE_SECONDS = 30
 
 
 class Library:
@@ -42,12 +52,37 @@ class Library:
         settings: KnowledgeConfig | None = None,
         *,
         embedder: Embedder | None = None,
+        multilingual: Callable[[Namespace], bool] = lambda _: False,
     ) -> None:
-        self.embedder = embedder or embedder_named((settings or KnowledgeConfig()).embedder)
+        """`multilingual` says whether a namespace is asked in more than English, which picks its embedder."""
+        names = (settings or KnowledgeConfig()).embedders
+        self._chosen = [embedder] if embedder else [embedder_named(name) for name in names]
+        self._embedders = self._chosen or [LocalEmbedder(DEFAULT_MODEL), LocalEmbedder(MULTILINGUAL_MODEL)]
+        self._multilingual = multilingual
+        self._defaults: dict[Namespace, Embedder] = {}
         self._store = store
-        self._indexes = Indexes(store, data_dir / "indexes", self.embedder.name)
+        self._indexes = {each: Indexes(store, data_dir / "indexes", each.name) for each in self._embedders}
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._catching_up: dict[Namespace, asyncio.Task[int]] = {}
+        self._catching_up: dict[Namespace, asyncio.Task[Counter[str]]] = {}
+        self._embedding = Counter[Namespace]()
+        self._id = new_id()
+
+    @property
+    def problem(self) -> str | None:
+        """Why search has had to go by words alone, if it has."""
+        problems = [each.problem for each in self._embedders if each.problem]
+        return "; and ".join(problems) if problems and len(problems) >= len(self._chosen) else None
+
+    async def embedders(self, namespace: str, *, workspace: str = "default") -> list[Embedder]:
+        """Those to try, in order. With none configured, a namespace keeps the model that it began with."""
+        scope = Namespace(workspace, namespace)
+        if self._chosen:
+            return self._chosen
+        if scope not in self._defaults:
+            suited = self._embedders[:: -1 if self._multilingual(scope) else 1]
+            begun = [each for each in suited if await self._store.read(stored.has_vectors, scope, each.name)]
+            self._defaults[scope] = (begun or suited)[0]
+        return [self._defaults[scope]]
 
     async def __aenter__(self) -> Self:
         return self
@@ -59,8 +94,9 @@ class Library:
         for task in self._catching_up.values():
             task.cancel()
         await asyncio.gather(*self._catching_up.values(), return_exceptions=True)
-        await self._indexes.close()
-        await self.embedder.close()
+        for embedder, indexes in self._indexes.items():
+            await indexes.close()
+            await embedder.close()
 
     async def add(
         self,
@@ -90,8 +126,7 @@ class Library:
                 folders = tuple({f"{found.folder.name}/" for found in files if found.folder})
                 gone = ingest.known.keys() - {result.source for result in results}
                 results += [await ingest.retire(name) for name in sorted(gone) if name.startswith(folders)]
-            await self._finish(ingest, results)
-        return results
+        return await self._finish(ingest, results)
 
     async def add_document(
         self,
@@ -104,9 +139,13 @@ class Library:
         url: str | None = None,
         as_of: date | None = None,
         metadata: Mapping[str, str] | None = None,
+        wait: bool = True,
         workspace: str = "default",
     ) -> Added:
-        """Add or replace the source called `name`. Its suffix tells the format, else text is Markdown."""
+        """Add or replace the source called `name`. Its suffix tells the format, else text is Markdown.
+
+        Without `wait`, it returns once the source can be found by its words, and the vectors follow.
+        """
         suffix = PurePosixPath(name).suffix.lower()
         if isinstance(content, str):
             content, suffix = content.encode("utf-8-sig", "replace"), suffix if suffix in SUFFIXES else ".md"
@@ -115,8 +154,7 @@ class Library:
             ingest = await self._ingest(scope)
             details = Details(title, label, url, as_of, dict(metadata or {}))
             result = await ingest.put(name, None, content, suffix, details)
-            await self._finish(ingest, [result])
-        return result
+        return (await self._finish(ingest, [result], wait=wait))[0]
 
     async def sources(
         self, namespace: str | None = None, *, workspace: str = "default"
@@ -130,12 +168,16 @@ class Library:
         async with self._changing[scope]:
             ingest = await self._ingest(scope)
             results = await ingest.remove(source)
-            await self._finish(ingest, results)
-        return results
+        return await self._finish(ingest, results, wait=False)
 
     async def present(self, passage_ids: Iterable[str]) -> set[str]:
         """Those that still exist. Ask just before citing, since a source may have gone since the search."""
         return set(await self._store.read(stored.bodies, list(passage_ids)))
+
+    async def passage(self, passage_id: str) -> Passage | None:
+        """None if it has been removed, or has changed."""
+        body = (await self._store.read(stored.bodies, [passage_id])).get(passage_id)
+        return PASSAGE.validate_json(body) if body else None
 
     async def search(
         self,
@@ -154,64 +196,113 @@ class Library:
         `filters` maps `source`, `language` or other metadata to a value, or to a list of allowed values.
         """
         scope, query = Namespace(workspace, namespace), clean(query)
-        index = self._indexes.last(scope) or await self._indexes.current(scope, patience=_INDEX_PATIENCE)
-        if index is None or not query or limit < 1:
+        if not query or limit < 1:
             return []
-        about = topic(query, context)
-        asked = Query(query, about, default_model=self.embedder.name == DEFAULT_MODEL)
+        asked = Query(query, topic(query, context))
 
         def if_current(tx: Transaction, index: Index) -> list[Hit] | None:
             current = stored.version(tx, scope) == index.version
             return _hits(tx, index, asked, limit, neighbours, filters or {}) if current else None
 
-        asked = await self._embedded(asked, index)
-        if (hits := await self._store.read(if_current, index)) is None:
-            if (index := await self._indexes.current(scope, patience=_INDEX_PATIENCE)) is None:
-                return []
-            asked = await self._embedded(asked, index)
-            hits = await self._store.read(_hits, index, asked, limit, neighbours, filters or {})
-        if index.unembedded:
-            self._catch_up_later(scope)
-        return hits
+        asked, index = await self._prepared(scope, asked, check=False)
+        if index and (hits := await self._store.read(if_current, index)) is not None:
+            return hits
+        asked, index = await self._prepared(scope, asked, check=True)
+        return await self._store.read(_hits, index, asked, limit, neighbours, filters or {}) if index else []
+
+    async def _prepared(self, scope: Namespace, query: Query, *, check: bool) -> tuple[Query, Index | None]:
+        """The query with vectors from the first embedder that works, and the index of that same model.
+
+        An embedder that has yet to embed every passage is tried after those that have. Without `check`, an
+        index in memory is taken as current.
+        """
+        unfinished: list[tuple[Embedder, Index]] = []
+        for embedder in await self.embedders(scope.name, workspace=scope.workspace):
+            indexes = self._indexes[embedder]
+            index = None if check else indexes.last(scope)
+            if (index := index or await indexes.current(scope, patience=_INDEX_PATIENCE)) is None:
+                return query, None
+            if index.unembedded:
+                unfinished.append((embedder, index))
+                if not embedder.resting:
+                    self._catch_up_later(scope)
+            elif embedded := await _embedded(query, embedder):
+                return embedded, index
+        for embedder, index in unfinished:
+            if index.unembedded < len(index.ids) and (embedded := await _embedded(query, embedder)):
+                return embedded, index
+        return replace(query, vectors=None), index
 
     async def catch_up(
         self, namespace: str, *, progress: Progress | None = None, workspace: str = "default"
     ) -> int:
         """Embed what an outage or a new embedder left without vectors. Returns how many still lack them."""
         scope = Namespace(workspace, namespace)
-        async with self._changing[scope]:
-            return await self._finish(await self._ingest(scope, progress), [])
+        await self._embed(await self._ingest(scope, progress))
+        return min((index.unembedded for index in (await self._current(scope)).values()), default=0)
 
     def _catch_up_later(self, scope: Namespace) -> None:
+        async def catch_up() -> Counter[str]:
+            return await self._embed(await self._ingest(scope), unless_taken=True)
+
         running = self._catching_up.get(scope)
-        if not self.embedder.resting and (running is None or running.done()):
-            self._catching_up[scope] = asyncio.create_task(
-                self.catch_up(scope.name, workspace=scope.workspace)
-            )
+        if not self._embedding[scope] and (running is None or running.done()):
+            self._catching_up[scope] = asyncio.create_task(catch_up())
 
     async def _ingest(self, scope: Namespace, progress: Progress | None = None) -> Ingest:
         known = await self.sources(scope.name, workspace=scope.workspace)
-        return Ingest(self._store, self.embedder, scope, {source.name: source for source in known}, progress)
+        return Ingest(self._store, scope, {source.name: source for source in known}, progress)
 
-    async def _finish(self, ingest: Ingest, results: Sequence[Added]) -> int:
-        """Building the index here leaves a running server only to load it."""
+    async def _current(self, scope: Namespace) -> dict[Embedder, Index]:
+        """Building the indexes here leaves a running server only to load them."""
+        embedders = await self.embedders(scope.name, workspace=scope.workspace)
+        return {each: index for each in embedders if (index := await self._indexes[each].current(scope))}
+
+    async def _finish(self, ingest: Ingest, results: Sequence[Added], *, wait: bool = True) -> list[Added]:
+        """The sources can already be found by their words. Their vectors follow, holding up no other change."""
         if any(result.status in ("added", "updated", "removed") for result in results):
             await ingest.sweep()
-        index = await self._indexes.current(ingest.namespace)
-        if index and index.unembedded and not self.embedder.resting:
-            embedded = sum([await ingest.embed(source) for source in ingest.counting(ingest.known.values())])
-            if embedded or not self.embedder.resting:
-                await self._store.write(stored.touch, ingest.namespace)
-                index = await self._indexes.current(ingest.namespace)
-        return index.unembedded if index else 0
+        if not wait:
+            if any(index.unembedded for index in (await self._current(ingest.namespace)).values()):
+                self._catch_up_later(ingest.namespace)
+            return list(results)
+        embedded = await self._embed(ingest)
+        return [replace(result, embedded=embedded[result.source]) for result in results]
 
-    async def _embedded(self, query: Query, index: Index) -> Query:
-        if query.vectors is None and index.unembedded < len(index.ids):
-            with suppress(EmbedderUnavailable, TimeoutError):
-                async with asyncio.timeout(_MODEL_PATIENCE):
-                    texts = [query.text, query.topic] if query.topic else [query.text]
-                    return replace(query, vectors=await self.embedder.embed(texts, query=True))
+    async def _embed(self, ingest: Ingest, *, unless_taken: bool = False) -> Counter[str]:
+        """How many texts of each source were embedded. `unless_taken` leaves them to a process already at it."""
+        scope, embedded = ingest.namespace, Counter[str]()
+        lease = partial(self._store.write, leases.hold, f"embed:{scope.workspace}:{scope.name}", self._id)
+
+        async def claim() -> bool:
+            return await lease(_LEASE_SECONDS) or not unless_taken
+
+        lacking = [each for each, index in (await self._current(scope)).items() if index.unembedded]
+        if not (working := [each for each in lacking if not each.resting]) or not await claim():
+            return embedded
+        self._embedding[scope] += 1
+        try:
+            for embedder in working:
+                for source in ingest.counting(list(ingest.known.values())):
+                    embedded[source.name] += await ingest.embed(embedder, source, claim)
+        finally:
+            self._embedding[scope] -= 1
+        if embedded.total() or not all(each.resting for each in working):
+            await self._store.write(stored.touch, scope)
+            await self._current(scope)
+        await lease(0)
+        return embedded
+
+
+async def _embedded(query: Query, embedder: Embedder) -> Query | None:
+    """None if the embedder fails."""
+    if query.vectors is not None and query.model == embedder.name:
         return query
+    with suppress(EmbedderUnavailable, TimeoutError):
+        async with asyncio.timeout(MODEL_PATIENCE):
+            texts = [query.text, query.topic] if query.topic else [query.text]
+            return replace(query, vectors=await embedder.embed(texts, query=True), model=embedder.name)
+    return None
 
 
 def _hits(

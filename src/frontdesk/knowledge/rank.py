@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from frontdesk.knowledge.embed import Vectors
+from frontdesk.knowledge.embed import DEFAULT_MODEL, MULTILINGUAL_MODEL, Vectors
 from frontdesk.knowledge.index import Index, enclosing
 from frontdesk.knowledge.postings import Integers, Scores, pairs, rarity
 from frontdesk.knowledge.query import names, typed_sections
@@ -29,8 +29,8 @@ class Query:
     """What a follow-up is about."""
     vectors: Vectors | None = None
     """Of the text, then of the topic if there is one."""
-    default_model: bool = True
-    """Whether the vectors are the default model's, whose scale is known, and which reads only English."""
+    model: str = DEFAULT_MODEL
+    """The model that made the vectors."""
 
 
 class Ranked(NamedTuple):
@@ -46,11 +46,14 @@ def rank(index: Index, query: Query, limit: int, filters: Filters) -> list[Ranke
     evidence = coverage
     if (meaning := _by_meaning(index, query)) is not None:
         trust = np.full_like(meaning, 2 / 3)
-        if query.default_model and index.languages != ["en"]:
+        if query.model == DEFAULT_MODEL and index.languages != ["en"]:
             # To an English model, any two texts in another language look somewhat alike.
             english = _allowed(index, {"language": "en"})
             meaning = np.where(english, meaning, ((meaning - 0.35) / 0.65).clip(0))
             trust = np.where(english, trust, trust / 2)
+        if index.unembedded:
+            # A passage whose vector is still to come is judged by its words alone.
+            meaning = np.where(index.embedded, meaning, coverage)
         scores, evidence = (scores + meaning) / 2, trust * meaning + (1 - trust) * coverage
     scores = _with_neighbours(scores, index.sources)
     sections = typed_sections(query.text)
@@ -127,9 +130,9 @@ def _by_meaning(index: Index, query: Query) -> Scores | None:
     vector = query.vectors[0] + _TOPIC_WEIGHT * query.vectors[1:].sum(axis=0)
     # Not a matrix product, whose BLAS threads would keep other cores spinning long after it.
     cosines: Scores = np.vecdot(index.vectors, vector / max(np.linalg.norm(vector), np.float32(1e-9)))
-    if not query.default_model:
+    if query.model not in (DEFAULT_MODEL, MULTILINGUAL_MODEL):
         # Some models give even unrelated texts 0.6, so the furthest passage stands for "unrelated".
-        furthest = cosines.min(where=cosines != 0 if index.unembedded else True, initial=1)
+        furthest = cosines.min(where=index.embedded, initial=1)
         unrelated = np.float32(min(max(furthest, 0), 0.6))
         cosines = (cosines - unrelated) / (1 - unrelated)
     return cosines.clip(0, 1)

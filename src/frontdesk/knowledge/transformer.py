@@ -29,11 +29,12 @@ class Transformer:
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding, tokenizer.truncation = None, Truncation(most_tokens)
         self._tokenizer = tokenizer.compile()
-        file = safe_open(folder / "model.safetensors", "np")
-        names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in file.keys()}  # noqa: SIM118
+        with safe_open(folder / "model.safetensors", "np") as file:
+            names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in file.keys()}  # noqa: SIM118
+            words = names.pop(_WORDS)
+            self._weights: dict[str, Floats] = {name: file.get_tensor(full) for name, full in names.items()}
         # The vocabulary is most of a multilingual model, so it stays on disk.
-        self._words = file.get_slice(names.pop(_WORDS))
-        self._weights: dict[str, Floats] = {name: file.get_tensor(stored) for name, stored in names.items()}
+        self._words = safe_open(folder / "model.safetensors", "np").get_slice(words)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """For each text, the mean of its tokens' vectors."""
@@ -42,7 +43,9 @@ class Transformer:
     def score(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """A cross-encoder's logit for each question and passage."""
         read = self._read([*map(self._tokenizer.encode, pairs)])
-        pool, out = ("pooler.dense", "classifier") if self._is_bert else ("classifier.dense", "classifier.out_proj")
+        pool, out = (
+            ("pooler.dense", "classifier") if self._is_bert else ("classifier.dense", "classifier.out_proj")
+        )
         return self._linear(out, np.tanh(self._linear(pool, np.array([tokens[0] for tokens in read]))))[:, 0]
 
     def _read(self, texts: Sequence[Encoding]) -> list[Floats]:
@@ -64,7 +67,9 @@ class Transformer:
 
     def _attend(self, layer: str, state: Floats, spans: Sequence[slice]) -> Floats:
         queries, keys, values = (
-            self._linear(f"{layer}.attention.self.{part}", state).reshape(len(state), self._heads, -1).swapaxes(0, 1)
+            self._linear(f"{layer}.attention.self.{part}", state)
+            .reshape(len(state), self._heads, -1)
+            .swapaxes(0, 1)
             for part in ("query", "key", "value")
         )
         queries *= queries.shape[-1] ** -0.5

@@ -55,8 +55,8 @@ _NEW_VERSION = text(
     "ON CONFLICT (workspace, namespace) DO UPDATE SET version = excluded.version"
 )
 _PUT_VECTOR = text(
-    "INSERT INTO knowledge_vectors (digest, model, vector) VALUES (:digest, :model, :vector) "
-    "ON CONFLICT DO NOTHING"
+    "INSERT INTO knowledge_vectors (digest, model, vector) SELECT :digest, :model, :vector "
+    "WHERE EXISTS (SELECT 1 FROM knowledge_passages WHERE digest = :digest) ON CONFLICT DO NOTHING"
 )
 _BODIES = select(passages.c.id, passages.c.body).where(
     passages.c.id.in_(bindparam("ids", expanding=True)),
@@ -90,6 +90,12 @@ def version(tx: Transaction, namespace: Namespace) -> str | None:
 
 def has_sources(tx: Transaction, namespace: Namespace) -> bool:
     return tx.run(_ANY_SOURCE, **_scope(namespace)).first() is not None
+
+
+def has_vectors(tx: Transaction, namespace: Namespace, model: str) -> bool:
+    embedded = exists().where(vectors.c.digest == passages.c.digest, vectors.c.model == model)
+    query = _ANY_SOURCE.where(exists().where(passages.c.edition == sources.c.edition, embedded))
+    return tx.run(query, **_scope(namespace)).first() is not None
 
 
 def touch(tx: Transaction, namespace: Namespace) -> None:
@@ -156,6 +162,7 @@ def _drop_unused_vectors(tx: Transaction, digests: Sequence[str]) -> None:
 
 
 def put_vectors(tx: Transaction, model: str, by_digest: dict[str, bytes]) -> None:
+    """Except those whose passages were removed while they were being embedded."""
     rows = [{"digest": digest, "model": model, "vector": vector} for digest, vector in by_digest.items()]
     tx.run_many(_PUT_VECTOR, rows)
 
