@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -70,8 +70,11 @@ class Doctor:
         }
         for (name, _), deployment in models.items():
             yield await _attempt(f"model {name}", partial(self._model, name, deployment))
-        if any(each.knowledge and each.knowledge.namespace for each in self._deployments):
-            yield await _attempt("embedder", self._embedder)
+        if readers := [each for each in self._deployments if each.knowledge and each.knowledge.namespace]:
+            for name in self._embedders(readers):
+                yield await _attempt("embedder", partial(self._embedder, name))
+        if guided := [each for each in readers if not each.model_names]:
+            yield await _attempt("guided answers", partial(self._confidence, guided))
         if config.maps.geocoder:
             yield await _attempt("geocoder", self._geocoder)
         for name in config.channels:
@@ -123,22 +126,41 @@ class Doctor:
                 tokens = await probe(name, config.model_timeout_seconds, config.model_settings, cleanup)
         return f"answered a request of {tokens} tokens"
 
-    async def _embedder(self) -> str:
+    def _embedders(self, readers: Sequence[Deployment]) -> list[str]:
+        from frontdesk.knowledge.embed import DEFAULT_MODEL, MULTILINGUAL_MODEL
+
+        defaults = {MULTILINGUAL_MODEL if each.is_multilingual else DEFAULT_MODEL for each in readers}
+        return self._config.knowledge.embedders or sorted(defaults)
+
+    async def _embedder(self, name: str) -> str:
         from frontdesk.knowledge.embed import EmbedderUnavailable, LocalEmbedder
         from frontdesk.knowledge.hosted import embedder_named
 
-        embedder = embedder_named(self._config.knowledge.embedder)
+        embedder = embedder_named(name)
         try:
             await embedder.embed(["Hi"])
         except EmbedderUnavailable as error:
             local = isinstance(embedder, LocalEmbedder)
             needs = "that this machine can reach Hugging Face once" if local else "the provider's key"
             raise ConfigError(
-                f"{error}. Check knowledge.embedder, and {needs}. Until then, search goes by words alone."
+                f"{error}. Check knowledge.embedder, and {needs}. Until then, search goes without it."
             ) from None
         finally:
             await embedder.close()
         return f"{embedder.name} works"
+
+    async def _confidence(self, readers: Sequence[Deployment]) -> str:
+        from frontdesk.knowledge.confidence import Confidence
+        from frontdesk.knowledge.embed import EmbedderUnavailable
+
+        try:
+            names = await Confidence().load(multilingual=any(each.is_multilingual for each in readers))
+        except EmbedderUnavailable as error:
+            raise ConfigError(
+                f"{error}. Check that this machine can reach Hugging Face once. "
+                "Until then, guided mode offers topics instead of answering."
+            ) from None
+        return f"{', '.join(names)} work"
 
     async def _geocoder(self) -> str:
         assert self._config.maps.geocoder

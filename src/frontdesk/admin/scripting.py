@@ -100,8 +100,8 @@ class Sources:
 @asynccontextmanager
 async def open_sources(assistant: str, config: Path | None = None) -> AsyncIterator[Sources]:
     """`assistant` is a name in the configuration file, or what one of them has as its `use`."""
+    from frontdesk.engine.services.libraries import new_library
     from frontdesk.engine.setup.deployment import Deployment, only_assistant
-    from frontdesk.knowledge.library import Library
     from frontdesk.store.database import Store
 
     site, name = only_assistant(config, assistant)
@@ -110,6 +110,6 @@ async def open_sources(assistant: str, config: Path | None = None) -> AsyncItera
         raise FrontdeskError(f"{name} has no knowledge.")
     async with (
         Store(site.data_dir, site.database_url) as store,
-        Library(store, site.data_dir, site.knowledge) as library,
+        new_library(store, site) as library,
     ):
         yield Sources(library, deployment.knowledge.namespace, deployment.config.workspace)

@@ -197,13 +197,13 @@ def _guide(namespace: str, workspace: str, file: Path | None) -> Path | None:
 @asynccontextmanager
 async def _library(file: Path | None) -> AsyncIterator["Library"]:
     from frontdesk.config import load_config
-    from frontdesk.knowledge.library import Library
+    from frontdesk.engine.services.libraries import new_library
     from frontdesk.store.database import Store
 
     config = load_config(file)
     async with (
         Store(config.data_dir, config.database_url) as store,
-        Library(store, config.data_dir, config.knowledge) as library,
+        new_library(store, config) as library,
     ):
         yield library
 

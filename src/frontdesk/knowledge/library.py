@@ -12,6 +12,8 @@ from typing import Self
 
 from frontdesk.config import KnowledgeConfig
 from frontdesk.core.ids import new_id
+from frontdesk.knowledge.alike import Alike
+from frontdesk.knowledge.confidence import Confidence
 from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.knowledge.embed import (
     DEFAULT_MODEL,
@@ -63,9 +65,11 @@ class Library:
         self._store = store
         self._indexes = {each: Indexes(store, data_dir / "indexes", each.name) for each in self._embedders}
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._catching_up: dict[Namespace, asyncio.Task[Counter[str]]] = {}
+        self._catching_up: dict[Namespace, asyncio.Task[None]] = {}
         self._embedding = Counter[Namespace]()
         self._id = new_id()
+        self._alike = defaultdict[tuple[Namespace, Embedder], Alike](Alike)
+        self.confidence = Confidence()
 
     @property
     def problem(self) -> str | None:
@@ -174,10 +178,18 @@ class Library:
         """Those that still exist. Ask just before citing, since a source may have gone since the search."""
         return set(await self._store.read(stored.bodies, list(passage_ids)))
 
-    async def passage(self, passage_id: str) -> Passage | None:
+    async def passage(self, namespace: str, passage_id: str, *, workspace: str = "default") -> Passage | None:
         """None if it has been removed, or has changed."""
-        body = (await self._store.read(stored.bodies, [passage_id])).get(passage_id)
+        body = await self._store.read(stored.body, Namespace(workspace, namespace), passage_id)
         return PASSAGE.validate_json(body) if body else None
+
+    async def alike(
+        self, namespace: str, questions: Sequence[str], *, workspace: str = "default"
+    ) -> list[list[int]]:
+        """The places in `questions` of those that ask the same thing, largest group first."""
+        embedders = await self.embedders(namespace, workspace=workspace)
+        embedder = next((each for each in embedders if not each.resting), embedders[0])
+        return await self._alike[Namespace(workspace, namespace), embedder].groups(questions, embedder)
 
     async def search(
         self,
@@ -242,8 +254,9 @@ class Library:
         return min((index.unembedded for index in (await self._current(scope)).values()), default=0)
 
     def _catch_up_later(self, scope: Namespace) -> None:
-        async def catch_up() -> Counter[str]:
-            return await self._embed(await self._ingest(scope), unless_taken=True)
+        async def catch_up() -> None:
+            while (await self._embed(await self._ingest(scope), unless_taken=True)).total():
+                pass  # More may have been added meanwhile.
 
         running = self._catching_up.get(scope)
         if not self._embedding[scope] and (running is None or running.done()):

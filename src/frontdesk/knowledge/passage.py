@@ -35,6 +35,13 @@ class Passage:
         """The text under its title and headings, which often say what it is about."""
         return "\n".join(filter(None, [*dict.fromkeys([self.title, *self.headings]), self.text]))
 
+    @property
+    def topic(self) -> str:
+        """What it is about: its heading, which in a FAQ is the question, or else its first line."""
+        return " ".join(
+            (self.headings[-1] if self.headings else self.text.strip().partition("\n")[0]).split()
+        )
+
     def rewritten(self, rewrite: Callable[[str], str]) -> "Passage":
         """A copy with every wording in it passed through `rewrite`."""
         label, text, title, *headings = map(rewrite, (self.label, self.text, self.title, *self.headings))
@@ -55,3 +62,14 @@ class Hit:
     after: tuple[Passage, ...] = ()
     evidence: float = 1.0
     """How well it fits, from 0 to 1 and comparable between searches. `relevant` is a cut-off on it."""
+
+
+@dataclass(frozen=True)
+class Closest:
+    """The passages that may answer a question, likeliest first. With none, the sources have no answer."""
+
+    hits: tuple[Hit, ...]
+    sure: bool
+    """Whether the first can be given as the answer."""
+    chance: float | None = None
+    """That the likeliest passage is the answer, if the models were asked."""

@@ -176,3 +176,9 @@ def bodies(tx: Transaction, ids: Sequence[str]) -> dict[str, str]:
     """Those of the passages that are still live."""
     steps = (ids[start : start + STEP] for start in range(0, len(ids), STEP))
     return {row.id: row.body for step in steps for row in tx.run(_BODIES, ids=step)}
+
+
+def body(tx: Transaction, namespace: Namespace, id: str) -> str | None:
+    editions = select(sources.c.edition).where(_IN_NAMESPACE)
+    query = select(passages.c.body).where(passages.c.id == id, passages.c.edition.in_(editions))
+    return tx.run(query, **_scope(namespace)).scalar()

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,9 @@ from typing import TYPE_CHECKING
 import structlog
 
 from frontdesk.config import Config
-from frontdesk.engine.setup.deployment import Deployment
-from frontdesk.knowledge.passage import Hit
+from frontdesk.engine.setup.deployment import Deployment, asked_in_other_languages
+from frontdesk.knowledge.passage import Closest, Hit, Passage
+from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.websearch import WebSearch
 from frontdesk.store import facts
 from frontdesk.store.database import Store
@@ -25,6 +27,13 @@ _FOLDER_PATIENCE = 20
 _HITS = 8
 
 
+def new_library(store: Store, config: Config) -> "Library":
+    from frontdesk.knowledge.library import Library
+
+    multilingual = partial(asked_in_other_languages, config)
+    return Library(store, config.data_dir, config.knowledge, multilingual=multilingual)
+
+
 class Libraries:
     def __init__(self, store: Store, config: Config) -> None:
         self.web = WebSearch(store, config.web_search)
@@ -35,10 +44,8 @@ class Libraries:
 
     async def library(self) -> "Library":
         if self._library is None:
-            module = await asyncio.to_thread(import_module, "frontdesk.knowledge.library")
-            self._library = self._library or module.Library(
-                self._store, self._config.data_dir, self._config.knowledge
-            )
+            await asyncio.to_thread(import_module, "frontdesk.knowledge.library")
+            self._library = self._library or new_library(self._store, self._config)
         return self._library
 
     async def library_for(
@@ -66,6 +73,26 @@ class Libraries:
             workspace=deployment.config.workspace,
         )
         return [replace(hit, passage=hit.passage.rewritten(redact)) for hit in hits] if redact else hits
+
+    async def closest(
+        self,
+        deployment: Deployment,
+        query: str,
+        hits: Sequence[Hit],
+        language: str,
+        context: Sequence[str] = (),
+    ) -> Closest:
+        """Which of the hits that `search` gave may answer the question."""
+        reword = deployment.knowledge.reword if deployment.knowledge else None
+        question = f"{topic(query, context)} {reword(query) if reword else query}"
+        return await (await self.library()).confidence.closest(clean(question), hits, language)
+
+    async def passage(self, deployment: Deployment, passage_id: str) -> Passage | None:
+        if (knowledge := deployment.knowledge) is None:
+            return None
+        library = await self.library()
+        found = await library.passage(knowledge.namespace, passage_id, workspace=deployment.config.workspace)
+        return found.rewritten(knowledge.redact) if found and knowledge.redact else found
 
     async def read_folders(self, deployments: Iterable[Deployment]) -> None:
         """Those that the configuration names, ahead of the first question and however long that takes."""

@@ -24,6 +24,7 @@ from frontdesk.engine.setup.declared import declared_assistant
 from frontdesk.engine.setup.language import LanguageChooser
 from frontdesk.llm.providers import model_names
 from frontdesk.store.conversations import Conversation, Route
+from frontdesk.store.knowledge import Namespace
 from frontdesk.store.records import Scope
 
 
@@ -68,6 +69,11 @@ class Deployment:
     def instructions(self) -> str:
         own = self.assistant.instructions
         return (own if isinstance(own, str) else own(self.settings)).strip()
+
+    @property
+    def is_multilingual(self) -> bool:
+        """Whether it speaks anything but English."""
+        return set(self.assistant.languages) != {"en"}
 
     def scope(self, owner: str | None = None) -> Scope:
         return Scope(self.config.workspace, self.name, owner)
@@ -218,6 +224,17 @@ def installed_assistants() -> list[str]:
 @cache
 def _installed(kind: str) -> EntryPoints:
     return entry_points(group=f"frontdesk.{kind}")
+
+
+def asked_in_other_languages(site: Config, namespace: Namespace) -> bool:
+    """Whether an assistant that answers from the namespace speaks more than English."""
+    configured = [
+        Deployment(name, site)
+        for name, each in site.assistants.items()
+        if each.workspace == namespace.workspace
+    ]
+    readers = [each for each in configured if each.knowledge and each.knowledge.namespace == namespace.name]
+    return any(each.is_multilingual for each in readers)
 
 
 def _load_assistant(name: str, site: Config) -> Assistant:

@@ -91,6 +91,12 @@ class Attempt:
     def deployment(self) -> Deployment:
         return self.snapshot.line.deployment
 
+    @property
+    def rejects_the_answer(self) -> bool:
+        """Whether the person says that the last reply, which cited a source, did not help."""
+        last = self.snapshot.last_said
+        return bool(last and last.sources and self.turn.texts.contains(self.turn.text, "cited.unhelpful"))
+
     async def check_not_superseded(self) -> None:
         current = await self.services.store.read(conversations.progress, self.conversation.id)
         if current is None or current.version != self.conversation.version:

@@ -37,6 +37,8 @@ class Result:
     alerts: Sequence[Alert]
     effects: Sequence[Effect]
     unanswered: bool
+    unhelpful: int | None
+    """The id of an earlier reply that did not help."""
     failure: str | None
     """The kind of error for which the turn was parked."""
 
@@ -70,8 +72,19 @@ def result_of(attempt: Attempt, decision: Decision, failure: str | None = None) 
         draft.alerts,
         draft.effects,
         decision.response.unanswered,
+        _unhelpful(attempt),
         failure,
     )
+
+
+def _unhelpful(attempt: Attempt) -> int | None:
+    """The last reply, if it answered a typed question from a source and they say so or ask for a person."""
+    last, handoff = attempt.snapshot.last_said, attempt.turn.draft.handoff
+    if not (last and last.sources):
+        return None
+    asked = [each for each in attempt.snapshot.history if each.role == "customer" and each.id < last.id]
+    gave_up = attempt.rejects_the_answer or (handoff and handoff.reason == "user_requested")
+    return last.id if gave_up and asked and not asked[-1].picked else None
 
 
 def _reply(attempt: Attempt, decision: Decision, opted_out: bool) -> Content | None:
@@ -164,6 +177,8 @@ def _tell_staff(tx: Transaction, result: Result) -> None:
         staff.ask_for(tx, deployment, conversation, result.handoff)
     if result.unanswered:
         unanswered.add(tx, conversation.id, result.trace.id)
+    if result.unhelpful:
+        unanswered.add_answered_by(tx, result.unhelpful)
     if result.failure and snapshot.timer:
         jobs.add_given_up(tx, conversation.id, "timer", asdict(snapshot.timer), result.failure)
     if result.status == "takeover":

@@ -3,19 +3,28 @@
 from collections import Counter
 from pathlib import PureWindowsPath
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 from starlette.datastructures import UploadFile
 
 from frontdesk.core.errors import FrontdeskError
 from frontdesk.core.sources import Knowledge
+from frontdesk.core.texts import escape
 from frontdesk.engine.setup.deployment import Deployment
 from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.store import audit, unanswered
 from frontdesk.store import knowledge as stored
+from frontdesk.store.unanswered import Unanswered
+from frontdesk.web.console.paging import Listing, Paging
 from frontdesk.web.console.visit import Admin, Entry, Staff, Visit, found
 
 PATH = "/console/knowledge"
-_QUESTIONS = 30
+_MOST_QUESTIONS = 5000
+_GROUPS_PER_PAGE = 20
+_LONGEST_QUESTION = 200
+_LONGEST_ANSWER = 1500
+"""So that it stays one passage, and is quoted whole."""
+_TYPED = "Answer to “"
+"""How the name of a source that staff typed begins."""
 
 router = APIRouter(prefix=PATH)
 
@@ -34,7 +43,10 @@ async def show_knowledge(visit: Staff, assistant: str) -> Response:
     deployment, knowledge = _chosen(visit, assistant)
     if deployment.config.knowledge_folder:
         await visit.desk.libraries.library_for(deployment)
-    hits = await visit.desk.libraries.search(deployment, visit.query("q")) if visit.query("q") else None
+    libraries, query = visit.desk.libraries, visit.query("q")
+    hits = await libraries.search(deployment, query) if query else None
+    language = deployment.languages.choose(query, None) or deployment.texts.languages[0]
+    closest = await libraries.closest(deployment, query, hits, language) if hits else None
     store, paging = visit.desk.store, visit.paging()
     sources = await store.read(stored.list_sources, visit.workspace, knowledge.namespace)
     return await visit.render(
@@ -45,7 +57,11 @@ async def show_knowledge(visit: Staff, assistant: str) -> Response:
         listing=paging.of(sources[paging.offset :]),
         built_in={each.name for each in sources if _is_built_in(knowledge, each.name)},
         hits=hits,
-        questions=await store.read(unanswered.latest, visit.workspace, _QUESTIONS, assistant),
+        closest=closest,
+        typed={each.name for each in sources if _is_typed(each)},
+        groups=await _unanswered(visit, assistant, knowledge),
+        longest_question=_LONGEST_QUESTION,
+        longest_answer=_LONGEST_ANSWER,
         suffixes=SUFFIXES,
     )
 
@@ -61,7 +77,9 @@ async def add_sources(visit: Admin, assistant: str) -> Response:
         name = PureWindowsPath((file.filename or "").replace("\0", "")).name[-200:]
         content = await file.read()
         results.append(
-            await library.add_document(knowledge.namespace, name, content, workspace=visit.workspace)
+            await library.add_document(
+                knowledge.namespace, name, content, wait=False, workspace=visit.workspace
+            )
         )
         if results[-1].status in ("added", "updated"):
             await _audit(visit, f"{results[-1].status} the source", name, assistant)
@@ -77,15 +95,71 @@ async def add_sources(visit: Admin, assistant: str) -> Response:
 
 
 @router.post("/{assistant}/remove")
-async def remove_source(visit: Admin, assistant: str) -> Response:
+async def remove_source(visit: Staff, assistant: str) -> Response:
     (_, knowledge), name = _chosen(visit, assistant), visit.field("source")
     sources = await visit.desk.store.read(stored.list_sources, visit.workspace, knowledge.namespace)
-    found(next((each for each in sources if each.name == name), None))
+    source = found(next((each for each in sources if each.name == name), None))
+    if visit.account.role != "admin" and not _is_typed(source):
+        raise HTTPException(403, "Only an admin can remove a file.")
     if _is_built_in(knowledge, name):
         raise FrontdeskError("This source is in the assistant's own folder, and would be added again.")
     await (await visit.desk.libraries.library()).remove(knowledge.namespace, name, workspace=visit.workspace)
     await _audit(visit, "removed the source", name, assistant)
     return visit.done(f"Removed {name}.")
+
+
+@router.post("/{assistant}/answer")
+async def add_answer(visit: Staff, assistant: str) -> Response:
+    deployment, knowledge = _chosen(visit, assistant)
+    question, answer = " ".join(visit.field("question").split()), visit.field("answer").strip()
+    if not (question and answer):
+        raise FrontdeskError("Write both the question and its answer.")
+    if len(question) > _LONGEST_QUESTION or len(answer) > _LONGEST_ANSWER:
+        raise FrontdeskError(
+            f"Keep the question to {_LONGEST_QUESTION} characters, and the answer to {_LONGEST_ANSWER:,}."
+        )
+    added = await (await visit.desk.libraries.library()).add_document(
+        knowledge.namespace,
+        f"{_TYPED}{question}”",
+        f"## {question}\n\n{escape(answer)}",
+        label=deployment.title,
+        wait=False,
+        workspace=visit.workspace,
+    )
+    if added.status == "failed":
+        raise FrontdeskError(f"The answer could not be added: {added.note}.")
+    await _take_off_the_list(visit, assistant, "added the source", added.source)
+    return visit.done(f"{deployment.title} now knows this answer.")
+
+
+@router.post("/{assistant}/dismiss")
+async def dismiss_questions(visit: Staff, assistant: str) -> Response:
+    _chosen(visit, assistant)
+    await _take_off_the_list(visit, assistant, "dismissed an unanswered question of", assistant)
+    return visit.done("Dismissed.")
+
+
+async def _take_off_the_list(visit: Visit, assistant: str, action: str, subject: str) -> None:
+    """The form names the turns that the page showed, so a question that has come since stays."""
+    turn_ids = visit.field("turns").split()[:_MOST_QUESTIONS]
+    await visit.act(
+        lambda tx: unanswered.dismiss(tx, visit.workspace, assistant, turn_ids),
+        action,
+        subject,
+        f"{PATH}/{assistant}",
+    )
+
+
+async def _unanswered(visit: Visit, assistant: str, knowledge: Knowledge) -> Listing[list[Unanswered]]:
+    """A page of groups of alike questions, the most asked first."""
+    paging, groups = Paging.parse(visit.query("questions"), _GROUPS_PER_PAGE), []
+    if questions := await visit.desk.store.read(
+        unanswered.latest, visit.workspace, _MOST_QUESTIONS, assistant
+    ):
+        library = await visit.desk.libraries.library()
+        texts = [each.text for each in questions]
+        groups = await library.alike(knowledge.namespace, texts, workspace=visit.workspace)
+    return paging.of([[questions[place] for place in group] for group in groups[paging.offset :]])
 
 
 async def _audit(visit: Visit, action: str, name: str, assistant: str) -> None:
@@ -102,6 +176,10 @@ def _with_knowledge(visit: Visit) -> dict[str, Deployment]:
 def _chosen(visit: Visit, assistant: str) -> tuple[Deployment, Knowledge]:
     deployment = found(_with_knowledge(visit).get(assistant))
     return deployment, found(deployment.knowledge)
+
+
+def _is_typed(source: stored.Source) -> bool:
+    return source.location is None and source.name.startswith(_TYPED)
 
 
 def _is_built_in(knowledge: Knowledge, source: str) -> bool:

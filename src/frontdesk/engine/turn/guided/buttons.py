@@ -20,6 +20,7 @@ REPLACE = "guided:replace"
 ANSWER = "answer"
 FIELD = "field"
 ENTRY = "entry"
+TOPIC = "topic"
 
 _CONTROLS = (SKIP, FINISH, REVIEW, CHANGE, MENU, CARRY_ON)
 

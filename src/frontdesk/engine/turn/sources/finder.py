@@ -11,7 +11,7 @@ from frontdesk.engine.services.libraries import Libraries
 from frontdesk.engine.turn.snapshot import Snapshot
 from frontdesk.engine.turn.sources.evidence import Evidence, as_data, within
 from frontdesk.knowledge.citations.sentences import split_sentences
-from frontdesk.knowledge.passage import Hit
+from frontdesk.knowledge.passage import Closest, Hit, Passage
 from frontdesk.knowledge.query import is_follow_up, names
 from frontdesk.knowledge.websearch import asks_for_news, public_query
 from frontdesk.knowledge.words import terms
@@ -68,13 +68,28 @@ class TurnFinder:
     async def hits(self, query: str) -> list[Hit]:
         """Best first. Where the namespace has relevant passages in the person's language, only those."""
         if query not in self._hits and self._snapshot.has_knowledge:
-            earlier = [each.text for each in self._snapshot.history if each.role == "customer" and each.text]
-            hits = await self._libraries.search(self._snapshot.line.deployment, query, earlier)
+            hits = await self._libraries.search(self._snapshot.line.deployment, query, self._earlier())
             theirs = [hit for hit in hits if hit.passage.metadata.get("language") == self._turn.language]
             self._hits[query] = hits = theirs if any(hit.relevant for hit in theirs) else hits
-            found = [{"label": hit.passage.label, "evidence": round(hit.evidence, 2)} for hit in hits]
+            found = [{**_traced(hit.passage), "evidence": round(hit.evidence, 2)} for hit in hits]
             self._trace.add("search", query=query, found=found)
         return self._hits.get(query, [])
+
+    async def closest(self, query: str) -> Closest:
+        """The passages that may answer it, and whether the first surely does."""
+        deployment, hits = self._snapshot.line.deployment, await self.hits(query)
+        closest = await self._libraries.closest(deployment, query, hits, self._turn.language, self._earlier())
+        verdict = "sure" if closest.sure else "unsure" if closest.hits else "none"
+        self._trace.add("confidence", verdict=verdict, chance=closest.chance)
+        return closest
+
+    def quote(self, passage: Passage) -> Source:
+        """Note that it is given word for word."""
+        self._trace.add("quote", **_traced(passage), text=passage.text)
+        return self._evidence.from_passage(passage)
+
+    def _earlier(self) -> list[str]:
+        return [each.text for each in self._snapshot.history if each.role == "customer" and each.text]
 
     async def passages(self, query: str) -> list[Source]:
         """Those worth their tokens: the best for each question in turn, then the second best."""
@@ -128,6 +143,10 @@ def question_in(turn: Turn, text: str) -> str:
         if texts.is_question(each.text) or texts.contains(each.text, "cited.enquiry")
     ]
     return "\n".join(each for each in asking if not texts.is_small_talk(each))
+
+
+def _traced(passage: Passage) -> dict[str, str]:
+    return {"id": passage.id, "label": passage.label, "source": passage.source}
 
 
 def _near_the_best(hits: list[Hit]) -> list[Hit]:

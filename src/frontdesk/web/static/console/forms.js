@@ -23,7 +23,10 @@ async function send(form, submitter) {
   const response = await fetch(form.getAttribute("action"), request).catch(() => null);
   if (response?.redirected) return showProblem(form, "You were signed out. Reload the page to sign in.");
   const answer = await response?.json().catch(() => null);
-  if (!response?.ok) return showProblem(form, answer?.detail ?? "The server did not answer. Try again.");
+  if (!response?.ok) {
+    if (form.querySelector("[type=file][multiple]")) refresh(); // Some of the files may have gone in.
+    return showProblem(form, answer?.detail ?? "The server did not answer. Try again.");
+  }
   if (answer.location) return location.assign(answer.location);
   if (answer.message) toast(answer.message);
   if (form.dispatchEvent(new CustomEvent("sent", { cancelable: true, detail: request.body }))) form.reset();
