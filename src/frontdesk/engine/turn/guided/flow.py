@@ -1,6 +1,7 @@
 """One turn of guided mode: take what the messages give, then ask the next thing."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Form, Question
@@ -12,7 +13,7 @@ from frontdesk.engine.turn.attempt import Attempt, Response
 from frontdesk.engine.turn.guided import buttons, menu
 from frontdesk.engine.turn.guided.filling import Filling
 from frontdesk.engine.turn.guided.listening import Heard, acknowledge_attachments, listen
-from frontdesk.engine.turn.guided.questions import Outcome, answer_question
+from frontdesk.engine.turn.guided.questions import Outcome, answer_question, show_topic
 from frontdesk.engine.turn.guided.steps import Ended, unless_it_ends
 
 
@@ -32,13 +33,15 @@ async def answer(attempt: Attempt, *, declined: bool) -> Response:
         return outcomes[-1] == "answered"
 
     try:
-        step: Step | None = await _Guide(turn, asked or Step("nothing"), last_said, look_up).answer(declined)
+        step: Step | None = await _Guide(
+            turn, asked or Step("nothing"), last_said, look_up, partial(show_topic, attempt)
+        ).answer(declined)
     except Ended:
         step = None
     except ToolError as error:
         turn.say(escape(error.args[0]))
         step = await menu.offer(turn)
-    return Response(step=step, unanswered="not_found" in outcomes)
+    return Response(step=step, unanswered="not_found" in outcomes or "unsure" in outcomes)
 
 
 async def after_consent(attempt: Attempt) -> Response:
@@ -56,12 +59,18 @@ async def resume(turn: Turn, form_id: str) -> Step | None:
 
 class _Guide:
     def __init__(
-        self, turn: Turn, step: Step, last_said: Message | None, look_up: Callable[[str], Awaitable[bool]]
+        self,
+        turn: Turn,
+        step: Step,
+        last_said: Message | None,
+        look_up: Callable[[str], Awaitable[bool]],
+        show_topic: Callable[[str], Awaitable[None]],
     ) -> None:
         """`look_up` says something about a question, and gives False if that was only that we cannot answer."""
         self.turn = turn
         self.last_said = last_said
         self.look_up = look_up
+        self.show_topic = show_topic
         self.intake = turn.assistant.intake
         self.step = step
         self.filling: Filling | None = None
@@ -106,6 +115,9 @@ class _Guide:
         if command == buttons.PERSON:
             turn.hand_off("user_requested")
             raise Ended
+        if command and command.startswith(f"{buttons.TOPIC}:"):
+            await self.show_topic(command.partition(":")[2])
+            command = None
         if self.step.kind == "entry" and command is None and (heard.statement or question):
             return await self._run_entry(self.step.name or "", turn.text)
         if self.filling and waiting and await self.filling.take_answer(waiting, heard, self.step):
