@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from frontdesk.config import KnowledgeConfig
@@ -62,7 +63,7 @@ async def test_an_outage_falls_back_to_words_and_is_not_waited_for_twice(
         await library.add_document("shop", "a", "A bike.")
         provider.faults.add(fault)
         assert [await first(library, "bikes"), await first(library, "bikes")] == ["A bike."] * 2
-        assert name in library.embedder.problem
+        assert name in library.problem
     assert len(provider.received) == 1
 
 
@@ -132,3 +133,45 @@ async def test_the_default_model_finds_a_paraphrase_and_admits_ignorance(default
 async def test_only_a_follow_up_searches_with_its_context(default_library, context, query, answer):
     await default_library.add("shop", [SHOP])
     assert answer in await first(default_library, query, context=context)
+
+
+async def test_a_list_is_fallen_through_and_each_model_searches_its_own_vectors(store, provider):
+    provider.synonyms["bicycle"] = "bike"
+    async with using(store, ["cohere:embed-v4.0", "google:gemini-embedding-001"]) as library:
+        assert (await library.add_document("shop", "a", "## A\n\nA bike.\n\n## B\n\nA bell.")).embedded == 4
+        provider.received.clear()
+        assert await first(library, "bicycle") == "A bike." and len(provider.received) == 1
+        provider.faults.add(Fail(503))
+        assert await first(library, "bicycle") == "A bike." and library.problem is None
+        provider.faults.add(Fail(503))
+        assert [await first(library, "bicycle"), await first(library, "bike")] == [None, "A bike."]
+        assert "cohere:" in library.problem and "google:" in library.problem
+
+
+async def test_a_source_is_found_by_its_words_while_its_vectors_follow(sqlite_store):
+    class Slow(embed.Embedder):
+        async def _embed(self, texts, query):
+            if not query and "bell" in texts[0]:
+                started.set()
+                await go_on.wait()
+            return np.array([[1.0, 9.0 * ("bell" in text or "ring" in text)] for text in texts])
+
+    started, go_on = asyncio.Event(), asyncio.Event()
+    async with Library(sqlite_store, sqlite_store.data_dir, embedder=Slow("slow")) as library:
+        await library.add_document("shop", "a", "A bike.")
+        adding = asyncio.create_task(library.add_document("shop", "b", "A bell."))
+        await started.wait()
+        [hit, *_] = await library.search("shop", "bell")
+        assert hit.passage.text == "A bell." and hit.relevant
+        await library.add_document("shop", "c", "A pump.", wait=False)
+        assert await first(library, "pump") == "A pump."
+        go_on.set()
+        assert (await adding).embedded == 1
+        assert await first(library, "ring") == "A bell."
+
+
+async def test_a_namespace_keeps_the_default_model_that_it_began_with(default_library, sqlite_store):
+    await default_library.add_document("old", "a", "A bike.")
+    async with Library(sqlite_store, sqlite_store.data_dir, multilingual=lambda _: True) as library:
+        names = [each.name for namespace in ("old", "new") for each in await library.embedders(namespace)]
+    assert names == [embed.DEFAULT_MODEL, embed.MULTILINGUAL_MODEL]
