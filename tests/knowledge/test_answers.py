@@ -22,7 +22,8 @@ def buttons(customer):
 
 
 @pytest.mark.parametrize(
-    ("question", "answer"), [("I need sandbags", "Fire Station 2"), ("what day is debris pickup?", "Thursday")]
+    ("question", "answer"),
+    [("I need sandbags", "Fire Station 2"), ("what day is debris pickup?", "Thursday")],
 )
 async def test_a_sure_answer_is_given_plainly_with_its_source(rig, question, answer):
     reply = await rig.customer().say(question)
@@ -31,7 +32,12 @@ async def test_a_sure_answer_is_given_plainly_with_its_source(rig, question, ans
 
 
 async def test_what_the_faq_lacks_gets_no_quote_and_is_listed(rig):
-    questions = [CURFEW, "When will the power be back?", "Are schools open tomorrow?", "Who won the football?"]
+    questions = [
+        CURFEW,
+        "When will the power be back?",
+        "Are schools open tomorrow?",
+        "Who won the football?",
+    ]
     for number, question in enumerate(questions):
         reply = await (customer := rig.customer(str(number))).say(question)
         assert "[1]" not in reply and "Talk to a person" in buttons(customer)

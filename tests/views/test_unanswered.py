@@ -8,10 +8,17 @@ from tests.views.steps import submit
 KNOWLEDGE = "/console/knowledge/assistant"
 
 
-async def test_alike_questions_are_counted_paged_answered_and_dismissed(open_rig, visit, database_url, monkeypatch):
+async def test_alike_questions_are_counted_paged_answered_and_dismissed(
+    open_rig, visit, database_url, monkeypatch
+):
     monkeypatch.setattr(knowledge, "_GROUPS_PER_PAGE", 1)
     rig = await relief_desk(open_rig, database_url=database_url)
-    asked = [CURFEW, "is there a curfew tonight", "Do we have a curfew tonight?", "<x-evil>Who won the football?"]
+    asked = [
+        CURFEW,
+        "is there a curfew tonight",
+        "Do we have a curfew tonight?",
+        "<x-evil>Who won the football?",
+    ]
     for number, question in enumerate(asked):
         await rig.customer(str(number)).say(question)
     ana = await visit(rig, "ana@example.org", "agent")
@@ -24,7 +31,8 @@ async def test_alike_questions_are_counted_paged_answered_and_dismissed(open_rig
     await submit(ana, page, "answer", question=CURFEW, answer="# Yes, from 9 pm.")
     assert "# Yes, from 9 pm." in await rig.customer("9").say("Do we have a curfew tonight?")
     await submit(ana, second, "dismiss")
-    assert "None so far" in (page := await ana.get(KNOWLEDGE)).text
+    page = await ana.get(KNOWLEDGE)
+    assert "None so far" in page.text
 
     assert (await submit(ana, page, "remove", source="relief.csv")).status == 403
     await submit(ana, page, "remove")

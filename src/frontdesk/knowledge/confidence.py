@@ -17,7 +17,8 @@ from frontdesk.knowledge.passage import Closest, Hit
 from frontdesk.knowledge.words import split
 
 _CANDIDATES = 5
-_SURE = 0.62
+_SURE = 0.85
+"""High, because an unsure answer costs the person one tap, while a wrong one misleads them."""
 _ON_TOPIC = 0.25
 """The least cosine of a passage that is worth offering."""
 _UNRELATED = 0.15
@@ -26,7 +27,7 @@ _CROWDING = 0.8
 
 
 class _Weights(NamedTuple):
-    """A logistic regression, fitted on evals/faqs/tuning."""
+    """A logistic regression, fitted on part of evals/faqs/tuning."""
 
     cosine: float
     logit: float
@@ -44,7 +45,7 @@ class _Reader:
     weights: _Weights
 
     async def read(self, question: str, passages: Sequence[str]) -> tuple[Vectors, Vectors]:
-        """For each passage: the chance that it is the answer, and its cosine."""
+        """For each passage: how sure it is to be the answer, from 0 to 1, and its cosine."""
         vectors = await self.embedder.embed([question, *passages])
         cosines, logits = (
             np.vecdot(vectors[1:], vectors[0]),
@@ -92,8 +93,8 @@ class Confidence:
         reader = self._english if english else self._multilingual
         try:
             async with asyncio.timeout(embed.MODEL_PATIENCE):
-                chances, cosines = await reader.read(question, [hit.passage.indexed_text for hit in hits])
+                scores, cosines = await reader.read(question, [hit.passage.indexed_text for hit in hits])
         except (EmbedderUnavailable, TimeoutError):
             return Closest(tuple(hit for hit in hits if hit.relevant), sure=False)
-        order = [at for at in np.argsort(-chances) if cosines[at] >= _ON_TOPIC or chances[at] >= _SURE]
-        return Closest(tuple(hits[at] for at in order), bool(chances.max() >= _SURE), float(chances.max()))
+        order = [at for at in np.argsort(-scores) if cosines[at] >= _ON_TOPIC or scores[at] >= _SURE]
+        return Closest(tuple(hits[at] for at in order), bool(scores.max() >= _SURE), float(scores.max()))

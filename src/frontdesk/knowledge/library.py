@@ -32,8 +32,8 @@ from frontdesk.knowledge.passage import Hit, Passage
 from frontdesk.knowledge.prepare import PASSAGE, Details
 from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.rank import Filters, Query, rank
+from frontdesk.store import facts
 from frontdesk.store import knowledge as stored
-from frontdesk.store import leases
 from frontdesk.store.database import Store
 from frontdesk.store.knowledge import Namespace, StoredSource
 from frontdesk.store.transaction import Transaction
@@ -285,7 +285,9 @@ class Library:
     async def _embed(self, ingest: Ingest, *, unless_taken: bool = False) -> Counter[str]:
         """How many texts of each source were embedded. `unless_taken` leaves them to a process already at it."""
         scope, embedded = ingest.namespace, Counter[str]()
-        lease = partial(self._store.write, leases.hold, f"embed:{scope.workspace}:{scope.name}", self._id)
+        lease = partial(
+            self._store.write, facts.hold_lease, f"embed:{scope.workspace}:{scope.name}", self._id
+        )
 
         async def claim() -> bool:
             return await lease(_LEASE_SECONDS) or not unless_taken

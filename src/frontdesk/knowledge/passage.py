@@ -71,5 +71,5 @@ class Closest:
     hits: tuple[Hit, ...]
     sure: bool
     """Whether the first can be given as the answer."""
-    chance: float | None = None
-    """That the likeliest passage is the answer, if the models were asked."""
+    score: float | None = None
+    """The likeliest passage's, from 0 to 1, if the models were asked."""

@@ -14,8 +14,7 @@ from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.store import audit, unanswered
 from frontdesk.store import knowledge as stored
 from frontdesk.store.unanswered import Unanswered
-from frontdesk.web.console.paging import Listing, Paging
-from frontdesk.web.console.visit import Admin, Entry, Staff, Visit, found
+from frontdesk.web.console.visit import Admin, Entry, Listing, Paging, Staff, Visit, found
 
 PATH = "/console/knowledge"
 _MOST_QUESTIONS = 5000

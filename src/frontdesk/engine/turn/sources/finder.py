@@ -80,7 +80,7 @@ class TurnFinder:
         deployment, hits = self._snapshot.line.deployment, await self.hits(query)
         closest = await self._libraries.closest(deployment, query, hits, self._turn.language, self._earlier())
         verdict = "sure" if closest.sure else "unsure" if closest.hits else "none"
-        self._trace.add("confidence", verdict=verdict, chance=closest.chance)
+        self._trace.add("confidence", verdict=verdict, score=closest.score)
         return closest
 
     def quote(self, passage: Passage) -> Source:
