@@ -7,6 +7,8 @@ from frontdesk.knowledge import embed
 from frontdesk.store import unanswered
 from tests.knowledge.relief import CURFEW, FAQ, relief_desk
 
+COTS = "Is the high school handing out cots?"
+
 
 @pytest.fixture
 async def rig(open_rig):
@@ -15,10 +17,6 @@ async def rig(open_rig):
 
 async def listed(rig):
     return [each.text for each in await rig.desk.store.read(unanswered.latest, "default", 50)]
-
-
-def buttons(customer):
-    return [label for label, _ in customer.received[-1].choices]
 
 
 @pytest.mark.parametrize(
@@ -39,25 +37,27 @@ async def test_what_the_faq_lacks_gets_no_quote_and_is_listed(rig):
         "Who won the football?",
     ]
     for number, question in enumerate(questions):
-        reply = await (customer := rig.customer(str(number))).say(question)
-        assert "[1]" not in reply and "Talk to a person" in buttons(customer)
+        reply = await rig.customer(str(number)).say(question)
+        assert "[1]" not in reply and "Talk to a person" in reply + str(
+            rig.customer(str(number)).received[-1].choices
+        )
     assert "I found nothing" in reply
     assert await listed(rig) == questions[::-1]
 
 
 async def test_an_unsure_question_is_offered_topics(rig):
     customer = rig.customer()
-    assert "not sure" in await customer.say("where can my family sleep?")
-    assert "Lincoln High School" in await customer.tap("Where is the nearest shelter?")
+    assert "1. Where is the nearest shelter?" in await customer.say(COTS)
+    assert "Lincoln High School" in await customer.tap("1")
     await customer.say("a person")
-    assert await listed(rig) == ["where can my family sleep?"]
+    assert await listed(rig) == [COTS]
 
 
 async def test_a_topic_that_was_removed_is_not_quoted(rig):
     customer = rig.customer()
-    await customer.say("where can my family sleep?")
+    await customer.say(COTS)
     await (await rig.desk.libraries.library()).remove("relief", "relief.csv")
-    assert "I found nothing" in await customer.tap("Where is the nearest shelter?")
+    assert "I found nothing" in await customer.tap("1")
 
 
 @pytest.mark.parametrize("complaint", ["That's not what I asked", "that didn't help", "a person"])
@@ -88,8 +88,8 @@ async def test_without_the_models_only_the_very_question_is_sure(open_rig, monke
     rig = await open_rig(Assistant(instructions="", knowledge="relief"))
     await (await rig.desk.libraries.library()).add_document("relief", "relief.csv", FAQ)
     assert "Thursday" in await rig.customer("1").say("when is debris collected")
-    assert "Thursday" not in await rig.customer("2").say("where is debris collected")
-    assert "When is debris collected?" in buttons(rig.customer("2"))
+    reply = await rig.customer("2").say("where is debris collected")
+    assert "Thursday" not in reply and "1. When is debris collected?" in reply
 
 
 async def test_the_cross_encoder_gives_its_authors_scores(rig):
