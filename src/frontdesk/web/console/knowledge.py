@@ -177,7 +177,7 @@ def _chosen(visit: Visit, assistant: str) -> tuple[Deployment, Knowledge]:
     return deployment, found(deployment.knowledge)
 
 
-def _is_typed(source: stored.Source) -> bool:
+def _is_typed(source: stored.StoredSource) -> bool:
     return source.location is None and source.name.startswith(_TYPED)
 
 
