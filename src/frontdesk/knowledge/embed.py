@@ -120,7 +120,8 @@ class LocalEmbedder(_LocalModel, Embedder):
     async def _embed(self, texts: Sequence[str], query: bool) -> Vectors:
         model = await self._loaded()
         if self.name in _MOST_TOKENS:
-            return await asyncio.to_thread(model.embed, texts)
+            transformer: Transformer = model
+            return await asyncio.to_thread(transformer.embed, texts)
         embed = model.query_embed if query else model.passage_embed
         # One at a time: padding wastes CPU, and a quantized model's output depends on the rest of its batch.
         return await asyncio.to_thread(lambda: np.array(list(embed(texts, batch_size=1)), np.float32))
@@ -132,7 +133,7 @@ class CrossEncoder(_LocalModel):
     async def score(self, question: str, passages: Sequence[str]) -> Vectors:
         """A logit for each passage. Raises `EmbedderUnavailable`."""
         with self._trying():
-            model = await self._loaded()
+            model: Transformer = await self._loaded()
         return await asyncio.to_thread(model.score, [(question, passage) for passage in passages])
 
 

@@ -15,7 +15,7 @@ from frontdesk.knowledge.gather import Found, is_url, locate
 from frontdesk.knowledge.prepare import PASSAGE, Details, fingerprint, prepare
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
-from frontdesk.store.knowledge import STEP, Namespace, StoredSource, Stored
+from frontdesk.store.knowledge import STEP, Namespace, Stored, StoredSource
 
 Progress = Callable[[str, float], None]
 """Told which source is being worked on, and what share is done: of the reading, and then of the embedding."""
@@ -102,7 +102,9 @@ class Ingest:
         self.known[name], self._names[location] = source, name
         return Added(name, "updated" if previous else "added", source.passages, note=note)
 
-    async def embed(self, embedder: Embedder, source: StoredSource, claim: Callable[[], Awaitable[bool]]) -> int:
+    async def embed(
+        self, embedder: Embedder, source: StoredSource, claim: Callable[[], Awaitable[bool]]
+    ) -> int:
         """Give vectors to the passages that lack them, while `claim` allows. Returns how many got one.
 
         After a failure, the rest are found by their words.

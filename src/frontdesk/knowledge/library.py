@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -285,9 +284,11 @@ class Library:
     async def _embed(self, ingest: Ingest, *, unless_taken: bool = False) -> Counter[str]:
         """How many texts of each source were embedded. `unless_taken` leaves them to a process already at it."""
         scope, embedded = ingest.namespace, Counter[str]()
-        lease = partial(
-            self._store.write, facts.hold_lease, f"embed:{scope.workspace}:{scope.name}", self._id
-        )
+
+        async def lease(seconds: float) -> bool:
+            return await self._store.write(
+                facts.hold_lease, f"embed:{scope.workspace}:{scope.name}", self._id, seconds
+            )
 
         async def claim() -> bool:
             return await lease(_LEASE_SECONDS) or not unless_taken

@@ -27,7 +27,7 @@ def add(tx: Transaction, conversation_id: str, turn_id: str) -> None:
 
 def add_answered_by(tx: Transaction, reply_id: int) -> None:
     """The question to which this message was the reply."""
-    reply = tx.run(select(messages.c["conversation_id", "turn_id"]).where(messages.c.id == reply_id)).first()
+    reply = tx.run(select(*messages.c["conversation_id", "turn_id"]).where(messages.c.id == reply_id)).first()
     if reply and reply.turn_id:
         add(tx, *reply)
 

@@ -14,7 +14,7 @@ from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.store import audit, unanswered
 from frontdesk.store import knowledge as stored
 from frontdesk.store.unanswered import Unanswered
-from frontdesk.web.console.visit import Admin, Entry, Listing, Paging, Staff, Visit, found
+from frontdesk.web.console.visit import Admin, Entry, Listing, Staff, Visit, found
 
 PATH = "/console/knowledge"
 _MOST_QUESTIONS = 5000
@@ -151,7 +151,7 @@ async def _take_off_the_list(visit: Visit, assistant: str, action: str, subject:
 
 async def _unanswered(visit: Visit, assistant: str, knowledge: Knowledge) -> Listing[list[Unanswered]]:
     """A page of groups of alike questions, the most asked first."""
-    paging, groups = Paging.parse(visit.query("questions"), _GROUPS_PER_PAGE), []
+    paging, groups = visit.paging(_GROUPS_PER_PAGE, "questions"), []
     if questions := await visit.desk.store.read(
         unanswered.latest, visit.workspace, _MOST_QUESTIONS, assistant
     ):

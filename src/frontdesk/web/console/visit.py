@@ -142,8 +142,8 @@ class Visit:
     def query(self, name: str) -> str:
         return self.request.query_params.get(name, "").replace("\0", "").strip()
 
-    def paging(self, size: int = 50) -> Paging:
-        number = self.query("page")
+    def paging(self, size: int = 50, name: str = "page") -> Paging:
+        number = self.query(name)
         return Paging(max(int(number), 1) if number.isdecimal() and len(number) < 7 else 1, size)
 
     def url(self, path: str = "", /, **changes: object) -> str:
