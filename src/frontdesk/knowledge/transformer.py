@@ -34,7 +34,7 @@ class Transformer:
             words = names.pop(_WORDS)
             self._weights: dict[str, Floats] = {name: file.get_tensor(full) for name, full in names.items()}
         # The vocabulary is most of a multilingual model, so it stays on disk.
-        self._words = safe_open(folder / "model.safetensors", "np").get_slice(words)
+        self._words = safe_open(folder / "model.safetensors", "np").get_slice(words)  # type: ignore[no-untyped-call]
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """For each text, the mean of its tokens' vectors."""
@@ -88,9 +88,11 @@ class Transformer:
     def _normalized(self, name: str, state: Floats) -> Floats:
         state = state - state.mean(axis=-1, keepdims=True)
         state /= np.sqrt(np.square(state).mean(axis=-1, keepdims=True) + self._epsilon)
-        return state * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
+        state *= self._weights[f"{name}.LayerNorm.weight"]
+        state += self._weights[f"{name}.LayerNorm.bias"]
+        return state
 
 
 def _gelu(x: Floats) -> Floats:
     """The usual approximation, since NumPy has no error function."""
-    return 0.5 * x * (1 + np.tanh(x * (0.7978845608 + 0.0356774081 * x * x)))
+    return np.asarray(0.5 * x * (1 + np.tanh(x * (0.7978845608 + 0.0356774081 * x * x))))
