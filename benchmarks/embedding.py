@@ -8,7 +8,7 @@ from frontdesk.knowledge import embed
 from frontdesk.knowledge.chunk import MAX_CHARACTERS
 
 SAMPLE = 256
-"""One batch of fastembed's, which it pads to the longest text."""
+"""One batch of fastembed's."""
 
 
 def cpu_ms(work):
