@@ -70,10 +70,11 @@ class Budget(Section):
 
 class AssistantConfig(Section):
     use: str | InstanceOf[Assistant] | None = None
-    """Omitted: the assistant is made of the next three keys."""
+    """Omitted: the assistant is made of the next four keys."""
     instructions: Annotated[str, like(r"(?s).*\S.*", "some text")] | None = None
     languages: Annotated[list[_Language], Field(min_length=1)] = ["en"]
     form: FormConfig | None = None
+    hazards: list[Annotated[str, like(r"[a-z][a-z0-9_]*", "a name in small letters, such as gas_leak")]] = []
     model: Annotated[list[str] | None, _one_or_more] = None
     """A fallback chain. `"guided"` is no model."""
     model_settings: dict[str, Any] = {}
@@ -87,6 +88,8 @@ class AssistantConfig(Section):
     """The namespace to answer from, in place of the assistant's own and its guide. "" is none."""
     knowledge_folder: Path | None = None
     """Documents to answer from, which are read again whenever they change."""
+    knowledge_urls: Annotated[list[str], _one_or_more] = []
+    """Websites or sitemaps to answer from, which are read again every day."""
     web_domains: list[_Domain] | Literal[False] | None = None
     """Where it may search the web. [] is anywhere, and false is nowhere."""
     title: str | None = None
@@ -104,7 +107,7 @@ class AssistantConfig(Section):
             raise ValueError(
                 "give it `instructions`, or `use` to name an assistant that is written in Python"
             )
-        for key in ("instructions", "languages", "form") if self.use else ():
+        for key in ("instructions", "languages", "form", "hazards") if self.use else ():
             if getattr(self, key) != AssistantConfig.model_fields[key].default:
                 raise ValueError(f"`{key}` is for an assistant with no `use`: remove one of the two")
         for key, wording in self.form.wordings() if self.form else ():

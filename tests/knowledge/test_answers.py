@@ -25,7 +25,7 @@ async def listed(rig):
 )
 async def test_a_sure_answer_is_given_plainly_with_its_source(rig, question, answer):
     reply = await rig.customer().say(question)
-    assert answer in reply and "relief: " in reply and "may not" not in reply
+    assert answer in reply and "relief: " in reply and "may not" not in reply and "can't" not in reply
     assert await listed(rig) == []
 
 
@@ -102,3 +102,12 @@ async def test_the_cross_encoder_gives_its_authors_scores(rig):
         ],
     )
     assert scores == pytest.approx([8.607, -4.320], abs=0.01)
+
+
+async def test_a_newcomer_s_need_is_searched_for_beside_a_form(open_rig):
+    rig = await open_rig(
+        None, instructions="Take reports.", knowledge="relief", form={"questions": {"name": {"ask": "Name?"}}}
+    )
+    await (await rig.desk.libraries.library()).add_document("relief", "relief.csv", FAQ)
+    assert "Fire Station 2" in await rig.customer("1").say("I need sandbags")
+    assert "[1]" not in await rig.customer("2").say("It was a windy night")

@@ -49,9 +49,9 @@ def refused(message):
             ["gas"],
             {"gas": {"advice": "Get out.", "unless": ["gas bill"]}},
             {},
-            "Add a list hazard.gas.phrases",
+            "Add a list hazard.gas.examples",
         ),
-        (["gas"], {"gas": GAS | {"phrases": "smell gas"}}, {}, "Add a list hazard.gas.phrases"),
+        (["gas"], {"gas": GAS | {"phrases": "smell gas"}}, {}, "Add a list hazard.gas.examples"),
         (["gass"], {"gas": GAS}, {}, "assistants.shop.hazards: gass: unknown hazard. Did you mean gas?"),
         (["gas"], {"gas": GAS}, {"gaz": GAS}, "hazard.gaz: it is not watched for"),
         ([], {"gas": GAS}, {}, "Add it to Assistant(hazards=...)"),
@@ -237,3 +237,20 @@ def test_the_api_is_listed_and_views_is_a_module():
 
     assert set(dir(frontdesk)) >= {*frontdesk.__all__, "Assistant"}
     assert View is frontdesk.views.View
+
+
+def test_advice_with_a_placeholder_is_refused():
+    texts = {"en": {"hazard": {"gas": GAS | {"advice": "Get out, and call {phone}."}}}}
+    with refused("hazard.gas.advice: nothing fills in {phone}"):
+        load(shop(hazards=["gas"], texts=texts))
+
+
+def test_a_hook_that_is_not_async_is_refused():
+    assistant = shop()
+
+    @assistant.before_turn
+    def look(turn):
+        pass
+
+    with refused("before_turn: define look with `async def`"):
+        load(assistant)

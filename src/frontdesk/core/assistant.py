@@ -53,6 +53,7 @@ class Sample:
 
 @dataclass
 class Hooks:
+    configure: Callable[[Any], "Assistant"] | None = None
     before_turn: list[Hook] = field(default_factory=list)
     context: list[Callable[[Turn], Awaitable[str | None]]] = field(default_factory=list)
     look_ahead: Callable[[Turn], Awaitable[Lookup]] | None = None
@@ -94,7 +95,7 @@ class Assistant:
             form: What guided mode fills in.
             output: A model that the model must answer with, in place of text. Its `reply` field is sent.
             knowledge: The namespace that it answers questions from, with citations.
-            hazards: Dangers to watch for, each with `phrases` and `advice` among the texts of `hazard.NAME`.
+            hazards: Dangers to watch for, each with `examples` and `advice` among the texts of `hazard.NAME`.
             history_messages: Give the model only so many earlier messages, and a summary of the rest.
             timezone: Its IANA time zone, unless the configuration or a setting `timezone` gives one. Default: UTC.
             may_hand_off: Whether the model gets a tool to ask for a person. Code always can.
@@ -173,6 +174,11 @@ class Assistant:
                 f"In place of {name}, give it the fields that it needs, or the record's id as a str"
             )
         self.effects[effect.name] = effect
+        return function
+
+    def configure(self, function: Function) -> Function:
+        """Given the configuration file's settings, return the assistant to run, as when they shape its form."""
+        self.hooks.configure = function
         return function
 
     def before_turn(self, function: Function) -> Function:

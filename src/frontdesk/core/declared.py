@@ -1,6 +1,6 @@
 """A form as the configuration declares it, and the `Form` that it stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from frontdesk.core.assistant import Settings
+from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Ask, Form
 
 Words = Annotated[str, Field(min_length=1)]
@@ -35,6 +36,8 @@ def _phone(text: str) -> str:
 
 _TYPES: dict[str, Any] = {
     "text": Annotated[str, Field(max_length=4096)],
+    "name": Annotated[str, Field(max_length=300)],
+    "address": Annotated[str, Field(max_length=300)],
     "integer": int,
     "number": Annotated[float, Field(allow_inf_nan=False)],
     "date": date,
@@ -53,10 +56,14 @@ class QuestionConfig(Settings):
     ask: Wording
     label: Wording | None = None
     invalid: Wording | None = None
-    type: Literal["text", "integer", "number", "date", "yes_no", "email", "phone", "photos"] = "text"
+    type: Literal[
+        "text", "name", "address", "integer", "number", "date", "yes_no", "email", "phone", "photos"
+    ] = "text"
     required: bool = False
     choices: Annotated[dict[Words, Wording], BeforeValidator(_by_value)] = Field({})
     """What is stored, and what the button says. A list gives both."""
+    examples: dict[Words, list[Words]] = Field({})
+    """For a choice, sentences that mean it, in any of the assistant's languages."""
     several: bool = False
     min: float | None = None
     max: float | None = None
@@ -73,6 +80,8 @@ class QuestionConfig(Settings):
         ):
             if key in self.model_fields_set and not suits:
                 raise ValueError(f"{key} is for a question with {needs}")
+        if strays := sorted(self.examples.keys() - self.choices.keys()):
+            raise ValueError(f"examples has {strays[0]!r}, which is not one of the choices")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is more than max")
         if len({each.lower() for each in self.choices}) < len(self.choices):
@@ -87,8 +96,12 @@ class QuestionConfig(Settings):
             item = Annotated[item, Field(ge=low, le=high)]
         photos = self.type == "photos"
         annotation: Any = tuple[item, ...] if self.several or photos else item | None  # type: ignore[valid-type]
+        holds: Any = self.type if self.type in ("name", "address", "phone", "email") else None
         ask = Ask(
-            required=self.required, dates=self.dates or "future", attachment="image" if photos else None
+            required=self.required,
+            dates=self.dates or "future",
+            attachment="image" if photos else None,
+            holds=holds,
         )
         default = Field(() if self.several or photos else None, description=in_language(self.ask, language))
         return Annotated[annotation, ask], default
@@ -134,7 +147,7 @@ class FormConfig(Settings):
 
     @field_validator("questions")
     @classmethod
-    def _names_are_free(cls, questions: dict[str, QuestionConfig]) -> dict[str, QuestionConfig]:
+    def names_are_free(cls, questions: dict[str, QuestionConfig]) -> dict[str, QuestionConfig]:
         for name in questions:
             if not (name.isascii() and name.isidentifier() and name.islower() and name[0] != "_"):
                 raise ValueError(f"name {name!r} with small letters, digits and _, such as pickup_day")
@@ -154,6 +167,15 @@ class FormConfig(Settings):
             texts |= {f"form.{name}.{key}": getattr(each, key) for key in ("ask", "label", "invalid")}
             texts |= {f"form.{name}.choice.{value.lower()}": label for value, label in each.choices.items()}
         return ((key, wording) for key, wording in texts.items() if wording)
+
+
+def check_dates(questions: Mapping[str, QuestionConfig], answers: Mapping[str, object], today: date) -> None:
+    """Raises `ToolError` for a date on the wrong side of today."""
+    for name, day in answers.items():
+        if isinstance(day, date) and day != today:
+            wanted = questions[name].dates
+            if wanted not in (None, "future" if day > today else "past"):
+                raise ToolError(f"{name} must be today or in the {wanted}.")
 
 
 def in_language(wording: Wording, language: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,8 @@ class Source:
     url: str | None = None
     as_of: date | None = None
     kind: Literal["record", "knowledge", "web"] = "record"
+    warnings: tuple[str, ...] = ()
+    """Added to a reply that cites this source. One with figures is added if the reply gives the first of them."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Knowledge:
     """Rewrites each passage before the model or the person sees it."""
     reword: Callable[[str], str] | None = None
     """Changes a question before it is searched for, as to put the sources' words for those of the trade."""
+    redact_when: Callable[[Any], bool] = lambda _: True
+    """Given the settings, whether `redact` applies."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ import structlog
 from frontdesk.config import Config
 from frontdesk.core.clock import HOUR, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
+from frontdesk.core.meanings import learn
 from frontdesk.engine.dispatch.local import DRAIN_SECONDS, Dispatcher, LocalDispatcher
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.inbound.polling import Poller, register
 from frontdesk.engine.jobs import geocoding
 from frontdesk.engine.jobs.lane import run_job
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _SWEEP_SECONDS = 2
+_WEBSITE_SECONDS = 5
 _FIRST_PRUNING_AFTER = 5 * MINUTE
 """After a long stop, a catch-up still needs the old record of what was delivered."""
 _LONGEST_SEND_SECONDS = 20
@@ -113,6 +116,9 @@ class Desk:
         until = self.clock.now() + 2 * _SWEEP_SECONDS
         await self.dispatcher.offer(await self.store.read(backlog.due, self.routes, until))
 
+    async def refresh_websites(self) -> None:
+        await self.libraries.refresh_websites(self.deployments)
+
     async def _assemble(self, cleanup: AsyncExitStack) -> None:
         config, chains = self.config, {}
         for name, deployment in self.deployments.items():
@@ -156,6 +162,8 @@ class Desk:
         cleanup.push_async_callback(self._drain)
         in_background(_repeat(self.sweep, _SWEEP_SECONDS, "sweep_failed"))
         in_background(self._keep_pruning())
+        if any(each.knowledge for each in self.deployments.values()):
+            in_background(_repeat(self.refresh_websites, _WEBSITE_SECONDS, "website_refresh_failed"))
         for poller in self.pollers.values():
             in_background(poller.run())
         for name, line in self.lines.items():
@@ -216,6 +224,8 @@ class Desk:
 def _warm_up(deployment: Deployment) -> None:
     """Do what the first message would otherwise wait for."""
     deployment.texts.compile(deployment.assistant.hazards)
+    safety_question.prepare(deployment)
+    learn(deployment.assistant, deployment.texts)
 
 
 def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> "Chain":

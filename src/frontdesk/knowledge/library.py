@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -31,6 +31,7 @@ from frontdesk.knowledge.passage import Hit, Passage
 from frontdesk.knowledge.prepare import PASSAGE, Details
 from frontdesk.knowledge.query import clean, topic
 from frontdesk.knowledge.rank import Filters, Query, rank
+from frontdesk.knowledge.websites import Websites
 from frontdesk.store import facts
 from frontdesk.store import knowledge as stored
 from frontdesk.store.database import Store
@@ -61,6 +62,7 @@ class Library:
         self._embedders = self._chosen or [LocalEmbedder(DEFAULT_MODEL), LocalEmbedder(MULTILINGUAL_MODEL)]
         self._multilingual = multilingual
         self._defaults: dict[Namespace, Embedder] = {}
+        self.websites = Websites(store, self._change)
         self._store = store
         self._indexes = {each: Indexes(store, data_dir / "indexes", each.name) for each in self._embedders}
         self._changing: defaultdict[Namespace, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -166,8 +168,10 @@ class Library:
         return await self._store.read(stored.list_sources, workspace, namespace)
 
     async def remove(self, namespace: str, source: str, *, workspace: str = "default") -> list[Added]:
-        """Remove a source by its name, path or URL, or all that came from a folder. Empty if none matched."""
+        """Remove a source by its name, path or URL, or a whole folder or website. Empty if none matched."""
         scope = Namespace(workspace, namespace)
+        if results := await self.websites.remove(scope, source):
+            return results
         async with self._changing[scope]:
             ingest = await self._ingest(scope)
             results = await ingest.remove(source)
@@ -260,6 +264,14 @@ class Library:
         running = self._catching_up.get(scope)
         if not self._embedding[scope] and (running is None or running.done()):
             self._catching_up[scope] = asyncio.create_task(catch_up())
+
+    @asynccontextmanager
+    async def _change(self, scope: Namespace, progress: Progress | None) -> AsyncIterator[Ingest]:
+        async with self._changing[scope]:
+            ingest = await self._ingest(scope, progress)
+            yield ingest
+            await ingest.sweep()
+        await self._embed(ingest)
 
     async def _ingest(self, scope: Namespace, progress: Progress | None = None) -> Ingest:
         known = await self.sources(scope.name, workspace=scope.workspace)

@@ -9,9 +9,21 @@ from frontdesk.core.ids import new_id
 from frontdesk.store.schema import jobs
 from frontdesk.store.transaction import Transaction, quick
 
-Kind = Literal["alert", "reminder", "digest", "effect", "download", "summary", "geocode", "timer", "resume"]
+Kind = Literal[
+    "alert",
+    "reminder",
+    "possible_danger",
+    "digest",
+    "effect",
+    "download",
+    "summary",
+    "geocode",
+    "timer",
+    "resume",
+]
 """A `reminder` is an alert that a customer still waits for staff, and `resume` has the assistant answer them in the
-end. A `timer` is one whose turn was parked. A `digest` sends the alerts that were folded into it."""
+end. A `timer` is one whose turn was parked. A `digest` sends the alerts that were folded into it. A
+`possible_danger` is an alert that waits for an answer to the safety question."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from frontdesk.core.events import Edit, Event, IdChange, Incoming, Presence, Rec
 from frontdesk.core.ids import new_id, without_link_tokens
 from frontdesk.core.messages import Attachment, Content, Role
 from frontdesk.engine import hazards, staff
+from frontdesk.engine.hazards import safety_question
 from frontdesk.engine.inbound import repeats
 from frontdesk.engine.outbox import receipts, retries
 from frontdesk.engine.services import Services, problems
@@ -20,6 +21,7 @@ from frontdesk.store.transaction import Transaction, quick
 
 AUTOMATION_SECONDS = 10
 """An echo this soon after a customer's message is taken for an instant reply or an away message."""
+_ONE_CHAT_SECONDS = 600
 _QUOTE_LENGTH = 300
 _LONGEST_ID = 2000
 
@@ -121,6 +123,7 @@ class _Batch:
         else:
             self._store(conversation, "customer", content, event.at, event.id)
             hazards.alert_only(self.tx, self.line, conversation, content.text)
+            safety_question.flag_only(self.tx, self.line, conversation, content.text)
 
     def edit(self, event: Edit) -> None:
         tx = self.tx
@@ -134,6 +137,7 @@ class _Batch:
             elif event.text:
                 self._store(conversation, "customer", Content(text=event.text, edited=True), tx.now, None)
                 hazards.alert_only(tx, self.line, conversation, event.text)
+                safety_question.flag_only(tx, self.line, conversation, event.text)
         elif event.text is None:
             messages.retract(tx, original.id)
             conversations.interrupt(tx, conversation.id)
@@ -145,14 +149,15 @@ class _Batch:
             self._queue(conversation, event.sender, content, tx.now, None, opens_window=False)
         elif original.status != "retracted":
             watched = event.text if original.role == "customer" else ""
-            found = hazards.find(self.line.deployment, conversation, watched)
+            checked = safety_question.check(tx, self.line, conversation, Content(text=watched, edited=True))
             messages.rewrite(
                 tx,
                 original,
                 text=without_link_tokens(event.text),
-                hazards=tuple(dict.fromkeys((*original.hazards, *found))),
+                hazards=tuple(dict.fromkeys((*original.hazards, *checked.found))),
+                suspected=checked.content.suspected or original.suspected,
             )
-            hazards.respond(tx, self.line, conversation, found, event.text)
+            safety_question.act(tx, self.line, conversation, checked)
             conversations.interrupt(tx, conversation.id)
 
     def staff_echo(self, event: StaffEcho) -> None:
@@ -163,8 +168,7 @@ class _Batch:
         conversation = self._if_new(event)
         if not conversation or messages.by_external_id(self.tx, conversation.id, event.id):  # Our own.
             return
-        staffed = conversation.status == "takeover" or conversation.claimed_by
-        if staffed or abs(event.at - (conversation.window_opened_at or 0)) > AUTOMATION_SECONDS:
+        if not self._is_automatic(conversation, event):
             staff.take_over(self.tx, conversation.id)
             self._store(conversation, "staff", event.content, event.at, event.id)
         else:
@@ -199,10 +203,28 @@ class _Batch:
         if event.opens_window_at:
             conversations.open_window(self.tx, conversation.id, min(event.opens_window_at, self.tx.now))
 
+    def _is_automatic(self, conversation: Conversation, echo: StaffEcho) -> bool:
+        written_at = conversation.window_opened_at or 0
+        staffed = conversation.status == "takeover" or conversation.claimed_by
+        if staffed or abs(echo.at - written_at) > AUTOMATION_SECONDS:
+            return False
+        # An automation repeats itself. New words for the customer's next message are a quick person's.
+        earlier = [
+            each.text
+            for each in messages.latest(self.tx, conversation.id, 20)
+            if each.role == "note"
+            and each.external_id
+            and 0 < written_at - (each.sent_at or 0) < _ONE_CHAT_SECONDS
+        ]
+        return not earlier or _automatic(echo.content).text in earlier
+
     def _undo_automatic_takeover(self, conversation: Conversation, written_at: float) -> None:
         """The echo of an instant reply can reach us before the first message, which it answers."""
         echoes = messages.latest(self.tx, conversation.id, 5)
-        if echoes and all(0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS for each in echoes):
+        if echoes and all(
+            each.role == "staff" and 0 < (each.sent_at or 0) - written_at <= AUTOMATION_SECONDS
+            for each in echoes
+        ):
             staff.hand_back(self.tx, conversation.id)
             for echo in echoes:
                 messages.make_note(self.tx, echo, _automatic(echo).text)
@@ -227,13 +249,16 @@ class _Batch:
         opens_window: bool = True,
     ) -> None:
         tx, due_at = self.tx, self.tx.now + self.line.quiet_seconds
-        found = hazards.find(self.line.deployment, conversation, content.text)
-        content = replace(content, hazards=tuple(found)) if found else content
-        self._store(conversation, "customer", content, at, external_id, due_at=due_at)
+        checked = safety_question.check(tx, self.line, conversation, content)
+        if checked.needs_turn:
+            late_at = due_at + checked.delay
+            self._store(conversation, "customer", checked.content, at, external_id, due_at=late_at)
+        else:
+            self._store(conversation, "customer", checked.content, at, external_id)
         conversations.count_arrival(
             tx, conversation.id, min(at, tx.now) if opens_window else 0, sender.address
         )
-        hazards.respond(tx, self.line, conversation, found, content.text)
+        safety_question.act(tx, self.line, conversation, checked)
         tx.wake("turn", conversation.id, due_at)
 
     def _store(
@@ -251,10 +276,7 @@ class _Batch:
             kept = tuple(replace(each, source=None) for each in attachments)
             content = replace(content, text=text, attachments=kept)
         origin = messages.Origin(at, external_id, self.webhook_id)
-        if due_at:
-            message_id = messages.add_waiting(tx, conversation.id, content, origin, due_at)
-        else:
-            message_id = messages.keep(tx, conversation.id, role, content, origin)
+        message_id = messages.receive(tx, conversation.id, role, content, origin, due_at)
         for each in attachments:
             if each.source and each.media_id:
                 media.add(tx, media.Media(each.media_id, conversation.id, "pending", None))

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import Any
 
 from frontdesk.config import AssistantConfig
 from frontdesk.core import views
 from frontdesk.core.assistant import Assistant
-from frontdesk.core.declared import DeclaredForm, FormConfig, in_language
-from frontdesk.core.errors import ToolError
+from frontdesk.core.declared import DeclaredForm, FormConfig, check_dates, in_language
 from frontdesk.core.intake import Intake
 from frontdesk.core.phrases import words
 from frontdesk.core.texts import Catalog
@@ -21,13 +19,14 @@ _COLUMNS = 4
 def declared_assistant(config: AssistantConfig) -> Assistant:
     assert config.instructions is not None
     if config.form is None:
-        return Assistant(instructions=config.instructions, languages=config.languages)
+        return Assistant(instructions=config.instructions, languages=config.languages, hazards=config.hazards)
     intake = _Intake(config.form, config.languages[0])
     assistant = Assistant(
         instructions=config.instructions,
         languages=config.languages,
-        texts=_catalog(config.form, config.languages),
+        texts=form_texts(config.form, config.languages),
         form=intake,
+        hazards=config.hazards,
     )
     assistant.before_turn(intake.take_photos)
     assistant.view(_view(intake.form, config.form, config.languages[0]))
@@ -46,12 +45,7 @@ class _Intake(Intake[DeclaredForm]):
             await self.attach(turn, form)
 
     async def save(self, turn: Turn, form: DeclaredForm, **answers: object) -> DeclaredForm:
-        today = turn.now.date()
-        for name, day in answers.items():
-            if isinstance(day, date) and day != today:
-                wanted = self.declared.questions[name].dates
-                if wanted not in (None, "future" if day > today else "past"):
-                    raise ToolError(f"{name} must be today or in the {wanted}.")
+        check_dates(self.declared.questions, answers, turn.now.date())
         return await super().save(turn, form, **answers)
 
     async def completed(self, turn: Turn, form: DeclaredForm) -> None:
@@ -61,15 +55,17 @@ class _Intake(Intake[DeclaredForm]):
         await super().completed(turn, form)
 
 
-def _catalog(declared: FormConfig, languages: Sequence[str]) -> Catalog:
-    """What a button says also chooses it when it is typed, even among other words."""
+def form_texts(declared: FormConfig, languages: Sequence[str]) -> Catalog:
+    """What the start button says also starts the form when it is typed, even among other words."""
     catalog: dict[str, dict[str, Any]] = {language: {} for language in languages}
     for key, wording in declared.wordings():
         for language, table in catalog.items():
             table[key] = text = in_language(wording, language)
-            listed = "words.start" if key == "guided.start" else key.replace(".choice.", ".words.", 1)
-            if listed != key and words(text):
-                table[listed] = [" ".join(words(text))]
+            if key == "guided.start" and words(text):
+                table["words.start"] = [" ".join(words(text))]
+    for name, question in declared.questions.items():
+        for value, examples in question.examples.items():
+            catalog[languages[0]][f"form.{name}.examples.{value.lower()}"] = examples
     return catalog
 
 
@@ -119,4 +115,10 @@ def _rows(forms: Iterable[DeclaredForm]) -> Iterator[Mapping[str, object]]:
         row: dict[str, object] = {"id": form.id, "status": form.status}
         for name, question in form.questions().items():
             row[name] = len(getattr(form, name)) if question.ask.attachment else getattr(form, name)
-        yield {**row, "created_at": form.created_at, "updated_at": form.updated_at, "earlier": form.earlier}
+        yield {
+            **row,
+            "created_at": form.created_at,
+            "updated_at": form.updated_at,
+            "earlier": form.earlier,
+            "in_their_words": form.in_their_words,
+        }

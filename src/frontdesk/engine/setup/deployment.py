@@ -16,7 +16,7 @@ from frontdesk.config import AssistantConfig, ChannelConfig, Config, load_config
 from frontdesk.core.assistant import Assistant
 from frontdesk.core.checks import find_mistakes
 from frontdesk.core.clock import Clock
-from frontdesk.core.errors import ConfigError
+from frontdesk.core.errors import ConfigError, FrontdeskError
 from frontdesk.core.mistakes import unknown
 from frontdesk.core.sources import Knowledge
 from frontdesk.core.texts import Texts, flatten
@@ -26,6 +26,9 @@ from frontdesk.llm.providers import model_names
 from frontdesk.store.conversations import Conversation, Route
 from frontdesk.store.knowledge import Namespace
 from frontdesk.store.records import Scope
+from frontdesk.store.websites import Website, website
+
+_HAZARD_KEYS = ("advice", "if_unsure", "examples", "phrases", "unless")
 
 
 class Deployment:
@@ -39,7 +42,9 @@ class Deployment:
             self.settings = validate(
                 self.assistant.settings, self.config.settings, "assistants", name, "settings"
             )
+            self.assistant = self._configured()
             self.knowledge = self._knowledge(site)
+            self.websites = self._websites()
             self.texts = self._texts()
         self.title = self.config.title or self.assistant.title
         self.overrides: dict[str, Any] = {}
@@ -93,6 +98,13 @@ class Deployment:
                 return start.timestamp(), end.timestamp()
         return None
 
+    def _configured(self) -> Assistant:
+        configure = self.assistant.hooks.configure
+        try:
+            return configure(self.settings) if configure else self.assistant
+        except ConfigError as error:
+            raise ConfigError(f"assistants.{self.name}.settings.{error}") from None
+
     def _knowledge(self, site: Config) -> Knowledge | None:
         knowledge, namespace, domains = (
             self.assistant.knowledge,
@@ -103,9 +115,20 @@ class Deployment:
             knowledge = replace(knowledge or Knowledge(namespace), namespace=namespace, guide=None)
         if self.config.knowledge_folder:
             knowledge = self._with_folder(knowledge, self.config.knowledge_folder, site)
+        if self.config.knowledge_urls and not (knowledge and knowledge.namespace):
+            knowledge = replace(knowledge or Knowledge(self.name), namespace=self.name)
         if domains is not None:
             knowledge = replace(knowledge or Knowledge(""), web_domains=None if domains is False else domains)
         return knowledge
+
+    def _websites(self) -> list[Website]:
+        """Those that the configuration names."""
+        scope = Namespace(self.config.workspace, self.knowledge.namespace if self.knowledge else "")
+        try:
+            named = [website(scope, url) for url in self.config.knowledge_urls]
+        except FrontdeskError as error:
+            raise ConfigError(f"assistants.{self.name}.knowledge_urls: {error}") from None
+        return [site._replace(private_ok=True, configured_by=self.name) for site in named]
 
     def _with_folder(self, knowledge: Knowledge | None, path: Path, site: Config) -> Knowledge:
         folder = (site.folder / path.expanduser()).resolve()
@@ -128,18 +151,21 @@ class Deployment:
         assistant = self.assistant
         if self.config.texts:
             known = Texts(assistant.languages, assistant.texts).keys()
+            known |= {f"hazard.{name}.{key}" for name in assistant.hazards for key in _HAZARD_KEYS}
             for language, table in self.config.texts.items():
                 place = f"assistants.{self.name}.texts.{language}"
                 if language not in assistant.languages:
                     raise ConfigError(f"{place}: {unknown(language, assistant.languages, 'language')}")
                 for key, text in flatten(table):
-                    if key not in known and not key.startswith("form."):
+                    if key not in known and not key.startswith(("form.", "word_groups.")):
                         raise ConfigError(f"{place}.{key}: {unknown(key, sorted(known))}")
                     if not all(
                         isinstance(each, str) for each in (text if isinstance(text, list) else [text])
                     ):
                         raise ConfigError(f"{place}.{key}: should be text, in quotes")
-        if found := list(find_mistakes(assistant, self.config.texts)):
+                    if "examples" in key.split(".")[-2:] and not isinstance(text, list):
+                        raise ConfigError(f"{place}.{key}: should be a list of sentences, in brackets")
+        if found := list(find_mistakes(assistant, self.config.texts, has_code=self.config.use is not None)):
             raise ConfigError("\n".join(f"assistants.{self.name}.{each}" for each in found))
         return Texts(assistant.languages, assistant.texts, self.config.texts)
 

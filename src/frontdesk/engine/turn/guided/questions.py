@@ -29,13 +29,17 @@ async def answer_question(attempt: Attempt, question: str) -> Outcome:
     if attempt.rejects_the_answer:
         turn.say("cited.sorry")
         return "cannot_answer"
+    asked = bool(question_in(turn, question))
+    # A newcomer's statement is answered by the greeting, unless the sources are sure to have something on it.
+    greeted = not asked and turn.assistant.intake is not None and attempt.snapshot.last_said is None
     hook = turn.assistant.hooks.on_question
     if answered := await hook(turn, question) if hook else None:
         return "answered"
     if not (knowledge and finder and attempt.snapshot.has_knowledge):
-        turn.say("guided.cannot_answer")
+        if not greeted:
+            turn.say("guided.cannot_answer")
         return "cannot_answer"
-    parts, asked = finder.parts(question) or [question], bool(question_in(turn, question))
+    parts = finder.parts(question) or [question]
     if answered is None:
         closest = [await finder.closest(part) for part in parts]
         sure = [each.hits[0] for each in closest if each.sure]
@@ -57,7 +61,8 @@ async def answer_question(attempt: Attempt, question: str) -> Outcome:
                 if outcome == "unsure":
                     turn.say("cited.unconfirmed_part")
                 return outcome
-    turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
+    if not greeted:
+        turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
     return "not_found" if asked else "cannot_answer"
 
 
