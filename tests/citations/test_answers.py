@@ -268,10 +268,10 @@ async def test_a_page_is_shown_only_sentences_that_have_passed(visit):
     assert "working" in [each.kind for each in shown if each]
 
 
-async def test_guided_mode_quotes_the_closest_passage_or_says_that_it_found_nothing(visit):
+async def test_guided_mode_quotes_the_answer_or_says_that_it_found_nothing(visit):
     customer = await visit(model="guided")
     reply = await customer.says(RETURN)
-    assert "closest I found" in reply.text
+    assert "may not answer" not in reply.text
     assert (
         "> You may return a bicycle within 30 days of delivery. Helmets cannot be returned. [1]" in reply.text
     )
@@ -282,6 +282,6 @@ async def test_guided_mode_quotes_the_closest_passage_or_says_that_it_found_noth
 
 
 async def test_after_an_outage_guided_mode_quotes_and_lists_further_passages(visit):
-    reply = await (await visit("clerk")).says("Is a permit needed for delivery of a bicycle?", Fail(400))
+    reply = await (await visit("clerk")).says(RETURN, Fail(400))
     assert "See also: " in reply.text
     assert len(reply.sources) == 3

@@ -120,7 +120,7 @@ async def test_sources_are_added_tried_and_removed(open_rig, visit):
     await add(ana, name, b"# Opening hours\n\nThe shop opens at nine on Saturdays.")
     await rig.customer().say("Do you repair trombones?")
     page = await ana.get(KNOWLEDGE, q="Sat hrs?")
-    assert "Relevant" in page.text and "opens at nine" in page.text
+    assert "The answer" in page.text and "opens at nine" in page.text
     assert "Unanswered questions Do you repair trombones?" in page.text
     assert name in page.text and not page.page.select("x-evil")
     await submit(ana, page, "remove")

@@ -20,7 +20,7 @@ _CANDIDATES = 5
 _SURE = 0.85
 """High, because an unsure answer costs the person one tap, while a wrong one misleads them."""
 _ON_TOPIC = 0.25
-"""The least cosine of a passage that is worth offering."""
+"""The least cosine at which a passage is worth offering, even if search did not find it relevant."""
 _UNRELATED = 0.15
 """The usual cosine of another row in a FAQ. It stands in for the rivals that a tiny namespace lacks."""
 _CROWDING = 0.8
@@ -86,7 +86,7 @@ class Confidence:
     async def closest(self, question: str, hits: Sequence[Hit], language: str) -> Closest:
         """`hits` are a search's, best first. Without the models, only a heading's very words are sure."""
         hits, asked = hits[:_CANDIDATES], split(question)
-        same = [hit for hit in hits if asked and split(hit.passage.topic) == asked]
+        same = [hit for hit in hits if asked and asked in _questions_in(hit.passage.topic)]
         if len(same) == 1 or not hits:
             return Closest(tuple(same), sure=bool(same))
         english = {language, *(hit.passage.metadata.get("language") for hit in hits)} == {"en"}
@@ -96,5 +96,11 @@ class Confidence:
                 scores, cosines = await reader.read(question, [hit.passage.indexed_text for hit in hits])
         except (EmbedderUnavailable, TimeoutError):
             return Closest(tuple(hit for hit in hits if hit.relevant), sure=False)
-        order = [at for at in np.argsort(-scores) if cosines[at] >= _ON_TOPIC or scores[at] >= _SURE]
+        near = (cosines >= _ON_TOPIC) | (scores >= _SURE)
+        order = [at for at in np.argsort(-scores) if near[at] or hits[at].relevant]
         return Closest(tuple(hits[at] for at in order), bool(scores.max() >= _SURE), float(scores.max()))
+
+
+def _questions_in(heading: str) -> list[list[str]]:
+    """The words of a heading, and those of each question in it if it has several."""
+    return [split(each) for each in (heading, *heading.split("?"))]
