@@ -229,7 +229,8 @@ async def test_the_command_adds_a_site_and_removes_it_whole(site, tmp_path, monk
 async def test_a_site_goes_when_the_configuration_stops_naming_it(open_rig, site):
     site["/"] = page("Shop", "We open at nine.")
     rig = await open_rig(None, instructions="Answer.", knowledge="shop", knowledge_urls=site.url)
-    assert "at nine" in await rig.customer().say("Do you open at nine?")
+    await rig.customer().say("When do you open?")
+    assert "at nine" in await rig.customer().tap("We open at nine.")
     await rig.stop()
     rig = await open_rig(None, instructions="Answer.", knowledge="shop")
     await rig.desk.refresh_websites()

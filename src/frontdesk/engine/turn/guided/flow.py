@@ -265,7 +265,7 @@ class _Guide:
         turn = self.turn
         refused = ("cannot", *({"order"} - set(self.intake.started_by) if self.intake else ()))
         place, question = len(turn.draft.said), self._for_the_sources(heard, unused, command)
-        answered = question and await unless_it_ends(turn, self.look_up(question), may_speak=True)
+        answered = await unless_it_ends(turn, self.look_up(question), may_speak=True) if question else False
         # "I need sandbags" reads like an order, but needs no refusal if the sources say where to get them.
         if any(each.meaning in (("cannot",) if answered else refused) for each in unused):
             turn.draft.said.insert(place, turn.translate("guided.cannot_do"))
