@@ -90,7 +90,7 @@ class Transformer:
         state /= np.sqrt(np.square(state).mean(axis=-1, keepdims=True) + self._epsilon)
         state *= self._weights[f"{name}.LayerNorm.weight"]
         state += self._weights[f"{name}.LayerNorm.bias"]
-        return state
+        return np.asarray(state)
 
 
 def _gelu(x: Floats) -> Floats:
