@@ -10,8 +10,14 @@ from typing import Any, Literal
 
 Deed = Literal["saved", "completed", "changed", "told", "outside"]
 
+_REACH = 100
+"""How far from a verb its subject or a condition is looked for, in characters."""
 _WORD = re.compile(r"[^\W\d_]+")
-_CLAUSE = re.compile(r"[,;:—–]\s|\s-\s|\b(?:but|pero|tapi|tetapi|mais)\b|(?=¿)")
+_CLAUSE = re.compile(r"[,;:]\s|[—–]|\s-\s|\b(?:but|so|pero|así que|tapi|tetapi|jadi|mais)\b|(?=¿)")
+_ASIDE = re.compile(
+    r", [^,]{1,40}(?:, [^,]{1,40})?,(?= (?:is|are|has|have|was|está|quedó|ha|fue|sudah|telah) )"
+)
+_COMMON = frozenset({"the", "our", "you", "your", "its", "their", "for", "para"})
 _AND = re.compile(r"\b(?:and|y|dan|et) (?:also |también |juga )?(?:l[aeo]s? |te )?$")
 
 
@@ -31,8 +37,10 @@ class _Language:
             for verb in verbs.split()
             for form in _forms(verb, table)
         }
-        # The longest word of a phrase is the least common one.
-        self.signs = frozenset(max(_WORD.findall(form), key=len) for form in self.deeds)
+        # The longest word of a phrase is usually the least common one.
+        rarest = (max(sorted(words_of(form) - _COMMON), key=len) for form in self.deeds)
+        self.signs = frozenset([*rarest, *table["signs"].split()])
+        self._any_verb, self._harmless = re.compile(table["any_verb"]), frozenset(table["harmless"].split())
         self._own, self._done, self._state = (re.compile(table[name]) for name in ("own", "done", "state"))
         self.participle = re.compile(table["participle"])
         self._unless, self._general, self._delivery = (
@@ -44,28 +52,44 @@ class _Language:
         words = list(re.finditer(r"[^\W\d_]+(?:-[^\W\d_]+)?", text))
         for at, word in enumerate(words):
             phrases = (text[word.start() : last.end()] for last in reversed(words[at : at + 3]))
-            if verb := next((each for each in phrases if each in self.deeds), None):
+            verb = next((each for each in phrases if each in self.deeds), None)
+            if verb and verb not in self._harmless:
                 yield verb, word.start()
 
     def denies(self, before: str) -> bool:
         return not self._unless.isdisjoint(re.findall(r"\w+", before.replace("n't", " not")))
 
     def claims(self, clause: str) -> Iterator[Claim]:
+        yield from (listed := list(self._listed(clause)))
+        for found in () if listed else self._any_verb.finditer(clause):
+            verb, own = found["own"] or found["other"], bool(found["own"])
+            if not (verb in self._harmless or verb in self.deeds or self.denies(clause[: found.end()])):
+                yield Claim("changed", verb, own)
+
+    def _listed(self, clause: str) -> Iterator[Claim]:
         claim = None
         for verb, start in self.verbs(clause):
-            before, after = clause[:start], clause[start:]
-            if self.denies(before):
-                return
+            before, after = clause[max(start - _REACH, 0) : start], clause[start : start + _REACH]
             own = _leads_to(self._own, clause, start)
-            is_state = _leads_to(self._state, clause, start) and self._general.isdisjoint(words_of(after))
+            if self.denies(" ".join(before.split()[-4:]) if own else before):
+                continue
             if claim and _AND.search(before):  # "I saved it and emailed you."
                 own = claim.own
-            elif not (own or is_state or _leads_to(self._done, clause, start)):
+            elif not (own or self._is_state(verb, clause, start) or _leads_to(self._done, clause, start)):
                 continue
             deed = self.deeds[verb]
             if deed == "told" and self._delivery & words_of(after if own else clause):
                 deed = "outside"
             yield (claim := Claim(deed, verb, own))
+
+    def _is_state(self, verb: str, clause: str, start: int) -> bool:
+        rest = words_of(clause[start + len(verb) : start + _REACH])
+        # "Your card is charged at pickup" is how things work. "Your card is charged" has happened.
+        is_event = (
+            self.deeds[verb] in ("told", "outside") and " " not in verb and self.participle.search(verb)
+        )
+        is_rule = (is_event and rest) or not self._general.isdisjoint(rest)
+        return not is_rule and _leads_to(self._state, clause, start)
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -80,10 +104,10 @@ def might_hold_claims(words: frozenset[str]) -> bool:
 def find_claims(sentence: str) -> Iterator[Claim]:
     """Questions, denials, conditions and promises claim nothing."""
     text = sentence.lower().replace("’", "'").replace("*", "")
-    clauses, words = _CLAUSE.split(text), words_of(text)
+    clauses, words = _CLAUSE.split(_ASIDE.sub("", text)), words_of(text)
     for language in _languages():
         if not words.isdisjoint(language.signs):
-            for clause in clauses[:-1] if text.rstrip().endswith("?") else clauses:
+            for clause in clauses[:-1] if re.search(r"\?\W*$", text) else clauses:
                 yield from language.claims(clause.strip())
 
 
@@ -99,7 +123,7 @@ def deeds_named(text: str) -> set[Deed]:
 
 
 def _leads_to(pattern: re.Pattern[str], clause: str, start: int) -> bool:
-    matches = (pattern.match(clause, at) for at in range(max(start - 80, 0), start + 1))
+    matches = (pattern.match(clause, at) for at in range(max(start - _REACH, 0), start + 1))
     return any(found and found.end() == start for found in matches)
 
 

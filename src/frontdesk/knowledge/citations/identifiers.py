@@ -55,7 +55,8 @@ _QUANTITIES = re.compile(
     rf"\(?{_QUANTITY}(?:(?:\ ?[-/(,]\ ?|\ ){_QUANTITY}){{0,2}} | \d{{1,4}}-\d{{0,2}}00", re.VERBOSE
 )
 _MEASURE = re.compile(
-    r"(?:Rp|IDR|USD|EUR|MXN)\d.*|\d+(?:[a-z]*[-/x]\d+)*(?:[-/]?[a-z]+)+|[\d-]+(?:[AP]M|[KMG]B?|ML|WIB)"
+    r"(?:Rp|IDR|USD|EUR|MXN)\d.*|\d+(?:[a-z]*[-/x]\d+)*(?:[-/]?[a-z]+)+|\d+(?:x\d+)+"
+    r"|\d+(?:[AP]M)?(?:-\d+)?(?:[AP]M|[KMG]B?|[VWL]|ML|WIB)"
 )
 _MONEY_BEFORE = re.compile(r"(?i)(?:[$€£§]|\b(?:rp|idr|usd|eur|mxn)\.?) ?$")
 _UNIT_AFTER = re.compile(
@@ -68,7 +69,8 @@ _CALL = re.compile(
     r"(?: (?:us|on|at|to|al?|el|is|es|ke|di|kami|nomor|le|(?-i:[A-Z]+)):?){0,3} $"
 )
 _LABEL = re.compile(
-    r"(?i)(?:#|\b(?:n[o°º]\.|number|reference|ref|id|ticket|case|confirmation|pin|n[uú]mero|folio|referencia|caso|nomor"
+    r"(?i)(?:#|\b(?:n[o°º]\.|number|reference|ref|id|ticket|(?<!that )case|confirmation|pin"
+    r"|n[uú]mero|folio|referencia|caso|nomor"
     r"|tiket|resi|referensi|(?P<code>code|c[oó]digo|kode|coupon|cup[oó]n|voucher))(?:nya)?\b"
     r"(?:(?: \w+){0,4}(?::| is| es| adalah)| de \w+| \w+nya"
     r"| (?:promo|booking|pesanan|antrean|antrian)\b[\w ]{0,6})?[.:]? ?)[\"“]?$"
@@ -109,6 +111,12 @@ def find_identifiers(text: str) -> Iterator[Identifier]:
             )
             if number := _kind(found, before, after):
                 yield Identifier(number, found[0])
+
+
+def without_identifiers(text: str) -> str:
+    for each in find_identifiers(text := plain(text)):
+        text = text.replace(each.written, " ")
+    return text
 
 
 def _kind(found: re.Match[str], before: str, after: str) -> Kind | None:

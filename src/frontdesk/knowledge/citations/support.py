@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from frontdesk.knowledge.citations import arithmetic, figures
@@ -18,6 +19,7 @@ Verdict = Literal["supported", "unsupported", "uncertain"]
 UNRELATED = 0.3
 """A claim that shares less with its source is about something else."""
 MOST_TERMS = 100
+_MOST_STEPS = 6
 FAMILIAR = 0.12
 """A text with fewer common words may be in a language whose "not" would go unnoticed."""
 
@@ -67,11 +69,21 @@ def unfounded_figures(claim: str, sources: Sequence[str], heard: str, reply: str
     texts = [*sources, heard]
     if not (missing := _in_none(claim, texts)):
         return []
-    invented = {each.written for each in _in_none(reply, texts)}
-    stated = [each for each in read(reply).figures if each.written not in invented]
-    stated += reversed(_read(claim, heard)[1].figures)
+    invented = _in_none(reply, texts)
+    theirs = _read(claim, heard)[1]
+    stated = [each for each in read(reply).figures if all(each.written != it.written for it in invented)]
+    stated += [*reversed(theirs.figures), *_implied(theirs), *_implied(read(reply))]
     sourced = [figure for each in sources for figure in _read(claim, each)[1].figures]
-    return [each.written for each in missing if not arithmetic.follows(each, stated, sourced)]
+    # A result that has been verified can be used in the next sum.
+    for figure in invented[:_MOST_STEPS]:
+        if arithmetic.follows(figure, stated, sourced):
+            stated = [figure, *stated]
+    verified = {each.written for each in stated if each in invented}
+    return [
+        each.written
+        for each in missing
+        if each.written not in verified and not arithmetic.follows(each, stated, sourced)
+    ]
 
 
 def is_quoted(claim: str, source: str) -> bool:
@@ -118,15 +130,15 @@ def _missing(ours: Reading, theirs: Reading) -> list[str]:
 
 
 def _implied(reading: Reading) -> list[Figure]:
-    """Numbers that a text states in words that are often no numbers: "a year", "one", "third"."""
+    """Numbers that a text states in words that are often no numbers: "a year", "one", "third", "noon"."""
     vocabulary, words = reading.vocabulary, reading.text.lower().replace("-", " ").split()
     found: list[tuple[int, str | None]] = []
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in pairwise([*words, ""]):
         unit = vocabulary.units.get(following.strip(".,;"))
         if word in vocabulary.ones and (unit or word in vocabulary.cardinals):
             found.append((1, unit))
-        elif ordinal := vocabulary.ordinals.get(word.strip(".,;")):
-            found.append((ordinal, None))
+        elif value := vocabulary.ordinals.get(bare := word.strip(".,;?!")) or vocabulary.implied.get(bare):
+            found.append((value, None))
     return [Figure("number", (str(value),), "", 0, 0, unit) for value, unit in found]
 
 

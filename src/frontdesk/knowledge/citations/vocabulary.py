@@ -27,6 +27,7 @@ class Vocabulary:
         self.breaks = frozenset(table["breaks"].split())
         self.light = frozenset(table["light"].split())
         self.ones = frozenset(table["ones"].split())
+        self.implied: dict[str, int] = table.get("implied", {})
         self.months: list[str] = table["months"].split()
         self.scales: dict[str, int] = table["scales"]
         self.units = _names(table["units"])

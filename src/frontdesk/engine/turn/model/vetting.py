@@ -10,6 +10,7 @@ from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.model.guard import Guard
 from frontdesk.engine.turn.sources.evidence import OWN, Evidence
 from frontdesk.knowledge.citations import UNKNOWN, Sentence, is_quoted, split_sentences, unfounded_figures
+from frontdesk.knowledge.citations.identifiers import without_identifiers
 
 Outcome = Literal["no_fact", "supported", "doubted", "judged", "repaired", "unknown", "dropped"]
 
@@ -40,7 +41,7 @@ class Vetter:
         self._seen: dict[Sentence, Vetted] = {}
 
     def vet(self, sentences: list[Sentence]) -> list[Vetted]:
-        self._reply = "\n".join(each.text for each in sentences)
+        self._reply = "\n".join(without_identifiers(each.text) for each in sentences)
         for sentence in sentences:
             if sentence not in self._seen:
                 self._seen[sentence] = self._vet(sentence)
@@ -53,11 +54,26 @@ class Vetter:
         """
         if inventions := self._guard.in_sentence(sentence):
             return inventions[0].reason
-        texts = [self._evidence.text(id) for id in (*(sentence.cites or others), OWN)]
-        if None in texts:
+        ids = sentence.cites or tuple(others)
+        if any(self._evidence.text(id) is None for id in ids):
             return "it cites a source that was not given"
-        missing = unfounded_figures(sentence.text, list(filter(None, texts)), self.heard, self._reply)
+        missing = self._unfounded(sentence.text, ids)
         return f"not in the source: {', '.join(missing)}" if missing else None
+
+    def _unfounded(self, text: str, ids: Iterable[str]) -> list[str]:
+        sources = [self._evidence.text(id) or "" for id in (*ids, OWN)]
+        # The guard has found its links and phone numbers, and knows more of their formats.
+        return unfounded_figures(without_identifiers(text), sources, self.heard, self._reply)
+
+    def _with_forgotten_sources(self, sentence: Sentence) -> Sentence:
+        """Adds the passage that has a figure which the cited ones lack. Never a record: it may be another case."""
+        missing = self._unfounded(sentence.text, sentence.cites)
+        for id, source in self._evidence.sources.items():
+            if missing and source.kind != "record":
+                rest = self._unfounded(sentence.text, cites := (*sentence.cites, id))
+                if len(rest) < len(missing):
+                    sentence, missing = replace(sentence, cites=cites), rest
+        return sentence
 
     def _vet(self, sentence: Sentence) -> Vetted:
         bare = replace(sentence, cites=())
@@ -70,7 +86,9 @@ class Vetter:
         ids = sentence.cites or (OWN,)
         if cites := tuple(id for id in ids if is_quoted(sentence.text, self._evidence.text(id) or "")):
             return Vetted(replace(sentence, cites=cites), "supported")
-        return Vetted(sentence, "doubted", "it is not a whole sentence of its source")
+        return Vetted(
+            self._with_forgotten_sources(sentence), "doubted", "it is not a whole sentence of its source"
+        )
 
     def _states_no_fact(self, text: str) -> bool:
         if not is_question(text):
