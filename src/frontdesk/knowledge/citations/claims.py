@@ -39,13 +39,23 @@ class _Language:
         }
         # The longest word of a phrase is usually the least common one.
         rarest = (max(sorted(words_of(form) - _COMMON), key=len) for form in self.deeds)
-        self.signs = frozenset([*rarest, *table["signs"].split()])
+        self._verb_signs, self._signs = frozenset(rarest), frozenset(table["signs"].split())
+        self._idioms: dict[Deed, re.Pattern[str]] = {
+            deed: re.compile(rf"\b(?:{'|'.join(idioms)})(?!\w)")
+            for deed, idioms in table.get("idioms", {}).items()
+        }
         self._any_verb, self._harmless = re.compile(table["any_verb"]), frozenset(table["harmless"].split())
         self._own, self._done, self._state = (re.compile(table[name]) for name in ("own", "done", "state"))
         self.participle = re.compile(table["participle"])
         self._unless, self._general, self._delivery = (
             frozenset(table[name].split()) for name in ("unless", "general", "delivery")
         )
+
+    def might_claim(self, text: str, words: frozenset[str]) -> bool:
+        if not words.isdisjoint(self._verb_signs):
+            return True
+        patterns = () if words.isdisjoint(self._signs) else (self._any_verb, *self._idioms.values())
+        return any(each.search(text) for each in patterns)
 
     def verbs(self, text: str) -> Iterator[tuple[str, int]]:
         """Each verb, and where it starts."""
@@ -61,7 +71,15 @@ class _Language:
 
     def claims(self, clause: str) -> Iterator[Claim]:
         yield from (listed := list(self._listed(clause)))
-        for found in () if listed else self._any_verb.finditer(clause):
+        if not listed:
+            yield from self._unlisted(clause)
+
+    def _unlisted(self, clause: str) -> Iterator[Claim]:
+        for deed, idioms in self._idioms.items():
+            if (found := idioms.search(clause)) and not self.denies(clause[: found.start()]):
+                yield Claim(deed, found[0], own=False)
+                return
+        for found in self._any_verb.finditer(clause):
             verb, own = found["own"] or found["other"], bool(found["own"])
             if not (verb in self._harmless or verb in self.deeds or self.denies(clause[: found.end()])):
                 yield Claim("changed", verb, own)
@@ -96,17 +114,18 @@ def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.lower()))
 
 
-def might_hold_claims(words: frozenset[str]) -> bool:
-    """A quick look, which most replies fail."""
-    return any(not words.isdisjoint(each.signs) for each in _languages())
+def might_hold_claims(text: str, words: frozenset[str]) -> bool:
+    """A quick look, which most replies fail. `words` are those of `text`."""
+    text = _simple(text)
+    return any(each.might_claim(text, words) for each in _languages())
 
 
 def find_claims(sentence: str) -> Iterator[Claim]:
     """Questions, denials, conditions and promises claim nothing."""
-    text = sentence.lower().replace("’", "'").replace("*", "")
+    text = _simple(sentence)
     clauses, words = _CLAUSE.split(_ASIDE.sub("", text)), words_of(text)
     for language in _languages():
-        if not words.isdisjoint(language.signs):
+        if language.might_claim(text, words):
             for clause in clauses[:-1] if re.search(r"\?\W*$", text) else clauses:
                 yield from language.claims(clause.strip())
 
@@ -120,6 +139,10 @@ def deeds_named(text: str) -> set[Deed]:
         for verb, start in language.verbs(clause)
         if language.participle.search(verb) and not language.denies(clause[:start])
     }
+
+
+def _simple(text: str) -> str:
+    return text.lower().replace("’", "'").replace("*", "")
 
 
 def _leads_to(pattern: re.Pattern[str], clause: str, start: int) -> bool:

@@ -31,7 +31,7 @@ _SPELLED_DOT = re.compile(
 )
 _SPELLED_AT = re.compile(r"(?i) ?[\[(]at[\])] ?| arroba ")
 _SPELLED = frozenset({*_DIGIT_WORDS, "dot", "punto", "titik", "arroba"})
-_SIGN = re.compile(r"[\d@]|\.\w|[.t][\])]|://|[A-Z]{4}")
+_SIGN = re.compile(r"[\d@]|\.\w|[.t][\])]|://|[A-Z]{3}")
 
 _FILE = r"(?:pdf|csv|xlsx?|docx?|jpe?g|png|heic|ics|txt|zip|json)\b"
 _ADDRESS = re.compile(
@@ -64,14 +64,17 @@ _UNIT_AFTER = re.compile(
     r"|minutes|minutos|menit|people|personas|orang|pcs|units|unidades|gram\w*)\b)"
 )
 _CALL = re.compile(
-    r"(?i)\b(?:call|dial|text|ring|phone|hotline|tel|sms|ll[aá]m\w+|mar(?:c|qu)\w+|tel[eé]fono|l[ií]nea|hubungi|telepon"
-    r"|telp|wa|whatsapp|appelez|ext|extension)\b[.:]?"
+    r"(?i)\b(?:call|dial|text|ring|try|line|phone|hotline"
+    r"|tel|sms|ll[aá]m\w+|mar(?:c|qu)\w+|tel[eé]fono|l[ií]nea|hubungi|telepon"
+    r"|telp|wa|whatsapp|appelez)\b[.:]?"
     r"(?: (?:us|on|at|to|al?|el|is|es|ke|di|kami|nomor|le|(?-i:[A-Z]+)):?){0,3} $"
 )
+_SHORT_LABEL = re.compile(r"(?i)(?:\b(?:ticket|order|case|is) #|\b(?:ext\.?|extension|extensión) ?)$")
 _LABEL = re.compile(
-    r"(?i)(?:#|\b(?:n[o°º]\.|number|reference|ref|id|ticket|(?<!that )case|confirmation|pin"
+    r"(?i)(?:#|\b(?:n[o°º]\.|number|id|ticket|(?<!that )case|pin|quote|your order|booking"
     r"|n[uú]mero|folio|referencia|caso|nomor"
-    r"|tiket|resi|referensi|(?P<code>code|c[oó]digo|kode|coupon|cup[oó]n|voucher))(?:nya)?\b"
+    r"|tiket|resi|referensi|"
+    r"(?P<code>reference|ref|confirmation|code|c[oó]digo|kode|coupon|cup[oó]n|voucher))(?:nya)?\b"
     r"(?:(?: \w+){0,4}(?::| is| es| adalah)| de \w+| \w+nya"
     r"| (?:promo|booking|pesanan|antrean|antrian)\b[\w ]{0,6})?[.:]? ?)[\"“]?$"
 )
@@ -127,6 +130,8 @@ def _kind(found: re.Match[str], before: str, after: str) -> Kind | None:
     if not digits:
         label = _LABEL.search(before) if token.isupper() and len(token) > 3 else None
         return "reference" if label and label["code"] else None
+    if _SHORT_LABEL.search(before) or re.fullmatch(r"x\d{2,}", token):
+        return "reference"
     if _MONEY_BEFORE.search(before) or _UNIT_AFTER.match(after):
         return None
     if found["code"]:
@@ -153,6 +158,8 @@ def is_given(identifier: Identifier, given: str) -> bool:
         return _has_link(_bare(written), given)
     if identifier.kind == "phone":
         return _has_phone(written, given)
+    if written.startswith("@"):
+        return bool(re.search(rf"(?i)(?:(?<!\w)@|/){re.escape(written[1:])}(?!\w)", given))
     return _has_characters(re.sub(r"[\W_]", "", written), given)
 
 

@@ -129,7 +129,7 @@ class Guard:
 
 def _is_suspicious(text: str) -> bool:
     words = words_of(text)
-    return might_hold_identifiers(text, words) or might_hold_claims(words)
+    return might_hold_identifiers(text, words) or might_hold_claims(text, words)
 
 
 def _claims_in(text: str) -> list[Claim]:
