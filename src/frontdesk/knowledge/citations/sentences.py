@@ -12,7 +12,7 @@ _MARKS = re.compile(rf"[ \t]?{_MARK}")
 _BULLET = re.compile(r"\s*(?:[-*+•>]|#{1,6}|\d{1,2}[.)])[ \t]+")
 _END = re.compile(rf"""(?<![.!?…])(?P<stop>[.!?…]+)["'”’)*_]*(?:[ \t]?{_MARK})*(?P<space>\s+|\Z)|\n\s*""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w'’])(?:[A-Z]|(?:[a-zA-Z]\.)+[a-zA-Z]|(?i:mrs?|ms|dra?|sra?|st|ave?|jl|rp|sec|art|vs|approx|ee|uu))$"
+    r"(?<![\w'’])(?:[A-Z]|(?:[a-zA-Z]\.)+[a-zA-Z]|(?i:mrs?|ms|dra?|sra?|st|ave?|jl|rp|sec|art|vs|approx|ext|telp?|ee|uu))$"
 )
 
 
