@@ -29,9 +29,8 @@ def employers(text):
 
 
 def context(firm):
-    return next(
-        text for _, text in firm.rig.sim.model.requests[-1].messages[::-1] if text.startswith("<context>")
-    )
+    texts = [text for request in firm.rig.sim.model.requests for _, text in request.messages]
+    return next(text for text in reversed(texts) if text.startswith("<context>"))
 
 
 def certified(employer, days_left):
