@@ -10,19 +10,19 @@ from frontdesk.testing.script import Script
 
 TURNS = 100
 CASES = [
-    ("intake, no knowledge", "", "Denise Carter, it's a house", "Saved. What's the address?"),
-    ("intake", "storm", "Denise Carter, it's a house", "Saved. What's the address?"),
+    ("intake, no knowledge", "", "Denise Carter, it's a house", "Thanks. What's the address?"),
+    ("intake", "storm", "Denise Carter, it's a house", "Thanks. What's the address?"),
     (
         "question, no knowledge",
         "",
         "Is this FEMA?",
-        "This is not FEMA. To apply to FEMA, call 1-800-621-3362.",
+        "This is not FEMA, and a damage report is not a FEMA application.",
     ),
     (
         "question",
         "storm",
         "Is this FEMA?",
-        "This is not FEMA [1]. To apply to FEMA, call 1-800-621-3362 [1].",
+        "This is not FEMA, and a damage report is not a FEMA application [1].",
     ),
 ]
 

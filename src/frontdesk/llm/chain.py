@@ -94,7 +94,7 @@ class Exchange:
         last = self._loop[-1]
         calls = last.tool_calls if isinstance(last, ModelResponse) else []  # Structured output may be a call.
         results = [ToolReturnPart(call.tool_name, reason, call.tool_call_id) for call in calls]
-        self._loop.append(ModelRequest(results or [UserPromptPart(reason)]))
+        self._loop.append(ModelRequest(results) if results else ModelRequest([UserPromptPart(reason)]))
 
     async def _ask_at_most_twice(self, endpoint: Endpoint, on_text: Callable[[str], None] | None) -> Answer:
         try:

@@ -42,7 +42,7 @@ def follows(figure: Figure, stated: Sequence[Figure], sourced: Sequence[Figure])
 def _results(unit: str | None, stated: Sequence[Figure], sourced: Sequence[Figure]) -> Iterator[Decimal]:
     given, money = [*stated, *sourced], set(CURRENCIES.values())
     # "135rb" is money although it names no currency.
-    units = (
+    units: set[str | None] = (
         {unit, *money} if unit is None else {unit} if _values(given, {unit}) or unit not in money else {None}
     )
     amounts = [*_values(given, units), *_converted(given, unit)][:_MOST_AMOUNTS]
