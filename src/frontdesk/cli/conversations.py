@@ -35,6 +35,18 @@ def test(
     model: Annotated[
         list[str] | None, typer.Option(help="In place of the configured one. `guided` is no model.")
     ] = None,
+    customer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Plays the customer in scripts that have a `brief`.")
+    ] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Rules on the scripts' `checks`.")
+    ] = None,
+    record: Annotated[
+        bool, typer.Option("--record", help="Keep the models' answers beside each script.")
+    ] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Use the recorded answers. It calls no model, and needs no key.")
+    ] = False,
     knowledge: Annotated[
         list[Path] | None, typer.Option(exists=True, help="A file or folder for it to answer from.")
     ] = None,
@@ -57,9 +69,24 @@ def test(
 
     if at_least and at_least > repeat:
         raise typer.BadParameter("it cannot be more than --repeat", param_hint="--at-least")
+    if replay and (record or model or customer or judge):
+        raise typer.BadParameter(
+            "it uses the recorded models: leave out --record, --model, --customer and --judge",
+            param_hint="--replay",
+        )
+    if record and repeat > 1:
+        raise typer.BadParameter("a recording is of one run: leave out --repeat", param_hint="--record")
+    if "guided" in (customer, judge):
+        raise typer.BadParameter(
+            "name a model: guided mode cannot play this part", param_hint="--customer or --judge"
+        )
     options = Options(
         assistant=assistant,
         models=model or (),
+        customer=customer,
+        judge=judge,
+        record=record,
+        replay=replay,
         knowledge=knowledge or (),
         only=only,
         repeat=repeat,

@@ -2,14 +2,14 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import structlog
 
-from frontdesk.config import Config
+from frontdesk.config import AssistantConfig, Config
 from frontdesk.core.clock import HOUR, MINUTE, Clock
 from frontdesk.core.errors import ConfigError
 from frontdesk.core.meanings import learn
@@ -69,7 +69,10 @@ class Desk:
         role: Literal["server", "worker"] | None = None,
         clock: Clock | None = None,
         dispatcher: Dispatcher | None = None,
+        chains: Mapping[str, "Chain"] | None = None,
     ) -> None:
+        """`chains` stand in for the configured models of the assistants that they name."""
+        self._chains = chains or {}
         self.config = config
         self.site_url = config.base_url
         self.clock = clock or Clock()
@@ -120,11 +123,11 @@ class Desk:
         await self.libraries.refresh_websites(self.deployments)
 
     async def _assemble(self, cleanup: AsyncExitStack) -> None:
-        config, chains = self.config, {}
+        config, chains = self.config, dict(self._chains)
         for name, deployment in self.deployments.items():
-            if deployment.model_names:
+            if deployment.model_names and name not in chains:
                 with config.named_in_errors(f"assistants.{name}.model"):
-                    chains[name] = _connect_models(deployment, cleanup)
+                    chains[name] = connect_models(deployment.model_names, deployment.config, cleanup)
             with config.named_in_errors():
                 alerts.check_urls(deployment)
             with config.named_in_errors(f"assistants.{name}"):
@@ -228,12 +231,11 @@ def _warm_up(deployment: Deployment) -> None:
     learn(deployment.assistant, deployment.texts)
 
 
-def _connect_models(deployment: Deployment, cleanup: AsyncExitStack) -> "Chain":
+def connect_models(names: Sequence[str], config: AssistantConfig, cleanup: AsyncExitStack) -> "Chain":
     from frontdesk.llm.chain import Chain
 
-    config = deployment.config
     return Chain(
-        deployment.model_names,
+        names,
         config.model_timeout_seconds,
         config.model_settings,
         config.model_concurrency,

@@ -88,8 +88,8 @@ class Outcome:
         return found
 
 
-def spending(outcomes: Iterable[Outcome]) -> str:
-    calls = [call for outcome in outcomes for call in outcome.steps("model")]
+def spending(calls: Sequence[Mapping[str, Any]]) -> str:
+    """Each call has the fields of a `Usage`, as a trace's step does."""
     if not calls:
         return "no model calls"
     tokens = sum(call["input_tokens"] + call["output_tokens"] for call in calls)

@@ -138,6 +138,14 @@ class Burst:
 
 
 @dataclass(frozen=True)
+class Improvise:
+    """A model writes the customer's messages from here on."""
+
+    brief: str
+    max_turns: int
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     expect: Expect
     place: Place
@@ -151,7 +159,7 @@ class ConversationTest:
     assistant: str | None
     customer: Customer
     start: datetime | None
-    steps: Sequence[Burst | Checkpoint]
+    steps: Sequence[Burst | Improvise | Checkpoint]
 
 
 class _Written(BaseModel):
@@ -161,7 +169,9 @@ class _Written(BaseModel):
     assistant: str | None = None
     customer: Customer = Customer()
     start: datetime | None = None
-    messages: list[Any] = Field(min_length=1)
+    messages: list[Any] = Field([], min_length=1)
+    brief: str = ""
+    max_turns: int = Field(12, ge=1, le=100)
     expect: Expect = Expect()
 
 
@@ -218,13 +228,18 @@ def _test(found: object, place: Place) -> ConversationTest:
         raise place.error("a conversation has the keys id, messages and expect")
     written = _checked(_Written, found, place)
     steps = [_step(each, place.at("messages", number)) for number, each in enumerate(written.messages)]
+    improvised = [Improvise(written.brief, written.max_turns)] if written.brief.strip() else []
+    if not (steps or improvised):
+        raise place.error("messages: give some, or a brief for a model to play")
+    if "max_turns" in written.model_fields_set and not improvised:
+        raise place.error("max_turns: it bounds a brief, and there is none", "max_turns")
     return ConversationTest(
         written.id or str(place),
         place,
         written.assistant,
         written.customer,
         written.start,
-        [*steps, Checkpoint(written.expect, place)],
+        [*steps, *improvised, Checkpoint(written.expect, place)],
     )
 
 

@@ -89,7 +89,7 @@ class BlockingChat:
     @property
     def spent(self) -> str:
         """Model calls, tokens and dollars, as the report words them."""
-        return spending([self.outcome])
+        return spending(self.outcome.steps("model"))
 
     def say(self, *messages: str) -> str:
         """Send messages as a script writes them. Several are one burst. Returns the text of the answer."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,41 +10,24 @@ from rich.console import Console
 from rich.text import Text
 
 from frontdesk.config import Config
-from frontdesk.core.assistant import Assistant
 from frontdesk.core.errors import ConfigError
-from frontdesk.engine.inbound.local_chat import Refused
 from frontdesk.engine.setup.deployment import installed_assistants, narrowed
-from frontdesk.testing.conversations.checks import (
-    Check,
-    Expectation,
-    Outcome,
-    Verdict,
-    counted,
-    judge,
-    spending,
-    understand,
-)
+from frontdesk.testing.conversations.checks import Check, Outcome, Verdict, counted, spending
 from frontdesk.testing.conversations.expect import ScriptError
-from frontdesk.testing.conversations.files import Burst, Checkpoint, ConversationTest, read_tests
-from frontdesk.testing.conversations.sandbox import Sandbox
+from frontdesk.testing.conversations.files import ConversationTest, Improvise, read_tests
+from frontdesk.testing.conversations.playing import Result, expectations, play
+from frontdesk.testing.conversations.recording import (
+    Recorder,
+    Recording,
+    read_recordings,
+    recordings_file,
+    save_recording,
+)
+from frontdesk.testing.conversations.sandbox import Sandbox, with_models
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 _COLOURS = {"passed": "green", "failed": "bold red", "unjudged": "yellow"}
-
-
-@dataclass(frozen=True)
-class Result:
-    outcome: Outcome
-    checks: Sequence[Check]
-
-    def texts(self, verdict: Verdict) -> list[str]:
-        return [check.text for check in self.checks if check.verdict == verdict]
-
-    @property
-    def verdict(self) -> Verdict:
-        """With nothing judged, nothing has passed."""
-        return "failed" if self.texts("failed") else "passed" if self.texts("passed") else "unjudged"
 
 
 def assistant_for(test: ConversationTest, config: Config) -> str:
@@ -59,36 +42,6 @@ def assistant_for(test: ConversationTest, config: Config) -> str:
         return stem
     known = ", ".join(dict.fromkeys([*config.assistants, *installed_assistants()]))
     raise test.place.error(f"which assistant is this for? Add `assistant:`, or use --assistant: {known}")
-
-
-def expectations(test: ConversationTest, assistant: Assistant) -> list[Burst | Expectation]:
-    """The script's steps, ready to play. Raises `ScriptError` if it names what the assistant does not have."""
-
-    def understood(step: Checkpoint) -> Expectation:
-        try:
-            return understand(step.expect, assistant)
-        except ScriptError as error:
-            raise step.place.error(f"expect.{error}", "expect", *error.key) from None
-
-    return [understood(step) if isinstance(step, Checkpoint) else step for step in test.steps]
-
-
-async def play(test: ConversationTest, sandbox: Sandbox) -> Result:
-    checks: list[Check] = []
-    steps = expectations(test, sandbox.deployment.assistant)
-    async with sandbox.chat(test.customer, test.start) as chat:
-        try:
-            for step in steps:
-                if isinstance(step, Burst):
-                    await chat.play(step)
-                    continue
-                outcome = await chat.outcome()
-                when = "" if step is steps[-1] else f"after message {len(outcome.exchanges)}, "
-                checks += [Check(each.verdict, when + each.text) for each in judge(step, outcome)]
-        except Refused as error:
-            checks.append(Check("failed", f"the script could not go on. {error}"))
-        outcome = await chat.outcome()
-    return Result(outcome, [*checks, *(Check("failed", text) for text in outcome.troubles())])
 
 
 @dataclass(frozen=True)
@@ -140,8 +93,14 @@ def summary(every: Sequence[Runs]) -> str:
     verdicts = [runs.verdict for runs in every]
     results = [result for runs in every for result in runs.results]
     checks = [check.verdict for result in results for check in result.checks]
-    spent = spending(result.outcome for result in results)
-    return f"Conversations: {_tally(verdicts)}\nChecks: {_tally(checks)}\nSpent: {spent}"
+    report = f"Conversations: {_tally(verdicts)}\nChecks: {_tally(checks)}\nSpent: {_spent(results)}"
+    if others := [vars(usage) for result in results for usage in result.spent]:
+        report += f"\nSpent on the customer and the judge: {spending(others)}"
+    return report
+
+
+def _spent(results: Sequence[Result]) -> str:
+    return spending([call for result in results for call in result.outcome.steps("model")])
 
 
 def _tally(verdicts: Sequence[Verdict]) -> str:
@@ -153,6 +112,10 @@ def _tally(verdicts: Sequence[Verdict]) -> str:
 class Options:
     assistant: str | None = None
     models: Sequence[str] = ()
+    customer: str | None = None
+    judge: str | None = None
+    record: bool = False
+    replay: bool = False
     knowledge: Sequence[Path] = ()
     only: str = ""
     repeat: int = 1
@@ -165,24 +128,66 @@ async def run_files(paths: Sequence[Path], config: Config, options: Options, con
     tests = [test for file in _files(paths) for test in read_tests(file) if options.only in test.id]
     if not tests:
         raise ScriptError(f"No conversation has {options.only!r} in its id.")
+    if options.record or options.replay:
+        _check_recordings(tests, options)
     with TemporaryDirectory(prefix="frontdesk-test-") as folder:
         every, heading = [], ""
         for test, sandbox in _with_sandboxes(tests, config, options, Path(folder)):
             deployment = sandbox.deployment
-            mode = ", then ".join(deployment.model_names) or "guided mode"
+            mode = "replayed" if options.replay else ", then ".join(deployment.model_names) or "guided mode"
             if heading != (heading := f"{test.place.file}: {deployment.name}, {mode}"):
                 console.print(Text(heading, "bold"))
-            results = [await play(test, sandbox) for _ in range(options.repeat)]
+            results = [await _run(test, sandbox, options) for _ in range(options.repeat)]
             runs = Runs(test.id, results, options.at_least or options.repeat)
-            spent = f"  ({spending(each.outcome for each in results)})" if deployment.model_names else ""
+            spent = f"  ({_spent(results)})" if deployment.model_names and not options.replay else ""
             console.print(
                 Text.assemble((f"  {runs.verdict:10}", _COLOURS[runs.verdict]), test.id, (spent, "dim"))
             )
             for line in details(runs, deployment.title, verbose=options.verbose):
-                console.print(Text(f"{'':12}{line}".rstrip()))
+                console.print(Text(f"{'':12}{_CONTROL_CHARACTERS.sub('', line)}".rstrip()))
             every.append(runs)
     console.print(Text(f"\n{summary(every)}"))
     return every
+
+
+async def _run(test: ConversationTest, sandbox: Sandbox, options: Options) -> Result:
+    if options.replay:
+        recording = read_recordings(test.place.file)[test.id]
+        recorder = Recorder(recording, replaying=True)
+        if test.start and sandbox.starting_time(test.start).timestamp() != recording.start.timestamp():
+            recorder.misfit = "its start has changed"
+        return await play(test, sandbox, recording.models, recorder)
+    models = {
+        role: [name] for role, name in (("customer", options.customer), ("judge", options.judge)) if name
+    }
+    if sandbox.deployment.model_names:
+        models["assistant"] = sandbox.deployment.model_names
+    if not options.record:
+        return await play(test, sandbox, models, None)
+    recorder = Recorder(Recording(start=sandbox.starting_time(test.start), models=models), replaying=False)
+    result = await play(test, sandbox, models, recorder)
+    if not recorder.whole:
+        unsaved = Check("failed", "not recorded, because a model gave no answer")
+        return replace(result, checks=[*result.checks, unsaved])
+    save_recording(test.place.file, test.id, recorder.recording)
+    return result
+
+
+def _check_recordings(tests: Sequence[ConversationTest], options: Options) -> None:
+    seen = set()
+    for test in tests:
+        file = recordings_file(test.place.file)
+        if test.id == str(test.place) or (file, test.id) in seen:
+            raise test.place.error("give it an id of its own, by which its recording is found")
+        seen.add((file, test.id))
+        if test.id not in read_recordings(test.place.file) and options.replay:
+            raise test.place.error(f"{file} has no recording of {test.id}. Make one with --record.")
+        if (
+            options.record
+            and not options.customer
+            and any(isinstance(each, Improvise) for each in test.steps)
+        ):
+            raise test.place.error("a brief cannot be recorded without --customer MODEL", "brief")
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
@@ -208,9 +213,7 @@ def _with_sandboxes(
             except ConfigError as error:
                 raise error if options.assistant else test.place.error(error, "assistant") from None
             if options.models:
-                chosen = {"model": list(options.models)}
-                tables = {each: table.model_copy(update=chosen) for each, table in site.assistants.items()}
-                site = site.model_copy(update={"assistants": tables})
+                site = with_models(site, options.models)
             sandboxes[name] = Sandbox(site, folder / str(len(sandboxes)), options.knowledge)
         expectations(test, sandboxes[name].deployment.assistant)
         pairs.append((test, sandboxes[name]))

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime, time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
@@ -28,12 +29,22 @@ from frontdesk.testing.clock import MovableClock, pass_time
 from frontdesk.testing.conversations.checks import Exchange, Outcome, Reply
 from frontdesk.testing.conversations.files import Burst, Customer, Tap, Wait, Write
 
+if TYPE_CHECKING:
+    from frontdesk.llm.chain import Chain
+
 UNUSED = ("channels", "alerts", "site_url", "database_url", "maps", "metrics_token")
 """Keys of the configuration that a sandbox has no use for, so that tests run without their secrets."""
 _CHANNEL = "test"
 _QUIET_SECONDS = 20
 """Seconds of the moved clock: long enough for a slow machine to store a whole burst."""
 _MORNING = time(10)
+
+
+def with_models(config: Config, models: Sequence[str]) -> Config:
+    """No models is guided mode."""
+    chosen = {"model": list(models)}
+    tables = {name: table.model_copy(update=chosen) for name, table in config.assistants.items()}
+    return config.model_copy(update={"assistants": tables})
 
 
 class Sandbox:
@@ -61,19 +72,31 @@ class Sandbox:
         tables = self._config.assistants
         tables[name] = tables[name].model_copy(update={"use": self.deployment.assistant})
 
-    @asynccontextmanager
-    async def chat(self, customer: Customer, start: datetime | None = None) -> AsyncIterator["Chat"]:
-        """It starts at ten this morning, unless told: the hour decides greetings and follow-ups."""
-        if not self._prepared:
-            await self._prepare()
+    def starting_time(self, start: datetime | None) -> datetime:
+        """Ten this morning, unless told: the hour decides greetings and follow-ups."""
         zone = self.deployment.timezone
         start = start or datetime.combine(datetime.now(zone), _MORNING)
-        clock = MovableClock(start.replace(tzinfo=start.tzinfo or zone).timestamp())
+        return start.replace(tzinfo=start.tzinfo or zone)
+
+    @asynccontextmanager
+    async def chat(
+        self,
+        customer: Customer,
+        start: datetime | None = None,
+        models: Sequence[str] | None = None,
+        chain: "Chain | None" = None,
+    ) -> AsyncIterator["Chat"]:
+        """`models` replace the configured ones, and `chain` answers for them."""
+        if not self._prepared:
+            await self._prepare()
+        clock = MovableClock(self.starting_time(start).timestamp())
+        config = self._config if models is None else with_models(self._config, models)
+        chains = {self.deployment.name: chain} if chain else None
         with TemporaryDirectory(prefix="frontdesk-test-") as folder:
             await asyncio.to_thread(shutil.copytree, self._config.data_dir, folder, dirs_exist_ok=True)
             dispatcher = _Holding(clock)
-            config = self._config.model_copy(update={"data_dir": Path(folder)})
-            async with Desk(config, clock=clock, dispatcher=dispatcher) as desk:
+            config = config.model_copy(update={"data_dir": Path(folder)})
+            async with Desk(config, clock=clock, dispatcher=dispatcher, chains=chains) as desk:
                 dispatcher.store, line = desk.store, desk.lines[_CHANNEL]
                 line.deployment.alert_urls = [SecretStr("held")]  # With no URL, no alert would be queued.
                 sender = Sender(("test:customer",), "customer", **customer.model_dump())
@@ -84,7 +107,7 @@ class Sandbox:
         knowledge = self.deployment.knowledge
         if self._knowledge and not (knowledge and knowledge.namespace):
             raise FrontdeskError(f"{self.deployment.name} uses no knowledge, so it cannot be given any.")
-        async with Desk(self._config) as desk:
+        async with Desk(with_models(self._config, ())) as desk:
             if knowledge and (knowledge.guide or self._knowledge):
                 library = await desk.libraries.library()
                 workspace = self.deployment.config.workspace
