@@ -49,7 +49,7 @@ def frontdesk_test(tmp_path, monkeypatch):
 SCRIPTS = """
 - id: right
   messages:
-    - [hello, I want a cake]
+    - [hello, good morning]
     - expect: {replies: 1, buttons: Get started}
     - "[tap Get started]"
     - expect: {reply: your NAME}
