@@ -86,7 +86,7 @@ def add(
                 for site in sites:
                     results += await library.websites.add(site, progress)
             _report(results)
-            if problem := library.embedder.problem:
+            if problem := library.problem:
                 _warn(f"Some passages can be found only by their words for now, because {problem}.")
             return results
 
@@ -188,8 +188,8 @@ def search(
                 hits = await library.search(
                     namespace, line, limit=limit, neighbours=neighbours, filters=filters, workspace=workspace
                 )
-                if library.embedder.problem and not warned:
-                    _warn(f"Searching by words only, because {library.embedder.problem}.")
+                if library.problem and not warned:
+                    _warn(f"Searching by words only, because {library.problem}.")
                     warned = True
                 print(json.dumps([_plain(hit) for hit in hits]) if as_json else _readable(hits), flush=True)
 
@@ -220,13 +220,13 @@ def _guide(namespace: str, workspace: str, file: Path | None) -> Path | None:
 @asynccontextmanager
 async def _library(file: Path | None) -> AsyncIterator["Library"]:
     from frontdesk.config import load_config
-    from frontdesk.knowledge.library import Library
+    from frontdesk.engine.services.libraries import new_library
     from frontdesk.store.database import Store
 
     config = load_config(file)
     async with (
         Store(config.data_dir, config.database_url) as store,
-        Library(store, config.data_dir, config.knowledge) as library,
+        new_library(store, config) as library,
     ):
         yield library
 

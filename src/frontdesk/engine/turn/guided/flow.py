@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from frontdesk.core.errors import ToolError
 from frontdesk.core.forms import Form
@@ -15,7 +16,7 @@ from frontdesk.engine.turn.attempt import Attempt, Response
 from frontdesk.engine.turn.guided import buttons, menu
 from frontdesk.engine.turn.guided.filling import Filling
 from frontdesk.engine.turn.guided.listening import OPENINGS, Heard, acknowledge_attachments, listen, read
-from frontdesk.engine.turn.guided.questions import Outcome, answer_question
+from frontdesk.engine.turn.guided.questions import Outcome, answer_question, show_topic
 from frontdesk.engine.turn.guided.steps import Ended, unless_it_ends
 from frontdesk.engine.turn.guided.understanding import swapped, understand
 
@@ -42,13 +43,15 @@ async def answer(attempt: Attempt, *, declined: bool) -> Response:
         return outcomes[-1] == "answered"
 
     try:
-        step: Step | None = await _Guide(turn, asked or Step("nothing"), last_said, look_up).answer(declined)
+        step: Step | None = await _Guide(
+            turn, asked or Step("nothing"), last_said, look_up, partial(show_topic, attempt)
+        ).answer(declined)
     except Ended:
         step = None
     except ToolError as error:
         turn.say(escape(error.args[0]))
         step = await menu.offer(turn)
-    return Response(step=step, unanswered="not_found" in outcomes)
+    return Response(step=step, unanswered="not_found" in outcomes or "unsure" in outcomes)
 
 
 async def after_consent(attempt: Attempt) -> Response:
@@ -72,13 +75,19 @@ async def resume(turn: Turn, form_id: str) -> Step | None:
 
 class _Guide:
     def __init__(
-        self, turn: Turn, step: Step, last_said: Message | None, look_up: Callable[[str], Awaitable[bool]]
+        self,
+        turn: Turn,
+        step: Step,
+        last_said: Message | None,
+        look_up: Callable[[str], Awaitable[bool]],
+        show_topic: Callable[[str], Awaitable[None]],
     ) -> None:
         """`look_up` says something about a question, and gives False if that was only that we cannot answer."""
         self.turn = turn
         self.step = step
         self.last_said = last_said
         self.look_up = look_up
+        self.show_topic = show_topic
         self.intake = turn.assistant.intake
         self.filling: Filling | None = None
         self.resting = False
@@ -214,6 +223,9 @@ class _Guide:
         command = command or heard.button or await self._command(meanings)
         await self._reply_to(heard, unused, command)
         kind, _, argument = (command or "").partition(":")
+        if kind == buttons.TOPIC:
+            await self.show_topic(argument)
+            command = None
         if kind == buttons.ENTRY:
             if filling:
                 filling.say_back()
@@ -252,12 +264,13 @@ class _Guide:
         """Say what we cannot do, and answer questions from the sources."""
         turn = self.turn
         refused = ("cannot", *({"order"} - set(self.intake.started_by) if self.intake else ()))
-        if any(each.meaning in refused for each in unused):
-            turn.say("guided.cannot_do")
+        place, question = len(turn.draft.said), self._for_the_sources(heard, unused, command)
+        answered = await unless_it_ends(turn, self.look_up(question), may_speak=True) if question else False
+        # "I need sandbags" reads like an order, but needs no refusal if the sources say where to get them.
+        if any(each.meaning in (("cannot",) if answered else refused) for each in unused):
+            turn.draft.said.insert(place, turn.translate("guided.cannot_do"))
             self.needs_a_person = True
-        question = self._for_the_sources(heard, unused, command)
-        if question and not await unless_it_ends(turn, self.look_up(question), may_speak=True):
-            self.needs_a_person = True
+        self.needs_a_person |= bool(question and not answered)
 
     def _for_the_sources(self, heard: Heard, unused: Sequence[Clause], command: str | None) -> str:
         """With a form in hand, only its questions. Otherwise all that is not a request."""
@@ -267,12 +280,8 @@ class _Guide:
         asked = [each for each in content if each.asks]
         if self.filling and len(asked) < len(heard.clauses):
             return " ".join(each.text for each in asked)
-        # A newcomer's statement is answered by the greeting, which says what the form is for.
-        greeted = self.intake is not None and self.last_said is None
         ordering = self.intake is None and heard.means(*OPENINGS)
-        return (
-            "\n".join(heard.written) if asked or ((content or ordering) and not (command or greeted)) else ""
-        )
+        return "\n".join(heard.written) if asked or ((content or ordering) and not command) else ""
 
     async def _say_goodbye(self) -> Step:
         """The question stays open, for when they come back."""
