@@ -59,8 +59,9 @@ def _blocks(body: Json) -> Iterator[tuple[str, Ending]]:
     """A request of either API, in the order that the model reads it."""
     yield to_json([body.get(key) for key in ("tools", "text", "response_format")]).decode(), "other"
     yield body.get("instructions") or "", "other"
-    items = body.get("messages") or body["input"]
-    for item in [{"role": "user", "content": items}] if isinstance(items, str) else items:
+    given = body.get("messages") or body["input"]
+    items: list[Json] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    for item in items:
         role = item.get("role") or item["type"]
         ending: Ending = "input" if role in ("user", "tool", "function_call_output") else "other"
         calls = [each["function"] for each in item.get("tool_calls") or ()] or [item]
