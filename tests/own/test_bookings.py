@@ -102,3 +102,10 @@ async def test_a_changed_booking_moves_its_reminder_and_keeps_the_rules(open_rig
     assert ana.received[before:] == []
     await rig.wait(timedelta(days=2))
     assert [sent.text for sent in ana.received[before:]] == [REMINDER]
+
+
+async def test_a_model_fills_in_the_form_and_replies_in_one_call(open_rig):
+    rig = await open_rig(assistant, model="openai:gpt-6.1-terra", start=MAY_FIRST)
+    rig.sim.model.script = Script(Call("fill_form", answers={"name": "Ana"}, reply="Which day, Ana?"))
+    assert await rig.customer().say("A table for Ana") == "Which day, Ana?"
+    assert [each.name for each in await rig.records(Booking)] == ["Ana"]

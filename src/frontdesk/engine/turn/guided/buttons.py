@@ -26,6 +26,7 @@ FIELD = "field"
 FIELDS = "fields"
 REMOVE = "remove"
 ENTRY = "entry"
+TOPIC = "topic"
 
 _FIELDS_AT_ONCE = 8
 """With "More" and "Continue", that is the ten rows of a WhatsApp list."""
