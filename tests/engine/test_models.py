@@ -179,7 +179,7 @@ async def test_an_output_that_goes_by_a_tool_has_a_description(open_rig):
     class Answer(BaseModel):
         reply: str
 
-    rig = await open_rig(Assistant(instructions="Help.", output=Answer), model="google:gemini-2.5-flash")
+    rig = await open_rig(Assistant(instructions="Help.", output=Answer), model=LOCAL)
     rig.sim.model.script = Script(Output(reply="Hello."))
     assert await rig.customer().say("hi") == "Hello."
     assert "Give your answer. Call this once" in str(rig.sim.model.requests[0].body)

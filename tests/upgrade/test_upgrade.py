@@ -78,10 +78,11 @@ async def test_the_data_of_schema_0009_carries_on(upgraded, open_rig, tmp_path, 
     await conversations_go_on(rig)
     await staff_see_the_photos(rig)
     await time_passes(rig)
+    assert "Size: Small" in await rig.customer("501", on="telegram").say("please make that a small one")
     await rig.stop()
 
     assert await exported("assistant", "name", "deposit") == {("Tim", "12.50"), ("Otto", "100")}
-    assert await exported("cakes", "name", "size", "candles") == {("Olga", "Large", 7), ("Hal", "Small", 3)}
+    assert await exported("cakes", "name", "size", "candles") == {("Olga", "Small", 7), ("Hal", "Small", 3)}
     assert await exported("damage", "name", "address", "status") == {
         ("Denise Carter", "418 Pecan Hollow Dr, Baytown TX", "completed"),
         ("Phil Okafor", "77 Cypress Bend Rd, Cleveland TX", "pending"),
