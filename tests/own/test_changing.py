@@ -104,6 +104,25 @@ async def test_buttons_do_the_same_and_tell_two_orders_apart(open_rig):
     assert await stored(rig) == [("L", 3, "completed"), ("S", 2, "cancelled")]
 
 
+@pytest.mark.parametrize(
+    ("language", "said", "denial"),
+    [
+        ("en", "yes but make it small", "I don't want to cancel my order"),
+        ("es", "sí, pero que sea pequeño", "no quiero cancelar nada"),
+        ("id", "iya tapi yang kecil aja", "jangan dibatalkan ya kak"),
+    ],
+)
+async def test_a_yes_with_a_change_is_read_back_again(open_rig, language, said, denial):
+    rig = await open_rig(None, **cakes(language))
+    ana = rig.customer()
+    for message in ("Order a cake", "Ana", SIZES["L"][language], "2", "Happy birthday Leo", said):
+        await ana.say(message)
+    assert await stored(rig) == [("S", 2, "pending")]
+    await ana.tap(ana.received[-1].choices[0][0])
+    assert "Leo" not in await ana.say(denial)
+    assert await stored(rig) == [("S", 2, "completed")]
+
+
 async def filled_by_a_model(rig, ana, **answers):
     rig.sim.model.script = Script(
         Call("fill_form", answers=answers),

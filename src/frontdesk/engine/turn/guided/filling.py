@@ -83,9 +83,10 @@ class Filling:
     async def take_words(self, passage: Passage) -> bool:
         """True if they seemed meant for the open question, and gave it no answer."""
         turn, waiting = self.turn, self.waiting
-        correcting = self.step.kind == "which_field" or (
-            self.step.kind == "read_back" and any(each.meaning == "no" for each in passage.clauses)
+        objects = turn.texts.contains(passage.text, "words.but") or any(
+            each.meaning == "no" for each in passage.clauses
         )
+        correcting = self.step.kind == "which_field" or (self.step.kind == "read_back" and objects)
         found = await asyncio.to_thread(understand, turn, self.form, passage, waiting, correcting=correcting)
         if waiting and waiting.holds == "address" and (street := found.answers.get(waiting.name)):
             town = rest_of_address(turn, self.step.held or "")  # They gave the town first.
