@@ -55,7 +55,7 @@ SHORT = {"messages": 400, "kills": 5, "at_once": 24, "rounds": 2, "scale": 0.2}
 
 _NAMING_A_CONVERSATION = re.compile(r"(.*?)/console/conversations/(\w+)", re.DOTALL)
 """An alert ends with its link. A digest holds several, each with its own title."""
-_OVER_THE_RATE = "telegram: Too Many Requests"
+_OVER_THE_RATE = ("telegram: Too Many Requests", "whatsapp: Rate limit hit")
 _FEWEST_CUSTOMERS = 40
 _SLOW_SECONDS = 1
 """How long the usual reply may take after the quiet, before new customers stay away."""
@@ -128,8 +128,8 @@ async def run(plan, folder, report=lambda progress: None):
         "customers, provider and model": time.process_time() - cpu_before,
     }
     # A process that has just started knows nothing of the last one's pace. Such a send is tried again.
-    rejections = [each for each in sim.rejections if each != _OVER_THE_RATE]
-    dice.thrown["send over Telegram's rate"] = len(sim.rejections) - len(rejections)
+    rejections = [each for each in sim.rejections if each not in _OVER_THE_RATE]
+    dice.thrown["send over the provider's rate"] = len(sim.rejections) - len(rejections)
     return Result(plan, evidence, everyone, havoc.problems + rejections, +dice.thrown, cpu_seconds)
 
 

@@ -39,7 +39,8 @@ def fate(case, send):
     failures = [each.fault for each in tries if each.fault in _FAILURES]
     if case.copies(send):
         return ARRIVED
-    if tries and tries[-1].fault == "refused":
+    # If a kill hid the refusal from the server, the send is in doubt, and has another try to come.
+    if tries and tries[-1].fault == "refused" and send.error:
         return REFUSED
     # A kill can end a try before it leaves. A provider that is down would have failed that one too.
     if len(failures) >= MOST_TRIES or (DOWN in failures and send.doubts >= MOST_TRIES):
