@@ -23,7 +23,25 @@ FLAVORS = {
     "vanilla": {"en": "Vanilla", "es": "Vainilla", "id": "Vanila"},
     "strawberry": {"en": "Strawberry", "es": "Fresa", "id": "Stroberi"},
 }
-# It lists no examples, like most forms that are made in the configuration.
+DELIVERY = {
+    "true": [
+        "bring it to us",
+        "drop it off please",
+        "que lo traigan",
+        "a domicilio",
+        "diantar ke rumah",
+        "dikirim saja",
+    ],
+    "false": [
+        "ill pick it up",
+        "we will collect it",
+        "yo lo recojo",
+        "paso por él",
+        "ambil sendiri",
+        "saya ambil di toko",
+    ],
+}
+# Only one question lists examples, since most forms that are made in the configuration have none.
 SHOP = {
     "name": {"ask": "What is your name?", "required": True},
     "flavor": {"ask": "Which cake?", "choices": FLAVORS},
@@ -31,7 +49,7 @@ SHOP = {
     "day": {"ask": "Which day do you need it?", "type": "date", "dates": "future"},
     "budget": {"ask": "What is your budget?", "type": "number"},
     "kilos": {"ask": "How many kilos of cake?", "type": "number"},
-    "delivery": {"ask": "Should we deliver it?", "type": "yes_no"},
+    "delivery": {"ask": "Should we deliver it?", "type": "yes_no", "examples": DELIVERY},
     "phone": {"ask": "What is your phone number?", "type": "phone"},
     "email": {"ask": "What is your email?", "type": "email"},
 }

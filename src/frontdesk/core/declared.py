@@ -63,7 +63,7 @@ class QuestionConfig(Settings):
     choices: Annotated[dict[Words, Wording], BeforeValidator(_by_value)] = Field({})
     """What is stored, and what the button says. A list gives both."""
     examples: dict[Words, list[Words]] = Field({})
-    """For a choice, sentences that mean it, in any of the assistant's languages."""
+    """For a choice, or for `true` and `false`, sentences that mean it, in any of the assistant's languages."""
     several: bool = False
     min: float | None = None
     max: float | None = None
@@ -80,7 +80,9 @@ class QuestionConfig(Settings):
         ):
             if key in self.model_fields_set and not suits:
                 raise ValueError(f"{key} is for a question with {needs}")
-        if strays := sorted(self.examples.keys() - self.choices.keys()):
+        if strays := sorted(
+            self.examples.keys() - ({"true", "false"} if self.type == "yes_no" else self.choices.keys())
+        ):
             raise ValueError(f"examples has {strays[0]!r}, which is not one of the choices")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is more than max")

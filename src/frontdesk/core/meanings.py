@@ -112,7 +112,10 @@ def _scores(turn: "Turn", clause: str) -> Mapping[str, float]:
         if texts.mentions(clause, f"menu_words.{name}"):
             return {f"menu.{name}": 1}
     for meaning in ("menu", *MEANINGS):
-        if texts.says(clause, f"words.{meaning}"):
+        # "Ya" is yes in English, and "done" in Spanish.
+        if texts.says(clause, f"words.{meaning}") and (
+            meaning != "finish" or texts.phrases("words.finish", turn.language).occur_in(clause)
+        ):
             return {meaning: 1}
     for meaning, key in (("start", "words.start"), ("person", "words.wants_person")):
         if texts.mentions(clause, key) and not texts.is_question(clause):

@@ -75,7 +75,15 @@ def find_names(turn: "Turn", clause: str, *, asked: bool = True) -> list[Span[st
         sure = capitals or 2 * sum(unusual) > len(run) or unusual == [True, False]
     else:
         about_themselves = turn.texts.contains(clause[: run[0].start], "words.first_person")
-        sure = unusual[0] and (capitals or (about_themselves and run[0].typed.istitle()))
+        sure = (capitals and 2 * sum(unusual) > len(run)) or (
+            unusual[0] and (capitals or (about_themselves and run[0].typed.istitle()))
+        )
+    # "Ted and Linda Ross" are two people.
+    couple = (
+        end + 1 < len(tokens) and _listed(turn, tokens, end, "words.and") and tokens[end + 1].typed.istitle()
+    )
+    if couple and not _is_small_word(turn, tokens[end + 1]):
+        return [_name(clause, tokens[start:], sure=False)]
     return [_name(clause, run, sure=sure)]
 
 
@@ -126,7 +134,12 @@ def find_addresses(turn: "Turn", text: str, *, asked: bool = True) -> list[Span[
             continue
         street, typical = _street_after(turn, text, tokens, at)
         end, has_town = _locality(turn, text, tokens, street)
-        if street > at + 1 and (typical or has_town or (asked and len(token.word) > 2)):
+        unusual = street > at + 1 and tokens[at + 1].word not in turn.texts.vocabulary
+        if (
+            typical
+            or (unusual and (has_town or (asked and len(token.word) > 2)))
+            or (asked and has_town and street > at + 1)
+        ):
             said = text[token.start : tokens[end - 1].end]
             found.append(Span(token.start, tokens[end - 1].end, " ".join(said.split())))
     return found
@@ -166,7 +179,7 @@ def _street_after(turn: "Turn", text: str, tokens: Sequence[_Token], number: int
                 return stop, True
             break
     stop = number + 1
-    while stop < end and tokens[stop].word.isalpha() and tokens[stop].word not in ordinary:
+    while stop < end and tokens[stop].word.isalpha() and not _is_small_word(turn, tokens[stop]):
         if stop > number + 1 and _town_at(turn, tokens, stop):
             break
         stop += 1
@@ -184,8 +197,14 @@ def _locality(turn: "Turn", text: str, tokens: Sequence[_Token], start: int) -> 
             end, has_town = at + 1, True
         elif label and unit and (len(unit.word) == 1 or any(map(str.isdecimal, unit.word))):
             end = tokens.index(unit) + 1
-        elif not has_town and (town := _town_at(turn, tokens, at)):
-            end, has_town = at + town, True
+        elif (town := _town_at(turn, tokens, at)) and (
+            not has_town
+            or ("," in gap and at + town == len(tokens) and text.count(",", tokens[start - 1].end) == 1)
+        ):
+            end, has_town = (
+                at + town,
+                True,
+            )  # In "Bayou Vista, Hitchcock", the first town was part of the street.
         elif _is_state(turn, token) and (has_town or token.word not in turn.texts.vocabulary):
             end = at + 1
         elif at < end + 3 and _listed(turn, tokens, at, "address.joining"):

@@ -13,6 +13,8 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from jellyfish import damerau_levenshtein_distance
+
 from frontdesk.core.phrases import words
 
 if TYPE_CHECKING:
@@ -24,11 +26,16 @@ _NUMBER_OR_WORD = re.compile(
     r"\d/\d\b|(?<![\w.])\.\d+|(?:(?<![\w-])-)?\d+(?:[.,]\d+|[ \xa0\u202f]\d{3}\b)*|[^\W\d_]+"
 )
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b", re.IGNORECASE)
 _MOST_DIGITS = 20
 _LONGEST_SPELLING = 5
 _CLOCK_TIME = re.compile(r"\b\d{1,2}(?::\d\d)? ?[ap]\.?m\b|\b\d{1,2}:\d\d\b", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
 _DAY_OF_MONTH = re.compile(r"(?:(\w+) )?\b(\d{1,2})(st|nd|rd|th|er)?\b")
 _PHONE = re.compile(r"(?<![\w@])\+?\(?\d(?:[-. ()]{0,2}\d){6,19}(?![\w@])")
+_SPOKEN_EMAIL = re.compile(
+    r"(?<!\S)([\w.+-]+)(?: at | ?@ ?| arroba )(\w+)(?: dot |\.| punto | titik )([a-z]{2,4})\b"
+)
 _EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 
 
@@ -60,7 +67,11 @@ def find_phrases(turn: "Turn", text: str, key: str) -> list[Span[str]]:
 
 
 def find_emails(text: str) -> list[Span[str]]:
-    return [Span(*match.span(), match[0]) for match in _EMAIL.finditer(text)]
+    """Also as people say them: "tom at example dot org"."""
+    found = [Span(*match.span(), match[0]) for match in _EMAIL.finditer(text)]
+    return found or [
+        Span(*each.span(), f"{each[1]}@{each[2]}.{each[3]}") for each in _SPOKEN_EMAIL.finditer(text)
+    ]
 
 
 def find_phones(text: str, region: str | None = None) -> list[Span[str]]:
@@ -80,19 +91,38 @@ def find_phones(text: str, region: str | None = None) -> list[Span[str]]:
 def find_numbers(turn: "Turn", text: str) -> list[Span[float]]:
     """In digits or in words: "500.000", "2,5", "5 juta", "dos y medio". One with two readings comes twice."""
     halves = find_phrases(turn, text, "numbers.half")
-    tokens = list(_NUMBER_OR_WORD.finditer(blanked(text, halves)))
+    tokens = list(
+        _NUMBER_OR_WORD.finditer(blanked(_ORDINAL.sub(lambda match: " " * len(match[0]), text), halves))
+    )
     found: list[Span[float]] = []
     scale, at = 1.0, 0
     while at < len(tokens):
         readings, scale_here, end = _number_at(turn, tokens, at)
         if readings:
-            start, stop = tokens[at].start(), tokens[end - 1].end()
-            # A lone "un" or "one" is more often "a" than a count.
-            article = readings == [1] and tokens[at][0].isalpha() and len(tokens) > 3
-            if found and scale > readings[0] and scale > 1 and not text[found[-1].end : start].strip():
-                larger = found.pop()  # "2 juta 500 ribu" is one number.
+            start, stop, spelled = tokens[at].start(), tokens[end - 1].end(), tokens[at][0].isalpha()
+            gap = text[found[-1].end : start].strip() if found else None
+            if half := next(
+                (each for each in halves if not text[each.end : start].strip() and each.end <= start), None
+            ):
+                halves.remove(half)  # "Medio millón"
+                start, readings = half.start, [readings[0] / 2]
+            elif half := next((each for each in halves if start < each.start < stop), None):
+                halves.remove(half)  # "Dua setengah juta"
+                readings = [readings[0] + scale_here / 2]
+            elif gap is not None and (
+                (not gap and scale > max(readings[0], 1))  # "2 juta 500 ribu"
+                or (
+                    spelled
+                    and turn.texts.says(gap, "words.and")
+                    and found[-1].value % 100 == 0
+                    and readings[0] < 100
+                )
+            ):
+                larger = found.pop()
                 start, readings = larger.start, [larger.value + readings[0]]
-            found += [Span(start, stop, float(each), len(readings) == 1 and not article) for each in readings]
+            # A lone "un" or "one" is more often "a" than a count.
+            sure = len(readings) == 1 and not (readings == [1] and spelled and len(tokens) > 3)
+            found += [Span(start, stop, float(each), sure) for each in readings]
             scale = scale_here
         at = max(end, at + 1)
     for half in halves:
@@ -115,6 +145,9 @@ def _number_at(turn: "Turn", tokens: Sequence[re.Match[str]], at: int) -> tuple[
         length = next((n for n in range(_LONGEST_SPELLING, 0, -1) if " ".join(said[:n]) in spellings), 0)
         length = min(length, len(said))
         readings = [spellings[" ".join(said[:length])]] if length else []
+    for value, key in turn.texts.labelled("numbers.other_spellings").items() if not readings else ():
+        if turn.texts.says(said[0], key):
+            return [float(value)], float(value) if float(value) in scales.values() else 1, at + 1
     following = said[length] if length < len(said) else ""
     scale = scales.get(following) or (12 if turn.texts.says(following, "numbers.dozen") else 0)
     if scale and (readings or len(following) > 2):
@@ -190,14 +223,40 @@ def find_dates(turn: "Turn", text: str, towards: Literal["past", "future"] = "fu
             text = text[: number.start] + digits + text[number.end :]
 
     for language in map(_locale, _languages(turn)):
-        for said, day in search_dates(text, languages=[language], settings=settings) or ():
+        order = {"DATE_ORDER": "DMY"} if _day_comes_first(language) and not _YEAR_FIRST.search(text) else {}
+        for said, day in search_dates(text, languages=[language], settings=settings | order) or ():
             match = re.search(r"\W*".join(map(re.escape, said.split())), text)
             if match and _names_a_day(said, language):
                 found.append(Span(*match.span(), day.date(), not turn.texts.contains(said, "dates.vague")))
                 text = blanked(text, found[-1:])
         if found:
             break
-    return sorted(found or _days_of_the_month(turn, text, towards), key=lambda span: span.start)
+    found = (
+        found
+        or list(_days_of_the_month(turn, text, towards))
+        or list(_misspelt_weekdays(turn, text, towards))
+    )
+    return sorted(found, key=lambda span: span.start)
+
+
+def _day_comes_first(language: str) -> bool:
+    from babel.dates import get_date_format
+
+    return get_date_format("short", language).pattern.startswith("d")
+
+
+def _misspelt_weekdays(turn: "Turn", text: str, towards: str) -> Iterator[Span[date]]:
+    from babel.dates import get_day_names
+
+    step = timedelta(1 if towards == "future" else -1)
+    for day in (turn.now.date() + step * n for n in range(1, 8)):
+        name = "".join(words(get_day_names(locale=_locale(turn.language))[day.weekday()]))
+        for match in re.finditer(r"[\w'’]{5,12}", text):
+            typed = "".join(words(match[0]))
+            if damerau_levenshtein_distance(typed, name) <= 1 and (
+                typed == name or typed not in turn.texts.vocabulary
+            ):
+                yield Span(*match.span(), day)
 
 
 def _names_a_day(said: str, language: str) -> bool:
@@ -229,14 +288,15 @@ def _days_of_the_month(turn: "Turn", text: str, towards: str) -> Iterator[Span[d
         if match[3] or turn.texts.says(match[1] or "", "dates.before_day_of_month"):
             days = (turn.now.date() + step * n for n in range(62))
             if day := next((each for each in days if each.day == int(match[2])), None):
-                yield Span(*match.span(), day)
+                yield Span(match.start(2), match.end(), day)
 
 
 def written_date(turn: "Turn", day: date) -> str:
     """As people write it: "Saturday, March 13, 2027"."""
-    from babel.dates import format_date
+    from babel.dates import format_date, get_date_format
 
-    return format_date(day, "full", _locale(turn.language))
+    locale = _locale(turn.language)
+    return format_date(day, get_date_format("full", locale).pattern.replace("dd", "d"), locale)
 
 
 def written_number(turn: "Turn", number: float) -> str:

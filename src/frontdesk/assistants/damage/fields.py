@@ -23,7 +23,9 @@ REMOVED = "[removed]"
 _LIKELY = 0.6
 _US_NUMBER = re.compile(r"\([2-9]\d\d\) \d{3}-\d{4}", re.ASCII)
 _UNIT = re.compile(r"""[ -]*(?:and a half |y medio )?([^\W\d]+|''|['’"”]|)""")
-_A_UNIT = re.compile(r"\ban? (?=foot|inch|meter)|(?:^|(?<=como )|(?<=de ))(?=(?:pie|metro) y medio)")
+_A_UNIT = re.compile(
+    r"(?:\b(?:an?|one|un|1) |\b)(?=(?:foot|pie|metro) (?:and a half|y medio))|\ban? (?=foot|inch|meter)"
+)
 _INCHES_IN = {
     **dict.fromkeys(('"', "”", "''", "in", "ins", "inch", "inches", "pulg", "pulgada", "pulgadas"), 1.0),
     **dict.fromkeys(("'", "’", "ft", "foot", "feet", "pie", "pies"), 12.0),
@@ -43,6 +45,8 @@ def without_private_details(text: str) -> str:
 
 def _as_a_zip(digits: re.Match[str]) -> str:
     """A ZIP+4 with no hyphen looks like a Social Security number. After its own town or a street, it gets one."""
+    if digits[0] in without_secrets(digits.string):
+        return digits[0]
     import zipcodes
 
     before = " ".join(words(digits.string[max(digits.start() - 60, 0) : digits.start()]))
@@ -171,7 +175,10 @@ def _counties(turn: Turn, text: str) -> dict[str, bool]:
             plausible = (
                 called or not set(tokens[at : at + length]) <= turn.texts.vocabulary or len(tokens) == 1
             )
-            if plausible and name != "Texas" and zipcodes.filter_by(county=f"{name} County"):
+            denied = (
+                at > 0 and turn.texts.says(tokens[at - 1], "words.instead_of") and at + length < len(tokens)
+            )
+            if plausible and not denied and name != "Texas" and zipcodes.filter_by(county=f"{name} County"):
                 found[name] = called
                 at += length - 1
                 break

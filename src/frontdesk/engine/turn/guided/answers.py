@@ -18,6 +18,7 @@ from frontdesk.engine.turn.guided.choices import SURE_UNASKED, Reading
 from frontdesk.engine.turn.guided.listening import OPENINGS, Passage, is_statement
 
 _ON_TOPIC = 0.5
+_FAINT = 0.1
 _SUSPECT = 0.4
 """Free text that is this likely to be an aside or a request is stored only once the person says so."""
 _STARRED = re.compile(r"\*[^*]+")
@@ -68,7 +69,7 @@ def asked(
     elif question.fixed_choices:
         reading = choices.chosen(turn, question, said, asked=True)
     elif question.holds == "name":
-        reading = _asked_name(turn, passage, said)
+        reading = _asked_name(turn, form, passage, said)
     elif question.ask.own_words:
         reading = _account(turn, question, passage, taken)
     else:
@@ -76,7 +77,14 @@ def asked(
         reading = found if found.sure else _free_text(turn, question, passage, said, bool(taken))
     if reading.sure and question.ask.doubt and question.ask.doubt(turn, passage.text_of(said)):
         return Reading(held=passage.text_of(said))
-    return replace(reading, clauses=[each for each in said if each.topic in (None, question.name)])
+    own = [
+        each
+        for each in said
+        if max(choice_scores(turn, question, each.text).values(), default=0) >= SURE_UNASKED
+    ]
+    return replace(
+        reading, clauses=[each for each in said if each in own or each.topic in (None, question.name)]
+    )
 
 
 def _may_answer(turn: Turn, question: Question, clause: Clause) -> bool:
@@ -152,8 +160,23 @@ def _asked_span(
             found = [each for each in found if not any(map(each.overlaps, theirs))] or found
     if question.type is int:
         found = [replace(each, value=int(each.value)) for each in found if each.value.is_integer()]
-    changes = [each.start for each in said if each.meaning in ("change", "no")]
-    return one_of([each for each in found if changes and each.start >= changes[-1]] or found)
+    if is_number(question):
+        found = [each for each in found if _is_labelled(turn, question, passage.text, each)] or found
+    if (
+        question.type is int
+        and len(found) == 1
+        and turn.texts.contains(passage.text_of(said), "numbers.and_me")
+    ):
+        found = [replace(found[0], value=found[0].value + 1, sure=False), replace(found[0], sure=False)]
+    return one_of(passage.last_word(found))
+
+
+def _is_labelled(turn: Turn, question: Question, text: str, number: Span[Any]) -> bool:
+    """Whether the question's label stands beside a number: "20 guests", "the budget is 500"."""
+    before = re.split(r"[\d,.\n]", text[: number.start])[-1].split()[-2:]
+    ahead = len(before) == 1 or turn.texts.contains(" ".join(before[1:]), "words.is")
+    after = re.split(r"[,.\n]", text[number.end :])[0].split()[:1]
+    return choices.speaks_of(turn, question, " ".join([*(before if ahead else before[1:]), *after]))
 
 
 def _names(turn: Turn, said: Sequence[Clause], *, asked: bool) -> Reading:
@@ -176,9 +199,23 @@ def _names(turn: Turn, said: Sequence[Clause], *, asked: bool) -> Reading:
     return replace(reading, clauses=[each for each, _ in found])
 
 
-def _asked_name(turn: Turn, passage: Passage, said: Sequence[Clause]) -> Reading:
+def _asked_name(turn: Turn, form: Form, passage: Passage, said: Sequence[Clause]) -> Reading:
     reading = _names(turn, said, asked=True)
-    if any(each.asks for each in passage.clauses) and all(each.text.islower() for each in reading.clauses):
+    if not (reading.values or turn.hazards):
+        # "The owner is Sam Patel" gives the name. "I'm her son Mark Cole" and "a tree hit Fern Hall" may not.
+        reading = one_of(
+            [
+                replace(span, sure=not takes_any_words(form.questions()[each.topic]))
+                for each in passage.statements()
+                if each.topic
+                for span in find_names(turn, each.text)
+                if span.sure and span.value in each.text and " " in span.value
+            ]
+        )
+    if (
+        any(each.asks and " " in each.text for each in passage.clauses)
+        and passage.text_of(reading.clauses).islower()
+    ):
         # Beside a question, words with no capital and no "my name is" are more often part of it.
         introduced = turn.texts.contains(passage.text, "words.introduction")
         reading = replace(reading, sure=reading.sure and introduced)
@@ -198,7 +235,14 @@ def _reads_like_one(
     ]
 
 
-def _is_suspect(passage: Passage, said: Sequence[Clause]) -> bool:
+def _is_suspect(turn: Turn, question: Question, passage: Passage, said: Sequence[Clause]) -> bool:
+    # If the question's examples do not know it, and it has no new word either, it is likely to be mere talk.
+    scores = [choice_scores(turn, question, each.text).get(ANSWER) for each in said]
+    if all(each is not None and each < _FAINT for each in scores) and turn.texts.vocabulary.issuperset(
+        words(passage.text_of(said))
+    ):
+        return True
+
     def unrelated(clause: Clause) -> float:
         return sum(
             clause.scores.get(meaning, 0)
@@ -212,7 +256,7 @@ def _account(turn: Turn, question: Question, passage: Passage, taken: Sequence[C
     """It is kept whole, unless all of it has answered other questions."""
     text, telling = passage.text.strip(), [each for each in passage.clauses if each.tells and not each.asks]
     plain = _reads_like_one(turn, question, [each for each in passage.clauses if each.meaning != "aside"])
-    if plain and (telling or not any(each.meaning == "question" for each in plain)):
+    if plain and (telling or not all(each.asks for each in plain)):
         return Reading([text], True)
     telling = [each for each in telling if each not in taken]
     if not telling:  # "Is the roof enough?" may be all that they have to say.
@@ -221,7 +265,11 @@ def _account(turn: Turn, question: Question, passage: Passage, taken: Sequence[C
     # After "no", the rest gives the reason: "no, we have family helping".
     if passage.declines(turn) and not question.ask.required:
         return Reading()
-    return Reading(held=text) if _is_suspect(passage, telling) and not turn.hazards else Reading([text], True)
+    return (
+        Reading(held=text)
+        if _is_suspect(turn, question, passage, telling) and not turn.hazards
+        else Reading([text], True)
+    )
 
 
 def _free_text(
@@ -238,7 +286,11 @@ def _free_text(
         return Reading([passage.text_of(plain)], True) if plain else Reading(held=text)
     if question.holds == "address" and (town := rest_of_address(turn, text)):
         return Reading(held=town)  # The street may come next.
-    suspect = not town_in(turn, text) if question.holds == "address" else _is_suspect(passage, said)
+    suspect = (
+        _is_suspect(turn, question, passage, said)
+        if question.holds != "address"
+        else passage.apologises or not town_in(turn, text)
+    )
     return (
         Reading(held=text) if suspect and not _reads_like_one(turn, question, said) else Reading([text], True)
     )
@@ -300,7 +352,8 @@ def _unasked_choice(
     plain = [
         each
         for each in said
-        if _is_plain(turn, form, question, each, 1) and choices.named(turn, question, each.text)
+        if (not _accounts(form) or _is_plain(turn, form, question, each, 1))
+        and choices.named(turn, question, each.text)
     ]
     values = choices.named(turn, question, passage.text_of(plain))
     return Reading(values, len(values) == 1 or question.several, plain)
@@ -321,12 +374,7 @@ def _unasked_spans(
         if is_number(question) and not choices.speaks_of(turn, question, clause.text):
             continue
         for span in _spans(turn, question, passage, [clause]):
-            before, after = (
-                passage.text[clause.start : span.start].split(),
-                passage.text[span.end : clause.end].split(),
-            )
-            # A number needs the question's label beside it: "20 guests", "the budget is 500".
-            labelled = choices.speaks_of(turn, question, " ".join([*before[-2:], *after[:1]]))
+            labelled = _is_labelled(turn, question, passage.text, span)
             if (
                 labelled
                 if is_number(question)
@@ -350,6 +398,11 @@ def _is_plain_date(
 def _accounts(form: Form) -> list[Question]:
     """The questions that ask what happened. Their answers can hold the answer to any other."""
     return [each for each in form.questions().values() if each.ask.own_words and each.ask.required]
+
+
+def is_only_about(turn: Turn, question: Question, clause: Clause) -> bool:
+    untaught = question.key() not in clause.scores
+    return untaught or clause.scores[question.key()] >= SURE or _found(turn, question, [clause]).sure
 
 
 def _is_on_topic(form: Form, question: Question, clause: Clause) -> bool:

@@ -16,6 +16,7 @@ SURE_UNASKED = 0.8
 """How likely an answer must be when nobody asked for it."""
 _WORTH_OFFERING = 0.1
 _A_RIVAL = 0.3
+_STEM = 5
 _LONGEST_LIST = 14
 """In words: a longer clause is not searched for two answers that run together."""
 
@@ -34,10 +35,12 @@ class Reading:
 
 def yes_or_no(turn: Turn, question: Question, said: Sequence[Clause]) -> Reading:
     """The first plain yes or no, unless what the question's own examples say is against it."""
+    if any(turn.texts.contains(each.text, "words.undecided") for each in said):
+        return Reading()
     taught = chosen(turn, question, said, asked=True)
     plain = next((answer for each in said if (answer := _plain_yes_or_no(turn, each)) is not None), None)
     if plain is None:
-        return taught
+        return taught if taught.sure else _echo(turn, question, said) or taught
     return (
         Reading([plain], True) if not taught.sure or plain in taught.values else Reading([plain, not plain])
     )
@@ -46,33 +49,53 @@ def yes_or_no(turn: Turn, question: Question, said: Sequence[Clause]) -> Reading
 def _plain_yes_or_no(turn: Turn, clause: Clause) -> bool | None:
     if clause.meaning in ("yes", "no"):
         return clause.meaning == "yes"
-    first, *rest = words(clause.text) or [""]
-    if clause.scores.get("skip", 0) < _A_RIVAL and rest:
-        if turn.texts.phrases("words.no_and", turn.language).begin(first):
-            return False
-        if turn.texts.phrases("words.yes_and", turn.language).begin(first) and not turn.texts.contains(
-            rest[0], "words.negator"
-        ):
-            return True
-    return None
+    said, texts = words(clause.text), turn.texts
+    if not said or clause.scores.get("skip", 0) >= _A_RIVAL:
+        return None
+    if texts.phrases("words.no_and", turn.language).begin(said[0]):
+        return False
+    yes = texts.phrases("words.yes_and", turn.language)
+    if yes.begin(said[0]) and not texts.contains(" ".join(said[1:2]), "words.negator"):
+        return True
+    return (yes.begin(said[-1]) and not texts.contains(clause.text, "words.negator")) or None
+
+
+def _echo(turn: Turn, question: Question, said: Sequence[Clause]) -> Reading | None:
+    """Unless it has look-alikes, a short answer in the question's own words says yes or no: "deliver please"."""
+    stems = {word[:_STEM] for word in words(question.prompt(turn)) if len(word) >= _STEM}
+    stems -= {word[:_STEM] for word in turn.texts.examples("words.function")}
+    text = " ".join(each.text for each in said)
+    if turn.texts.examples(question.key("examples", "other")) or not stems & {
+        word[:_STEM] for word in words(text)
+    }:
+        return None
+    return Reading([not turn.texts.contains(text, "words.negator")], len(words(text)) <= 4)
 
 
 def chosen(turn: Turn, question: Question, said: Sequence[Clause], *, asked: bool) -> Reading:
     """By the question's examples, clause by clause, and by the names of its choices."""
     least, order = SURE if asked else SURE_UNASKED, question.fixed_choices
+    text = ", ".join(each.text for each in said)
+    if asked and question.several and turn.texts.says(text, "words.all"):
+        return Reading(order, True)
     best: dict[object, float] = {}
     for part in (part for clause in said for part in _parts(turn, question, clause.text, asked=asked)):
         scores = _scores(turn, question, part)
         for value, score in (_trusting(turn, question, part, scores) if asked else scores).items():
             best[value] = max(score, best.get(value, 0))
     if asked:
-        best |= dict.fromkeys(named(turn, question, ", ".join(each.text for each in said)), 1.0)
+        best |= dict.fromkeys(named(turn, question, text), 1.0)
     likely = sorted((value for value in best if best[value] >= _WORTH_OFFERING), key=lambda each: -best[each])
     sure = [value for value in order if best.get(value, 0) >= least]
+    if not question.several and turn.texts.contains(text, "words.undecided"):
+        return Reading(likely)
     if question.several and sure:
         return Reading(sure, True)
     if question.ask.ranked and sure:
         higher = [value for value in order[order.index(sure[-1]) + 1 :] if best.get(value, 0) >= _A_RIVAL]
+        # In "I thought it was lost, but it's only the windows", the last word is the lower one.
+        if len(sure) > 1 and turn.texts.contains(said[-1].text, "words.but_only"):
+            return Reading(sure)
         # That one thing is unharmed says little of the rest, unless that was the question.
         if not higher and (asked or sure[-1] != order[0]):
             return Reading(sure[-1:], True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 from frontdesk.core.clock import HOUR
 from frontdesk.core.forms import Question
@@ -14,6 +15,8 @@ from frontdesk.core.spans import Span, blanked
 from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons
+
+T = TypeVar("T")
 
 OPENINGS = ("start", "order", "another")
 _COURTESIES = ("yes", "no", "hello", "thanks", "change")
@@ -51,6 +54,11 @@ class Passage:
             opening, "words.negator"
         )
         return first is not None and (first.meaning in ("no", "skip") or stands_alone)
+
+    def last_word(self, found: Sequence[Span[T]]) -> list[Span[T]]:
+        """Of several values, those that follow a change of mind: "12, no wait, 15"."""
+        changes = [each.start for each in self.clauses if each.meaning in ("change", "no")]
+        return [each for each in found if changes and each.start >= changes[-1]] or list(found)
 
     def statements(self) -> list[Clause]:
         return list(filter(is_statement, self.clauses))

@@ -87,6 +87,9 @@ class _Reader:
         if result.guesses:  # It is another address, so the rest may be about another place too.
             return result
         self._read_labelled()
+        # A bare town could be a name, a county or a number, if one of those was asked for.
+        if not asked or asked.fixed_choices or asked.ask.own_words or asked.holds in ("address", "phone"):
+            self._read_rest_of_address()
         # Free text would take any words, so it gets those that no other question has taken.
         if asked and not answers.takes_any_words(asked):
             self._read_asked(asked)
@@ -156,6 +159,9 @@ class _Reader:
             and question.holds
         ):
             said = [each for each in said if each not in taken]
+        if asked and not asked.ask.own_words and question.fixed_choices:
+            # In reply to something else, a clause must be about this question and no other.
+            said = [each for each in said if answers.is_only_about(self.turn, question, each)]
         if answers.takes_any_words(question):
             said = [
                 each for each in said if each not in (taken if question.ask.own_words else self.result.used)
@@ -219,7 +225,7 @@ class _Reader:
             self.result.guesses += [(numbers[0].name, each) for each in values]
 
     def _read_street(self) -> None:
-        found = meant(self.turn, self.passage.text, self.passage.addresses)
+        found = self.passage.last_word(meant(self.turn, self.passage.text, self.passage.addresses))
         if self.address and found:
             stored, reading = getattr(self.form, self.address.name), answers.one_of(found)
             town = town_in(self.turn, stored) if stored and reading.sure else None
