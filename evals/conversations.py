@@ -1,7 +1,7 @@
 """Scripted conversations with the built-in assistants, in guided mode.
 
-The scripts were written for a model, and go on whatever they are asked, so many cannot pass a form that takes one
-answer at a time. The score is published. What must hold is that every message is met and nothing breaks.
+The scripts were written for a model, and go on whatever they are asked, so some cannot pass without one.
+The score is published. What must hold is that every message is met and nothing breaks.
 """
 
 import asyncio

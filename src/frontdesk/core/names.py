@@ -59,20 +59,27 @@ def find_names(turn: "Turn", clause: str, *, asked: bool = True) -> list[Span[st
     end = start
     while end < len(tokens) and _continues_a_name(turn, tokens, start, end):
         end += 1
-    run, ordinary = tokens[start:end], turn.texts.vocabulary
-    ends_cleanly = end == len(tokens) or _ends_a_name(turn, tokens, end)
+    ordinary = turn.texts.vocabulary
+    ends_cleanly = end == len(tokens) or _ends_a_name(turn, tokens, end) or tokens[end].word.isdecimal()
+    if cut := _where_talk_resumes(turn, tokens[start:end]):
+        # One ordinary word at the end may be a surname: "mary ann green".
+        if start + cut == len(tokens) - 1 and tokens[start].typed.islower():
+            return [_name(clause, tokens[start:stop], sure=False) for stop in (end, end - 1)]
+        end, ends_cleanly = start + cut, True
+    run = tokens[start:end]
     capitals = (
         len(run) > 1 and not clause.isupper() and run[0].typed[0].isupper() and run[-1].typed[0].isupper()
     )
     unusual = [each.word not in ordinary for each in run]
-    if not (run and ends_cleanly and (lead_ins or capitals or any(unusual) or len(tokens) == 1)):
+    talk = run and not (lead_ins or capitals or unusual[0]) and any(_capitalised(turn, tokens))
+    if talk or not (run and ends_cleanly and (lead_ins or capitals or any(unusual) or len(tokens) == 1)):
         return [_name(clause, each, sure=asked) for each in _capitalised(turn, tokens)]
     if len(run) > _MOST_WORDS_IN_A_NAME:
         return []
     if lead_ins:
         sure = capitals or any(unusual) or len(run) == 1
     elif asked:
-        sure = capitals or 2 * sum(unusual) > len(run) or unusual == [True, False]
+        sure = capitals or (unusual[0] and 2 * sum(unusual) >= len(run) + len(run) // 3)
     else:
         about_themselves = turn.texts.contains(clause[: run[0].start], "words.first_person")
         sure = (capitals and 2 * sum(unusual) > len(run)) or (
@@ -85,6 +92,17 @@ def find_names(turn: "Turn", clause: str, *, asked: bool = True) -> list[Span[st
     if couple and not _is_small_word(turn, tokens[end + 1]):
         return [_name(clause, tokens[start:], sure=False)]
     return [_name(clause, run, sure=sure)]
+
+
+def _where_talk_resumes(turn: "Turn", run: Sequence[_Token]) -> int:
+    """At a lower-case word after capitalised ones, or at an ordinary word after two that are not. 0 if nowhere."""
+    unusual = [each.word not in turn.texts.vocabulary for each in run]
+    for at, token in enumerate(run):
+        if at and token.typed.islower() and not turn.texts.says(token.word, "words.within_name"):
+            after_capitals = at > 1 and run[at - 1].typed[0].isupper()
+            if after_capitals or (not unusual[at] and sum(unusual[:at]) == at > 1):
+                return at
+    return 0
 
 
 def _continues_a_name(turn: "Turn", tokens: Sequence[_Token], start: int, at: int) -> bool:
@@ -111,7 +129,13 @@ def _capitalised(turn: "Turn", tokens: Sequence[_Token]) -> Iterator[Sequence[_T
         if token and token.typed.istitle() and token.word.isalpha() and not _is_small_word(turn, token):
             run.append(token)
             continue
-        if 1 < len(run) <= _MOST_WORDS_IN_A_NAME and run[0].word not in turn.texts.vocabulary:
+        # The first word of a sentence has a capital anyway.
+        if (
+            run
+            and run != [tokens[0]]
+            and len(run) <= _MOST_WORDS_IN_A_NAME
+            and run[0].word not in turn.texts.vocabulary
+        ):
             yield run
         run = []
 

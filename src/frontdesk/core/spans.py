@@ -26,7 +26,8 @@ _NUMBER_OR_WORD = re.compile(
     r"\d/\d\b|(?<![\w.])\.\d+|(?:(?<![\w-])-)?\d+(?:[.,]\d+|[ \xa0\u202f]\d{3}\b)*|[^\W\d_]+"
 )
 _COULD_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b", re.IGNORECASE)
+_ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b|(?<=[a-z]{3})2\b(?![.,]\d)", re.IGNORECASE)
+"""Also the 2 that doubles an Indonesian word: "kira2"."""
 _MOST_DIGITS = 20
 _LONGEST_SPELLING = 5
 _CLOCK_TIME = re.compile(r"\b\d{1,2}(?::\d\d)? ?[ap]\.?m\b|\b\d{1,2}:\d\d\b", re.IGNORECASE)

@@ -217,7 +217,10 @@ class Texts:
         """The ordinary words: those that guided mode's examples have in lower case. Other words may be names."""
         keys = {key for _, key in self._lists if _GUIDED_EXAMPLES.match(key)}
         used = (
-            word for key in (*keys, "words.function") for each in self.examples(key) for word in each.split()
+            word
+            for key in (*keys, "words.function", "words.common")
+            for each in self.examples(key)
+            for word in each.split()
         )
         return frozenset(words(" ".join(filter(str.islower, used))))
 

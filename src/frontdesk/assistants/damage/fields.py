@@ -4,7 +4,7 @@ import re
 
 import phonenumbers
 
-from frontdesk import Turn, find_names, find_numbers, without_secrets, words
+from frontdesk import Turn, find_numbers, without_secrets, words
 from frontdesk.assistants.damage.levels import OUTLET_INCHES, Water
 
 _IMMIGRATION = re.compile(
@@ -147,9 +147,8 @@ def over_60(turn: Turn, clause: str) -> str | None:
 
 
 def county(turn: Turn, text: str) -> str:
-    """The one county that a text names, or else a lone name, which may be one that is misspelt."""
+    """The one county that a text names."""
     found = [named] if (named := named_county(turn, text)) else list(_counties(turn, text))
-    found = found or [span.value for span in find_names(turn, text) if span.sure]
     if len(found) != 1:
         raise ValueError("give one county")
     return found[0]
@@ -160,11 +159,20 @@ def named_county(turn: Turn, clause: str) -> str | None:
     return next((name for name, called in _counties(turn, clause).items() if called), None)
 
 
+def _spellings(name: str) -> set[str]:
+    """As the list of counties has them: "St. Tammany", "McLennan", "DeWitt"."""
+    return {
+        name,
+        re.sub(r"^(?:St|Saint) ", "St. ", name),
+        re.sub(r"^(Mc|De)(\w)", lambda m: m[1] + m[2].upper(), name),
+    }
+
+
 def _counties(turn: Turn, text: str) -> dict[str, bool]:
     """The counties of the United States in a text, and whether it calls each one a county."""
     import zipcodes
 
-    tokens, found, at = words(text[:200]), {}, 0
+    tokens, found, at = ["fort" if each == "ft" else each for each in words(text[:200])], {}, 0
     if len(tokens) > 8 and not turn.texts.contains(text, "form.county.word"):
         return {}
     while at < len(tokens):
@@ -178,7 +186,16 @@ def _counties(turn: Turn, text: str) -> dict[str, bool]:
             denied = (
                 at > 0 and turn.texts.says(tokens[at - 1], "words.instead_of") and at + length < len(tokens)
             )
-            if plausible and not denied and name != "Texas" and zipcodes.filter_by(county=f"{name} County"):
+            if (
+                plausible
+                and not denied
+                and name != "Texas"
+                and any(
+                    zipcodes.filter_by(county=f"{spelt} {kind}")
+                    for spelt in _spellings(name)
+                    for kind in ("County", "Parish")
+                )
+            ):
                 found[name] = called
                 at += length - 1
                 break

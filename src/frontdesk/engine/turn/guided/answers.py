@@ -11,7 +11,15 @@ from frontdesk.core.forms import Form, Question
 from frontdesk.core.meanings import ANSWER, MOST_READ, SURE, Clause, choice_scores, meant
 from frontdesk.core.names import find_names, rest_of_address, town_in
 from frontdesk.core.phrases import words
-from frontdesk.core.spans import Span, blanked, find_dates, find_emails, find_numbers, find_phones
+from frontdesk.core.spans import (
+    Span,
+    blanked,
+    find_dates,
+    find_emails,
+    find_numbers,
+    find_phones,
+    find_phrases,
+)
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import choices
 from frontdesk.engine.turn.guided.choices import SURE_UNASKED, Reading
@@ -52,11 +60,7 @@ def asked(
     turn: Turn, form: Form, question: Question, passage: Passage, taken: Sequence[Clause] = ()
 ) -> Reading:
     """`taken` are the clauses that have answered other questions."""
-    free = [
-        each
-        for each in passage.clauses
-        if each not in taken or (each.topic == question.name and takes_any_words(question))
-    ]
+    free = [each for each in passage.clauses if each not in taken or _may_share(question, each)]
     said = [each for each in free if _may_answer(turn, question, each)]
     if question.ask.parse:
         reading = _parsed(turn, question, passage.text_of(said))
@@ -87,14 +91,18 @@ def asked(
     )
 
 
+def _may_share(question: Question, clause: Clause) -> bool:
+    """A clause that gave a phone number may give a name too, or be the free text that was asked for."""
+    return takes_any_words(question) and clause.topic == (None if question.holds == "name" else question.name)
+
+
 def _may_answer(turn: Turn, question: Question, clause: Clause) -> bool:
     if (
         clause.asks and clause.meaning not in OPENINGS
     ):  # "Maybe Friday?" is an answer, and "is it gluten free?" is not.
         bare = clause.text.strip("¿?")
-        tentative = (
-            clause.meaning != "question" and len(bare.split()) <= 4 and not turn.texts.is_question(bare)
-        )
+        tentative = len(bare.split()) <= 4 and not turn.texts.is_question(bare)
+        tentative = tentative and (clause.meaning != "question" or question.type is date)
         return tentative and not takes_any_words(question)
     if is_statement(clause):
         return True
@@ -168,6 +176,10 @@ def _asked_span(
         and turn.texts.contains(passage.text_of(said), "numbers.and_me")
     ):
         found = [replace(found[0], value=found[0].value + 1, sure=False), replace(found[0], sure=False)]
+    conclusions = find_phrases(
+        turn, passage.text[:MOST_READ], "words.in_the_end"
+    )  # "15 adults and 5 kids, so 20"
+    found = [each for each in found if conclusions and each.start >= conclusions[-1].end] or found
     return one_of(passage.last_word(found))
 
 

@@ -1,9 +1,12 @@
 """Which of a question's choices some clauses give: by its examples, by the choices' names, or by a yes or no."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from jellyfish import jaro_winkler_similarity
 
 from frontdesk.core.forms import Question
 from frontdesk.core.meanings import SURE, Clause, choice_scores, meant
@@ -16,6 +19,7 @@ SURE_UNASKED = 0.8
 """How likely an answer must be when nobody asked for it."""
 _WORTH_OFFERING = 0.1
 _A_RIVAL = 0.3
+_SPELT_ALIKE = 0.91
 _STEM = 5
 _LONGEST_LIST = 14
 """In words: a longer clause is not searched for two answers that run together."""
@@ -158,13 +162,13 @@ def _run_together(turn: Turn, question: Question, tokens: Sequence[str]) -> list
 
 def named(turn: Turn, question: Question, text: str) -> list[object]:
     """The choices whose label or listed words occur, and are not turned down. This needs no examples."""
-    texts, normalized, found = turn.texts, normalize(text), []
+    texts, normalized, found, near = turn.texts, normalize(text), [], []
     # Examples of look-alikes mean that a label is not enough: "trees are fine".
     by_label = question.type is not bool and not texts.examples(question.key("examples", "other"))
     for value in question.fixed_choices:
-        labels = (
+        labels = [
             texts.get(question.key("choice", value), each) or humanize(str(value)) for each in texts.languages
-        )
+        ]
         listed = (
             *texts.phrases(question.key("words", value)).listed,
             *(_as_phrases(turn, labels) if by_label else ()),
@@ -175,6 +179,8 @@ def named(turn: Turn, question: Question, text: str) -> list[object]:
             # "No" may name a choice, but not in "no idea".
             if not texts.says(match[0], "words.negator") or texts.says(text, "words.no")
         ]
+        near += [Span(*match.span(), value) for match in _near_misses(turn, normalized, labels) if by_label]
+    found += [each for each in near if not any(map(each.overlaps, found))]
     # "Extra large" names one choice, though "large" is another.
     places = {(each.start, each.end) for each in found}
     outermost = [
@@ -185,6 +191,14 @@ def named(turn: Turn, question: Question, text: str) -> list[object]:
         )
     ]
     return list(dict.fromkeys(each.value for each in meant(turn, normalized, outermost)))
+
+
+def _near_misses(turn: Turn, normalized: str, labels: Sequence[str]) -> Iterator[re.Match[str]]:
+    """Long words that are no ordinary word, and are spelt much like a label: "stroberry"."""
+    for match in re.finditer(r"\w{6,30}", normalized):
+        close = any(jaro_winkler_similarity(match[0], normalize(label)) >= _SPELT_ALIKE for label in labels)
+        if close and match[0] not in turn.texts.vocabulary:
+            yield match
 
 
 def _as_phrases(turn: Turn, labels: Iterable[str]) -> Iterator[str]:
