@@ -232,12 +232,10 @@ def find_dates(turn: "Turn", text: str, towards: Literal["past", "future"] = "fu
                 text = blanked(text, found[-1:])
         if found:
             break
-    found = (
-        found
-        or list(_days_of_the_month(turn, text, towards))
-        or list(_misspelt_weekdays(turn, text, towards))
-    )
-    return sorted(found, key=lambda span: span.start)
+    numbered = list(_days_of_the_month(turn, text, towards))
+    if len(found) == len(numbered) == 1 and found[0].value.weekday() == numbered[0].value.weekday():
+        found = []  # "Sabtu, tanggal 20" is that Saturday, and not the next one.
+    return sorted(found or numbered or _misspelt_weekdays(turn, text, towards), key=lambda span: span.start)
 
 
 def _day_comes_first(language: str) -> bool:

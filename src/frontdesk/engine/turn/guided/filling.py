@@ -111,7 +111,7 @@ class Filling:
     async def _take_button(self, button: str) -> None:
         kind, _, argument = button.partition(":")
         name, _, shown = argument.partition(":")
-        question, values = self.form.questions().get(name), {}
+        question, values = self.form.questions().get(name), dict[str, object]()
         if button == buttons.REPLACE:
             self.afresh = True
         elif button == buttons.KEEP and self.open and self.step.held:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypeVar
 
 from frontdesk.core.clock import HOUR
@@ -66,7 +65,7 @@ class Passage:
     def text_of(self, said: Sequence[Clause]) -> str:
         """Those clauses as they were typed, with the punctuation between neighbours."""
         text = ""
-        for before, clause in pairwise([None, *self.clauses]):
+        for before, clause in zip([None, *self.clauses], self.clauses, strict=False):
             if clause in said:
                 gap = self.text[before.end : clause.start] if before and before in said else ", "
                 text += f"{gap}{clause.text}" if text else clause.text
@@ -100,7 +99,7 @@ def listen(turn: Turn, prompt: Message | None, step: Step, waiting: Question | N
     numbered = step.kind != "entry" and (
         waiting is None or bool(waiting.fixed_choices or (waiting.ask.choices and waiting.type is str))
     )
-    pressed, written, replies, others = [], [], [], []
+    pressed, written, replies, others = (list[str]() for _ in range(4))
     for message in turn.inputs:
         seen = prompt is not None and step.kind != "nothing" and message.answers(prompt)
         offered = prompt.choices if prompt and seen and step.kind != "read_back" else ()

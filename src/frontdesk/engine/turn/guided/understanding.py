@@ -236,7 +236,7 @@ class _Reader:
     def _read_rest_of_address(self) -> None:
         """A town or a unit that comes after the street, in this message or a later one."""
         name = self.address.name if self.address else ""
-        address = self.result.answers.get(name, getattr(self.form, name, None))
+        address: str = self.result.answers.get(name) or getattr(self.form, name, None) or ""
         for clause in self._unused() if address else ():
             rest = rest_of_address(self.turn, clause.text)
             if not rest or set(words(rest)) <= set(words(address)):
