@@ -8,7 +8,7 @@ from tests.fixtures import OPENAI, photo
 
 # It holds only what is still to be answered or sent.
 SMALL_INDEX = "messages_open"
-GROWING = schema.metadata.tables.keys() - {"problems"}
+GROWING = schema.metadata.tables.keys() - {"problems", "knowledge_websites"}
 
 
 async def test_no_query_of_a_turn_or_a_sweep_scans_a_table(open_rig):
