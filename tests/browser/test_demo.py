@@ -30,7 +30,7 @@ async def test_with_no_key_a_visitor_files_a_report_with_a_photo_and_opens_its_l
         await attach(page, photo())
         await say(page, "")
         await expect(page.locator("#log .customer img")).to_have_js_property("naturalWidth", 320)
-        await expect(await tap(page, "Finish now")).to_contain_text("Photos: 1")
+        await expect(page.locator("#log")).to_contain_text("Photos: 1")
         receipt = await tap(page, "Yes")
         await expect(receipt).to_contain_text("Your report is filed")
 

@@ -142,7 +142,7 @@ async def test_a_list_stays_as_it_was_until_its_new_answer_comes(rig, denise):
     assert (await report(rig)).residents == ("over_60", "children")
 
     await change(denise, "who lives there", "what do you mean?")
-    await denise.tap("Children")
+    await denise.say("Children")
     await denise.tap("Special needs")
     assert (await report(rig)).residents == ("children", "special_needs")
 
