@@ -202,7 +202,8 @@ class _Guide:
 
     async def _corrects_a_sent_form(self, heard: Heard) -> bool:
         """ "Sorry, I want a small one" is no second order."""
-        return heard.means("change") and not heard.means("another") and await self._has_one_to_change()
+        hinted = any(clause.scores.get("change", 0) >= _A_HINT for clause in heard.clauses)
+        return hinted and not heard.means("another") and await self._has_one_to_change()
 
     async def _has_one_to_change(self) -> bool:
         assert self.intake is not None
