@@ -53,7 +53,8 @@ async def answer_question(attempt: Attempt, question: str) -> Outcome:
         else:
             if sure:
                 await _quote_with_further(attempt, finder, question, sure)
-            if asked and (topics := _topics([each.hits for each in closest if not each.sure], sure)):
+            unsure = [each.hits for each in closest if not each.sure]
+            if asked and not _is_choosing(attempt) and (topics := _topics(unsure, sure)):
                 turn.say("cited.unsure_of_the_rest" if sure else "cited.unsure")
                 turn.offer(topics)
                 return "unsure"
@@ -64,6 +65,15 @@ async def answer_question(attempt: Attempt, question: str) -> Outcome:
     if not greeted:
         turn.say("cited.nothing_found" if asked else "guided.cannot_answer")
     return "not_found" if asked else "cannot_answer"
+
+
+def _is_choosing(attempt: Attempt) -> bool:
+    """Whether a question with buttons of its own is open. Topics would crowd them out."""
+    step, intake = attempt.conversation.state.step, attempt.turn.assistant.intake
+    question = (
+        intake.form.questions().get(step.name or "") if intake and step and step.kind == "field" else None
+    )
+    return bool(question and question.fixed_choices)
 
 
 async def show_topic(attempt: Attempt, passage_id: str) -> None:
