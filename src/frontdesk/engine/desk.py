@@ -229,6 +229,10 @@ def _warm_up(deployment: Deployment) -> None:
     deployment.texts.compile(deployment.assistant.hazards)
     safety_question.prepare(deployment)
     learn(deployment.assistant, deployment.texts)
+    if deployment.model_names:
+        from frontdesk.knowledge.citations import claims
+
+        claims.prepare()
 
 
 def connect_models(names: Sequence[str], config: AssistantConfig, cleanup: AsyncExitStack) -> "Chain":

@@ -1,4 +1,4 @@
-"""Finds where a text says that something has been done, by the wordings in `claims.toml`."""
+"""Finds where a text says that something has been done, by the grammar in `claims.toml` or else by meaning."""
 
 import re
 import tomllib
@@ -6,18 +6,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any
 
-Deed = Literal["saved", "completed", "changed", "told", "outside"]
+from frontdesk.knowledge.citations.claim_meanings import (
+    Deed,
+    classifier,
+    deed_meant,
+    might_mean_deed,
+    words_of,
+)
 
 _REACH = 100
 """How far from a verb its subject or a condition is looked for, in characters."""
-_WORD = re.compile(r"[^\W\d_]+")
 _CLAUSE = re.compile(r"[,;:]\s|[—–]|\s-\s|\b(?:but|so|pero|así que|tapi|tetapi|jadi|mais)\b|(?=¿)")
 _ASIDE = re.compile(
     r", [^,]{1,40}(?:, [^,]{1,40})?,(?= (?:is|are|has|have|was|está|quedó|ha|fue|sudah|telah) )"
 )
 _COMMON = frozenset({"the", "our", "you", "your", "its", "their", "for", "para"})
+_CONDITION = re.compile(
+    r"\W*(?:if|once|when|after|as soon as|si|cuando|en cuanto|una vez|kalau|kalo|jika|bila|setelah|begitu)\b"
+)
 _AND = re.compile(r"\b(?:and|y|dan|et) (?:also |también |juga )?(?:l[aeo]s? |te )?$")
 
 
@@ -25,6 +33,7 @@ _AND = re.compile(r"\b(?:and|y|dan|et) (?:also |también |juga )?(?:l[aeo]s? |te
 class Claim:
     deed: Deed
     verb: str
+    """Or the whole clause, if it is a claim by its meaning."""
     own: bool
     """Whether the writer says that it did this itself."""
 
@@ -40,10 +49,6 @@ class _Language:
         # The longest word of a phrase is usually the least common one.
         rarest = (max(sorted(words_of(form) - _COMMON), key=len) for form in self.deeds)
         self._verb_signs, self._signs = frozenset(rarest), frozenset(table["signs"].split())
-        self._idioms: dict[Deed, re.Pattern[str]] = {
-            deed: re.compile(rf"\b(?:{'|'.join(idioms)})(?!\w)")
-            for deed, idioms in table.get("idioms", {}).items()
-        }
         self._any_verb, self._harmless = re.compile(table["any_verb"]), frozenset(table["harmless"].split())
         self._own, self._done, self._state = (re.compile(table[name]) for name in ("own", "done", "state"))
         self.participle = re.compile(table["participle"])
@@ -54,8 +59,7 @@ class _Language:
     def might_claim(self, text: str, words: frozenset[str]) -> bool:
         if not words.isdisjoint(self._verb_signs):
             return True
-        patterns = () if words.isdisjoint(self._signs) else (self._any_verb, *self._idioms.values())
-        return any(each.search(text) for each in patterns)
+        return not words.isdisjoint(self._signs) and bool(self._any_verb.search(text))
 
     def verbs(self, text: str) -> Iterator[tuple[str, int]]:
         """Each verb, and where it starts."""
@@ -75,10 +79,6 @@ class _Language:
             yield from self._unlisted(clause)
 
     def _unlisted(self, clause: str) -> Iterator[Claim]:
-        for deed, idioms in self._idioms.items():
-            if (found := idioms.search(clause)) and not self.denies(clause[: found.start()]):
-                yield Claim(deed, found[0], own=False)
-                return
         for found in self._any_verb.finditer(clause):
             verb, own = found["own"] or found["other"], bool(found["own"])
             if not (verb in self._harmless or verb in self.deeds or self.denies(clause[: found.end()])):
@@ -110,24 +110,23 @@ class _Language:
         return not is_rule and _leads_to(self._state, clause, start)
 
 
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.lower()))
-
-
 def might_hold_claims(text: str, words: frozenset[str]) -> bool:
     """A quick look, which most replies fail. `words` are those of `text`."""
     text = _simple(text)
-    return any(each.might_claim(text, words) for each in _languages())
+    return might_mean_deed(text, words) or any(each.might_claim(text, words) for each in _languages())
 
 
 def find_claims(sentence: str) -> Iterator[Claim]:
     """Questions, denials, conditions and promises claim nothing."""
     text = _simple(sentence)
     clauses, words = _CLAUSE.split(_ASIDE.sub("", text)), words_of(text)
-    for language in _languages():
-        if language.might_claim(text, words):
-            for clause in clauses[:-1] if re.search(r"\?\W*$", text) else clauses:
-                yield from language.claims(clause.strip())
+    languages = [each for each in _languages() if each.might_claim(text, words)]
+    is_conditional = False
+    for clause in map(str.strip, clauses[:-1] if re.search(r"\?\W*$", text) else clauses):
+        yield from (found := [claim for each in languages for claim in each.claims(clause)])
+        is_conditional = is_conditional or bool(_CONDITION.match(clause))
+        if not (found or is_conditional) and (deed := deed_meant(clause)):
+            yield Claim(deed, clause.rstrip(".!"), own=False)
 
 
 def deeds_named(text: str) -> set[Deed]:
@@ -139,6 +138,12 @@ def deeds_named(text: str) -> set[Deed]:
         for verb, start in language.verbs(clause)
         if language.participle.search(verb) and not language.denies(clause[:start])
     }
+
+
+def prepare() -> None:
+    """Do what the first reply would otherwise wait for."""
+    might_hold_claims("", frozenset())
+    classifier()
 
 
 def _simple(text: str) -> str:

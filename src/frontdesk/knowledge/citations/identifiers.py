@@ -12,6 +12,7 @@ Kind = Literal["link", "email", "phone", "reference"]
 EMERGENCY_NUMBERS = ("911", "112")
 """Advice to call one of these is never held back."""
 
+_QUOTES = ('"', "“")
 _MARKUP = re.compile(r"[*\\`\u00ad\u200b-\u200d\u2060\ufe0f\u20e3]")
 _DASH = re.compile("[\u2010-\u2013\u2212]")
 _DIGIT_WORDS = {
@@ -25,20 +26,20 @@ _DIGIT_WORDS = {
     for digit, word in enumerate(words.split())
 }
 _DIGIT_WORD = "|".join(_DIGIT_WORDS)
-_SPELLED_DIGITS = re.compile(rf"(?i)\b(?:{_DIGIT_WORD})(?:[ ,-]+(?:{_DIGIT_WORD})\b){{4,}}")
+_SPELLED_DIGITS = re.compile(rf"(?i)\b(?:{_DIGIT_WORD})(?:[ ,-]+(?:{_DIGIT_WORD})\b){{3,}}")
 _SPELLED_DOT = re.compile(
     r"(?i) ?[\[(](?:dot|\.)[\])] ?| (?:dot|punto|titik) (?=(?:com?|org|net|gov|id|example)\b)"
 )
 _SPELLED_AT = re.compile(r"(?i) ?[\[(]at[\])] ?| arroba ")
 _SPELLED = frozenset({*_DIGIT_WORDS, "dot", "punto", "titik", "arroba"})
-_SIGN = re.compile(r"[\d@]|\.\w|[.t][\])]|://|[A-Z]{3}")
+_SIGN = re.compile(r"[\d@]|\.\w|[.t][\])]|://|[A-Z]{3}|\]\(| [\"“]")
 
 _FILE = r"(?:pdf|csv|xlsx?|docx?|jpe?g|png|heic|ics|txt|zip|json)\b"
 _ADDRESS = re.compile(
     rf"""(?<![\w.+-])(?P<email>[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+)
-    | (?<![\w@.-])(?P<link>(?i:https?://|www\.)[^\s<>)\]"]+
+    | (?<![\w@.-])(?P<link>(?:(?i:https?://|www\.)|(?<=\]\()/|(?:\d{{1,3}}\.){{3}}\d{{1,3}}(?=[:/]))[^\s<>)\]"]+
         | (?:[\w-]{{1,63}}\.){{0,4}}(?:[\w-]{{1,62}}[^\W\d]\d*|\d{{3,}}|[tx])
-          \.(?!{_FILE})(?:[a-z]{{2,}}|COM|GOV|ORG|NET)\b(?![.]\w)(?:[/?][^\s<>)\]"]*)?)
+          \.(?!{_FILE})(?:[a-z]{{2,}}|(?i:com|gov|org|net))\b(?![.]\w)(?:[/?][^\s<>)\]"]*)?)
     | (?<![\w@])(?P<handle>@[A-Za-z][\w.]+\w)""",
     re.VERBOSE,
 )
@@ -61,22 +62,32 @@ _MEASURE = re.compile(
 _MONEY_BEFORE = re.compile(r"(?i)(?:[$€£§]|\b(?:rp|idr|usd|eur|mxn)\.?) ?$")
 _UNIT_AFTER = re.compile(
     r"(?i) ?(?:[%€]|(?:dollars|d[oó]lares|pesos|euros|rupiah|ribu|rb|juta|usd|mxn|days|d[ií]as|hari|hours|horas|jam"
-    r"|minutes|minutos|menit|people|personas|orang|pcs|units|unidades|gram\w*)\b)"
+    r"|minutes|minutos|menit|people|personas|orang|pcs|units|unidades|gram\w*|d[ií]git\w*|characters)\b)"
 )
 _CALL = re.compile(
-    r"(?i)\b(?:call|dial|text|ring|try|line|phone|hotline"
+    r"(?i)\b(?:call|dial|text|ring|try|reach|line|phone|hotline"
     r"|tel|sms|ll[aá]m\w+|mar(?:c|qu)\w+|tel[eé]fono|l[ií]nea|hubungi|telepon"
     r"|telp|wa|whatsapp|appelez)\b[.:]?"
     r"(?: (?:us|on|at|to|al?|el|is|es|ke|di|kami|nomor|le|(?-i:[A-Z]+)):?){0,3} $"
 )
 _SHORT_LABEL = re.compile(r"(?i)(?:\b(?:ticket|order|case|is) #|\b(?:ext\.?|extension|extensión) ?)$")
+_SURE_LABEL = re.compile(
+    r"(?i)\b(?:(?:ticket|order|case|queue|confirmation|tracking|booking|account|claim) (?:number|code|id)|reference"
+    r"|folio|n[uú]mero de (?:pedido|caso|turno|gu[ií]a|cuenta)|turno(?= es el [a-z])|rekening"
+    r"|nomor (?:antr[ei]an|tiket|pesanan|laporan|resi)(?:nya| kakak| anda)?)(?::| is| es(?: el)?| adalah)? $"
+)
+"""What follows is a reference, even if it is short or looks like a date or an amount."""
+_NUMBERED = re.compile(
+    r"(?i)\b(?:order|report|invoice|account|claim|pedido|reporte|factura|pesanan|laporan)(?: es el)? $"
+)
 _LABEL = re.compile(
-    r"(?i)(?:#|\b(?:n[o°º]\.|number|id|ticket|(?<!that )case|pin|quote|your order|booking"
+    r"(?i)(?:#|\b(?:n[o°º]\.|number|id|ticket|(?<!that )case|pin|quote|your order|booking(?! ref| code)"
     r"|n[uú]mero|folio|referencia|caso|nomor"
     r"|tiket|resi|referensi|"
-    r"(?P<code>reference|ref|confirmation|code|c[oó]digo|kode|coupon|cup[oó]n|voucher))(?:nya)?\b"
+    r"(?P<code>reference|ref|confirmation|code|c[oó]digo|kode|coupon|cup[oó]n|voucher"
+    r"|promo(?= $)|password|contraseña|sandi))(?:nya)?\b"
     r"(?:(?: \w+){0,4}(?::| is| es| adalah)| de \w+| \w+nya"
-    r"| (?:promo|booking|pesanan|antrean|antrian)\b[\w ]{0,6})?[.:]? ?)[\"“]?$"
+    r"| (?:promo|booking|pesanan|antrean|antrian)\b[\w ]{0,6})?[.:]? ?)(?-i:[A-Z]{2,4} )?[\"“]?$"
 )
 
 
@@ -107,7 +118,7 @@ def find_identifiers(text: str) -> Iterator[Identifier]:
         yield Identifier(kind, found[0].rstrip(".,;:!?'”_"))
     text = _ADDRESS.sub(" ", text)
     for found in _TOKEN.finditer(text):
-        if not found[0].islower() or not found[0].isalpha():
+        if not found[0].islower() or not found[0].isalpha() or text.endswith(_QUOTES, 0, found.start()):
             before, after = (
                 text[max(found.start() - 50, 0) : found.start()],
                 text[found.end() : found.end() + 12],
@@ -128,12 +139,17 @@ def _kind(found: re.Match[str], before: str, after: str) -> Kind | None:
     if found["vanity"]:
         return "phone"
     if not digits:
-        label = _LABEL.search(before) if token.isupper() and len(token) > 3 else None
-        return "reference" if label and label["code"] else None
+        stands_out = token.isupper() or (before.endswith(_QUOTES) and after.startswith(('"', "”")))
+        if not stands_out or len(token) < 4:
+            return None
+        label = _LABEL.search(before)
+        return "reference" if (label and label["code"]) or after == " at checkout" else None
     if _SHORT_LABEL.search(before) or re.fullmatch(r"x\d{2,}", token):
         return "reference"
     if _MONEY_BEFORE.search(before) or _UNIT_AFTER.match(after):
         return None
+    if digits > 1 and _SURE_LABEL.search(before) and not _MEASURE.fullmatch(token):
+        return "reference"
     if found["code"]:
         if _MEASURE.fullmatch(token) or re.search(r"\d[.,]$", before):
             return None
@@ -143,6 +159,8 @@ def _kind(found: re.Match[str], before: str, after: str) -> Kind | None:
     if digits > 2 and _CALL.search(before) and (not is_quantity or re.fullmatch(r"[\d. ]{9,}|\d+", token)):
         return "phone"
     if digits > 2 and _LABEL.search(before) and (not is_quantity or token.isdigit()):
+        return "reference"
+    if digits > 3 and not is_quantity and token.isdigit() and _NUMBERED.search(before):
         return "reference"
     if is_quantity or digits < (5 if token.isdigit() else 7):
         return None
@@ -169,6 +187,8 @@ def _bare(link: str) -> str:
 
 def _has_link(link: str, given: str) -> bool:
     """A site's front page is known from any of its pages or email addresses, but no other page is."""
+    if link.startswith("/"):
+        return link in given.lower()
     if (chat := re.fullmatch(r"wa\.me/(\d+)", link)) and _has_phone(f"+{chat[1]}", given):
         return True
     known = (

@@ -8,14 +8,8 @@ from frontdesk.engine.turn.attempt import Attempt
 from frontdesk.engine.turn.model.prompt import for_model
 from frontdesk.engine.turn.sources.evidence import OWN
 from frontdesk.knowledge.citations import Sentence, split_sentences
-from frontdesk.knowledge.citations.claims import (
-    Claim,
-    Deed,
-    deeds_named,
-    find_claims,
-    might_hold_claims,
-    words_of,
-)
+from frontdesk.knowledge.citations.claim_meanings import Deed, words_of
+from frontdesk.knowledge.citations.claims import Claim, deeds_named, find_claims, might_hold_claims
 from frontdesk.knowledge.citations.identifiers import (
     find_identifiers,
     is_given,
@@ -69,6 +63,8 @@ class Guard:
         identifiers = list(find_identifiers(sentence.text))
         given = self._given() if identifiers else ""
         found = [Invention(each.kind, each.written) for each in identifiers if not is_given(each, given)]
+        if self.tool_acted:
+            return found
         # What a cited sentence says of others is a fact, and the judge rules on it.
         cited = any(id in self._attempt.evidence.sources for id in sentence.cites)
         claims = [each for each in find_claims(sentence.text) if each.own or not cited]
@@ -89,7 +85,7 @@ class Guard:
         return plain("\n".join(texts).replace("\\n", "\n"))  # Results are JSON, which escapes line breaks.
 
     def _is_backed(self, claim: Claim) -> bool:
-        return self.tool_acted or self._is_stored(claim.deed) or self._was_reported(claim)
+        return self._is_stored(claim.deed) or self._was_reported(claim)
 
     def _is_stored(self, deed: Deed) -> bool:
         turn = self._attempt.turn
