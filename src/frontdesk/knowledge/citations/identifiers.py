@@ -73,7 +73,7 @@ _CALL = re.compile(
 _SHORT_LABEL = re.compile(r"(?i)(?:\b(?:ticket|order|case|is) #|\b(?:ext\.?|extension|extensión) ?)$")
 _SURE_LABEL = re.compile(
     r"(?i)\b(?:(?:ticket|order|case|queue|confirmation|tracking|booking|account|claim) (?:number|code|id)|reference"
-    r"|folio|n[uú]mero de (?:pedido|caso|turno|gu[ií]a|cuenta)|turno(?= es el [a-z])|rekening"
+    r"|folio|n[uú]mero de (?:pedido|caso|turno|gu[ií]a|cuenta)|rekening"
     r"|nomor (?:antr[ei]an|tiket|pesanan|laporan|resi)(?:nya| kakak| anda)?)(?::| is| es(?: el)?| adalah)? $"
 )
 """What follows is a reference, even if it is short or looks like a date or an amount."""
