@@ -59,24 +59,50 @@ def find_names(turn: "Turn", clause: str, *, asked: bool = True) -> list[Span[st
     end = start
     while end < len(tokens) and _continues_a_name(turn, tokens, start, end):
         end += 1
-    run, ordinary = tokens[start:end], turn.texts.vocabulary
-    ends_cleanly = end == len(tokens) or _ends_a_name(turn, tokens, end)
+    ordinary = turn.texts.vocabulary
+    ends_cleanly = end == len(tokens) or _ends_a_name(turn, tokens, end) or tokens[end].word.isdecimal()
+    if cut := _where_talk_resumes(turn, tokens[start:end]):
+        # One ordinary word at the end may be a surname: "mary ann green".
+        if start + cut == len(tokens) - 1 and tokens[start].typed.islower():
+            return [_name(clause, tokens[start:stop], sure=False) for stop in (end, end - 1)]
+        end, ends_cleanly = start + cut, True
+    run = tokens[start:end]
     capitals = (
         len(run) > 1 and not clause.isupper() and run[0].typed[0].isupper() and run[-1].typed[0].isupper()
     )
     unusual = [each.word not in ordinary for each in run]
-    if not (run and ends_cleanly and (lead_ins or capitals or any(unusual) or len(tokens) == 1)):
+    talk = run and not (lead_ins or capitals or unusual[0]) and any(_capitalised(turn, tokens))
+    if talk or not (run and ends_cleanly and (lead_ins or capitals or any(unusual) or len(tokens) == 1)):
         return [_name(clause, each, sure=asked) for each in _capitalised(turn, tokens)]
     if len(run) > _MOST_WORDS_IN_A_NAME:
         return []
     if lead_ins:
         sure = capitals or any(unusual) or len(run) == 1
     elif asked:
-        sure = capitals or 2 * sum(unusual) > len(run) or unusual == [True, False]
+        sure = capitals or (unusual[0] and 2 * sum(unusual) >= len(run) + len(run) // 3)
     else:
         about_themselves = turn.texts.contains(clause[: run[0].start], "words.first_person")
-        sure = unusual[0] and (capitals or (about_themselves and run[0].typed.istitle()))
+        sure = (capitals and 2 * sum(unusual) > len(run)) or (
+            unusual[0] and (capitals or (about_themselves and run[0].typed.istitle()))
+        )
+    # "Ted and Linda Ross" are two people.
+    couple = (
+        end + 1 < len(tokens) and _listed(turn, tokens, end, "words.and") and tokens[end + 1].typed.istitle()
+    )
+    if couple and not _is_small_word(turn, tokens[end + 1]):
+        return [_name(clause, tokens[start:], sure=False)]
     return [_name(clause, run, sure=sure)]
+
+
+def _where_talk_resumes(turn: "Turn", run: Sequence[_Token]) -> int:
+    """At a lower-case word after capitalised ones, or at an ordinary word after two that are not. 0 if nowhere."""
+    unusual = [each.word not in turn.texts.vocabulary for each in run]
+    for at, token in enumerate(run):
+        if at and token.typed.islower() and not turn.texts.says(token.word, "words.within_name"):
+            after_capitals = at > 1 and run[at - 1].typed[0].isupper()
+            if after_capitals or (not unusual[at] and sum(unusual[:at]) == at > 1):
+                return at
+    return 0
 
 
 def _continues_a_name(turn: "Turn", tokens: Sequence[_Token], start: int, at: int) -> bool:
@@ -103,7 +129,13 @@ def _capitalised(turn: "Turn", tokens: Sequence[_Token]) -> Iterator[Sequence[_T
         if token and token.typed.istitle() and token.word.isalpha() and not _is_small_word(turn, token):
             run.append(token)
             continue
-        if 1 < len(run) <= _MOST_WORDS_IN_A_NAME and run[0].word not in turn.texts.vocabulary:
+        # The first word of a sentence has a capital anyway.
+        if (
+            run
+            and run != [tokens[0]]
+            and len(run) <= _MOST_WORDS_IN_A_NAME
+            and run[0].word not in turn.texts.vocabulary
+        ):
             yield run
         run = []
 
@@ -126,7 +158,12 @@ def find_addresses(turn: "Turn", text: str, *, asked: bool = True) -> list[Span[
             continue
         street, typical = _street_after(turn, text, tokens, at)
         end, has_town = _locality(turn, text, tokens, street)
-        if street > at + 1 and (typical or has_town or (asked and len(token.word) > 2)):
+        unusual = street > at + 1 and tokens[at + 1].word not in turn.texts.vocabulary
+        if (
+            typical
+            or (unusual and (has_town or (asked and len(token.word) > 2)))
+            or (asked and has_town and street > at + 1)
+        ):
             said = text[token.start : tokens[end - 1].end]
             found.append(Span(token.start, tokens[end - 1].end, " ".join(said.split())))
     return found
@@ -166,7 +203,7 @@ def _street_after(turn: "Turn", text: str, tokens: Sequence[_Token], number: int
                 return stop, True
             break
     stop = number + 1
-    while stop < end and tokens[stop].word.isalpha() and tokens[stop].word not in ordinary:
+    while stop < end and tokens[stop].word.isalpha() and not _is_small_word(turn, tokens[stop]):
         if stop > number + 1 and _town_at(turn, tokens, stop):
             break
         stop += 1
@@ -184,8 +221,14 @@ def _locality(turn: "Turn", text: str, tokens: Sequence[_Token], start: int) -> 
             end, has_town = at + 1, True
         elif label and unit and (len(unit.word) == 1 or any(map(str.isdecimal, unit.word))):
             end = tokens.index(unit) + 1
-        elif not has_town and (town := _town_at(turn, tokens, at)):
-            end, has_town = at + town, True
+        elif (town := _town_at(turn, tokens, at)) and (
+            not has_town
+            or ("," in gap and at + town == len(tokens) and text.count(",", tokens[start - 1].end) == 1)
+        ):
+            end, has_town = (
+                at + town,
+                True,
+            )  # In "Bayou Vista, Hitchcock", the first town was part of the street.
         elif _is_state(turn, token) and (has_town or token.word not in turn.texts.vocabulary):
             end = at + 1
         elif at < end + 3 and _listed(turn, tokens, at, "address.joining"):
