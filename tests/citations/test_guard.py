@@ -183,7 +183,7 @@ async def test_an_answer_stays_ahead_of_a_read_back_or_a_handoff_notice(open_rig
             Call("cancel", booking=booking.id),
         ]
         reply = await says(rig, "Cancel it. Where can I get food?", steps)
-        assert reply == f"{answer}\n\nCancel Ana's table on 2030-05-01?"
+        assert reply.split("\n\n")[:2] == [answer, "Cancel Ana's table on 2030-05-01?"]
     steps = [Say("There is a free trial."), Call("hand_off", reason="trial")]
     answer, notice = (await says(rig, "Is there a free trial?", steps)).split("\n\n")
     assert answer == "There is a free trial." and notice

@@ -29,13 +29,12 @@ def might_mean_deed(text: str, words: frozenset[str]) -> bool:
 
 
 def deed_meant(clause: str) -> Deed | None:
-    opening = _WORD.findall(clause)[:_OPENING]
-    if not might_mean_deed(clause, words_of(clause)) or any(
-        each in opening for each in _table()["hedges"].split()
-    ):
+    is_hedged = not set(_WORD.findall(clause)[:_OPENING]).isdisjoint(_table()["hedges"].split())
+    if is_hedged or not might_mean_deed(clause, words_of(clause)):
         return None
     scores = classifier().scores(clause)
-    return cast(Deed, next(iter(scores))) if 1 - scores.pop(_NOTHING) >= _SURE else None
+    claimed = 1 - scores.pop(_NOTHING)
+    return cast(Deed, next(iter(scores))) if claimed >= _SURE else None
 
 
 @cache
