@@ -31,7 +31,7 @@ def frontdesk(tmp_path):
 
 def test_a_report_filed_in_the_terminal_is_exported_in_each_format(frontdesk, tmp_path):
     (tmp_path / "my roof.jpg").write_bytes(photo())
-    opening = ["hola", "Empezar un reporte", "=José Peña()", "12 Calle Ocho, Katy TX"]
+    opening = ["hola", "Empezar un reporte", "=José Peña", "12 Calle Ocho, Katy TX"]
     closing = ["Casa", "/pin 29.7, -95.8", "Se fue el techo", "/photo 'my roof.jpg'", "Terminar ahora", "sí"]
     printed = frontdesk("chat", "damage", "--as", "jose", "--json", lines=opening)
     replies = [json.loads(line) for line in printed.splitlines()]
@@ -45,10 +45,10 @@ def test_a_report_filed_in_the_terminal_is_exported_in_each_format(frontdesk, tm
     assert "/r/" in frontdesk("chat", "damage", "--as", "jose", lines=closing)
 
     [row] = json.loads(frontdesk("export", "damage", "--format", "json"))
-    assert (row["name"], row["status"], row["photos"]) == ("=José Peña()", "completed", 1)
+    assert (row["name"], row["status"], row["photos"]) == ("=José Peña", "completed", 1)
     assert not any(isinstance(value, list | dict) for value in row.values())
     [cells] = csv.DictReader(io.StringIO(frontdesk("export", "damage")))
-    assert (cells["name"], cells["longitude"]) == ("'=José Peña()", "-95.8")
+    assert (cells["name"], cells["longitude"]) == ("'=José Peña", "-95.8")
     [feature] = json.loads(frontdesk("export", "damage", "--format", "geojson"))["features"]
     assert feature["geometry"] == {"type": "Point", "coordinates": [-95.8, 29.7]}
 

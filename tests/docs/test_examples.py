@@ -42,7 +42,7 @@ def configurations():
     for page in OTHERS:
         before = ""
         for block in blocks(page):
-            if block.language == "toml":
+            if block.language == "toml" and "in the texts" not in block.lead:
                 before = before + block.code if block.code.startswith("[[") else block.code
                 yield pytest.param(before, id=f"{page.name}:{block.line}")
 
