@@ -20,6 +20,10 @@ TEXTS = Texts(("en", "es"), damage.assistant.texts)
             "en",
             "we lost the fence and some shingles last night and now theres smoke coming out of the wall",
         ),
+        ("injury", "en", "help her water has just broken"),
+        ("injury", "en", "my niece is in labor and our lane is flooded"),
+        ("injury", "es", "a mi novia se le rompió la fuente"),
+        ("rising_water", "en", "all of us r in the attic, water is up the stairs"),
         ("gas", "en", "smell gas at 908 Elm St Baytown 77520 713-555-0142"),
         ("drowning", "en", "my little boy fell in the creek"),
         ("carbon_monoxide", "en", "the truck is running in the garage"),
@@ -37,6 +41,19 @@ def test_everyday_words_get_the_advice_in_their_own_language(hazard, language, m
     "message", ["", "👍", "你好", "281 555 0199", "Wendy Okafor", "902 Cactus Way, Alvin"]
 )
 def test_what_is_like_no_example_is_harmless(message):
+    assert TEXTS.find_hazards(message, HAZARDS) == ({}, {})
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "no one really, just me",
+        "a nadie más, nomás yo",
+        "water in the pantry too like 3 inches. does fema pay??",
+        "the hot water tank broke",
+    ],
+)
+def test_an_ordinary_answer_raises_nothing(message):
     assert TEXTS.find_hazards(message, HAZARDS) == ({}, {})
 
 
