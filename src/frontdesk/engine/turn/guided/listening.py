@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import TypeVar
 
 from frontdesk.core.clock import HOUR
 from frontdesk.core.forms import Question
@@ -14,6 +14,8 @@ from frontdesk.core.spans import Span, blanked
 from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons
+
+T = TypeVar("T")
 
 OPENINGS = ("start", "order", "another")
 _COURTESIES = ("yes", "no", "hello", "thanks", "change")
@@ -52,13 +54,18 @@ class Passage:
         )
         return first is not None and (first.meaning in ("no", "skip") or stands_alone)
 
+    def last_word(self, found: Sequence[Span[T]]) -> list[Span[T]]:
+        """Of several values, those that follow a change of mind: "12, no wait, 15"."""
+        changes = [each.start for each in self.clauses if each.meaning in ("change", "no")]
+        return [each for each in found if changes and each.start >= changes[-1]] or list(found)
+
     def statements(self) -> list[Clause]:
         return list(filter(is_statement, self.clauses))
 
     def text_of(self, said: Sequence[Clause]) -> str:
         """Those clauses as they were typed, with the punctuation between neighbours."""
         text = ""
-        for before, clause in pairwise([None, *self.clauses]):
+        for before, clause in zip([None, *self.clauses], self.clauses, strict=False):
             if clause in said:
                 gap = self.text[before.end : clause.start] if before and before in said else ", "
                 text += f"{gap}{clause.text}" if text else clause.text
@@ -92,7 +99,7 @@ def listen(turn: Turn, prompt: Message | None, step: Step, waiting: Question | N
     numbered = step.kind != "entry" and (
         waiting is None or bool(waiting.fixed_choices or (waiting.ask.choices and waiting.type is str))
     )
-    pressed, written, replies, others = [], [], [], []
+    pressed, written, replies, others = (list[str]() for _ in range(4))
     for message in turn.inputs:
         seen = prompt is not None and step.kind != "nothing" and message.answers(prompt)
         offered = prompt.choices if prompt and seen and step.kind != "read_back" else ()
