@@ -75,6 +75,26 @@ UNTIDY = [
     ("flood_insurance", ["no i dont"], {"flood_insurance": False}),
     ("damaged_on", ["anoche"], {"damaged_on": date(2027, 3, 9)}),
     ("damaged_on", ["el sábado"], {"damaged_on": date(2027, 3, 6)}),
+    ("damaged_on", ["the 5th, no wait 6th"], {"damaged_on": date(2027, 3, 6)}),
+    ("damaged_on", ["monday oh i meant sunday"], {"damaged_on": date(2027, 3, 7)}),
+    ("damaged_on", ["el lunes, digo el domingo"], {"damaged_on": date(2027, 3, 7)}),
+    ("damaged_on", ["a week before monday"], {"damaged_on": date(2027, 3, 1)}),
+    ("damaged_on", ["two days after saturday"], {"damaged_on": date(2027, 3, 8)}),
+    ("residents", ["my husband and me, our children are at their grannys"], {"residents": ()}),
+    ("urgent_needs", ["we are all set on water"], {"urgent_needs": None}),
+    (
+        "urgent_needs",
+        ["fine on food, but we need diapers"],
+        {"urgent_needs": "fine on food, but we need diapers"},
+    ),
+    ("description", ["a pine fell on the shed and crushed our van"], {"extent": None}),
+    ("description", ["some walls are cracked"], {"extent": None}),
+    ("description", ["entró el agua y perdí todo"], {"extent": None}),
+    (
+        "phone",
+        ["our neighbors house is destroyed, mine just lost some shingles"],
+        {"description": "Wind damaged it\nour neighbors house is destroyed, mine just lost some shingles"},
+    ),
     ("water_depth_inches", ["2 and a half feet"], {"water_depth_inches": 30}),
     ("water_depth_inches", ['about 6"'], {"water_depth_inches": 6}),
     ("water_depth_inches", ["1 metro"], {"water_depth_inches": 39.4}),
@@ -131,6 +151,44 @@ async def test_the_read_back_takes_corrections_in_words(rig, denise):
     assert "Dennis Carter" in await say(denise, "no, the name is Dennis Carter")
     await denise.say("no")
     assert len(buttons(denise)) <= 10
+
+
+@pytest.mark.parametrize(
+    ("typed", "address"),
+    [
+        ("ok but the address is 316", "316 Elm St apt 2, Katy TX"),
+        ("no it is unit 9", "314 Elm St unit 9, Katy TX"),
+        ("no, el depto es 9", "314 Elm St depto 9, Katy TX"),
+        ("yes but the apt is 9", "314 Elm St apt 9, Katy TX"),
+    ],
+)
+async def test_part_of_an_address_is_corrected_in_its_place(rig, denise, typed, address):
+    await fill_in(denise, address="314 Elm St apt 2, Katy TX")
+    assert address in await say(denise, typed)
+    assert (await latest(rig)).address == address
+
+
+@pytest.mark.parametrize("typed", ["yes but its 316", "yeah except the address is off by two"])
+async def test_a_correction_that_is_not_understood_is_asked_about(rig, denise, typed):
+    await fill_in(denise, address="314 Elm St, Katy TX")
+    await say(denise, typed)
+    await say(denise, "yes")
+    assert (await latest(rig)).status == "pending"
+
+
+@pytest.mark.parametrize(
+    ("question", "typed"),
+    [
+        ("residents", "only me, im 54, the kids moved away"),
+        ("residents", "None of these"),
+        ("urgent_needs", "nothing much"),
+    ],
+)
+async def test_saying_that_nothing_applies_moves_on(rig, denise, question, typed):
+    await asked(denise, question)
+    await say(denise, typed)
+    report = await latest(rig)
+    assert question in report.skipped and not report.has(question)
 
 
 async def test_another_address_replaces_nothing_until_they_say_which(rig, denise):

@@ -157,3 +157,10 @@ async def test_a_reply_to_a_timers_message_is_no_answer_to_the_forms_question(op
     await rig.wait(timedelta(hours=2))
     assert "Name?" in await ana.say("Lovely")
     assert [each.name for each in await rig.records(Visit)] == [None]
+
+
+@pytest.mark.parametrize("question", ["do your pies have eggs", "does the lemon cake contain milk"])
+async def test_a_question_needs_no_question_mark(rig, question):
+    ana, ben = rig.customer("ana"), rig.customer("ben")
+    greeting = await rig.customer("cy").say("hello")
+    assert await ana.say(question) == await ben.say(f"{question}?") != greeting

@@ -24,7 +24,8 @@ class Ask:
 
     Its texts are looked up under `form.FIELD`: `ask`, `label`, `invalid`, `choice.VALUE`, the example
     sentences `examples.VALUE`, and the phrase lists `words.VALUE`. A `Literal` or `bool` field gets buttons,
-    and a tuple of literals takes several.
+    and a tuple of literals takes several. The list `none` has ways to say that nothing applies, and `skip`
+    labels the button for that. A message with a phrase from `ask_first` picks no choice unless it was asked for.
     """
 
     question: Text | None = None

@@ -215,12 +215,10 @@ def _locality(turn: "Turn", text: str, tokens: Sequence[_Token], start: int) -> 
     end, at, has_town = start, start, False
     while at < len(tokens):
         token, gap = tokens[at], text[tokens[at - 1].end : tokens[at].start] if at else ""
-        label = _listed(turn, tokens, at, "address.unit") or (token.word == "#")
-        unit = next((each for each in tokens[at + label : at + label + 2] if each.word != "#"), None)
         if _ZIP.fullmatch(token.word):
             end, has_town = at + 1, True
-        elif label and unit and (len(unit.word) == 1 or any(map(str.isdecimal, unit.word))):
-            end = tokens.index(unit) + 1
+        elif unit_end := _unit_end(turn, tokens, at):
+            end = unit_end
         elif (town := _town_at(turn, tokens, at)) and (
             not has_town
             or ("," in gap and at + town == len(tokens) and text.count(",", tokens[start - 1].end) == 1)
@@ -278,15 +276,55 @@ def _is_state(turn: "Turn", token: _Token) -> bool:
 def rest_of_address(turn: "Turn", clause: str) -> str | None:
     """The clause, if it is only what follows a street: "apt 4", or "it's in Baytown 77520"."""
     tokens, start = _tokens(_ADDRESS_TOKEN, clause), 0
-    while n := _listed(turn, tokens, start, "words.before_name") or _listed(
-        turn, tokens, start, "address.joining"
-    ):
+    lead_ins = ("words.before_name", "address.joining", "address.before_part")
+    while n := max(_listed(turn, tokens, start, key) for key in lead_ins):
         start += n
     tokens = tokens[start:]
+    if _listed(turn, tokens, 0, "address.unit") and (n := _listed(turn, tokens, 1, "words.is")):
+        return rest_of_address(turn, tokens[0].typed + clause[tokens[n].end :])  # "The apt is 8"
     end = _locality(turn, clause, tokens, 0)[0] if len(tokens) <= 8 else 0
     if not end or not all(turn.texts.says(each.word, "words.padding") for each in tokens[end:]):
         return None
     return clause[tokens[0].start : tokens[end - 1].end]
+
+
+def with_house_number(address: str, number: str) -> str | None:
+    """The address at another number. None unless `number` is one, and could not be a new ZIP."""
+    old, _, street = address.partition(" ")
+    numbers = all(_HOUSE_NUMBER.fullmatch(each.lower()) for each in (old, number))
+    return f"{number} {street}" if numbers and not _ZIP.fullmatch(number) else None
+
+
+def with_unit(turn: "Turn", address: str, unit: str) -> str | None:
+    """The address with `unit` in place of its own. None unless that is a unit, and the address has one like it."""
+    new = next(_units(turn, unit), None)
+    if new is None or unit[new.start : new.end] != unit:
+        return None
+    in_building = turn.texts.says(new.value, "address.building")
+    alike = [
+        each
+        for each in _units(turn, address)
+        if turn.texts.says(each.value, "address.building") == in_building
+    ]
+    old = max(alike, key=lambda each: each.value == new.value, default=None)
+    return address[: old.start] + unit + address[old.end :] if old else None
+
+
+def _units(turn: "Turn", text: str) -> Iterator[Span[str]]:
+    """Each "apt 4" or "#4", with its label as the value."""
+    tokens = _tokens(_ADDRESS_TOKEN, text)
+    for at, token in enumerate(tokens):
+        if end := _unit_end(turn, tokens, at):
+            yield Span(token.start, tokens[end - 1].end, token.word)
+
+
+def _unit_end(turn: "Turn", tokens: Sequence[_Token], at: int) -> int:
+    """Where the unit that starts here ends, or 0."""
+    label = _listed(turn, tokens, at, "address.unit") or (tokens[at].word == "#")
+    unit = next((each for each in tokens[at + label : at + label + 2] if each.word != "#"), None)
+    if label and unit and (len(unit.word) == 1 or any(map(str.isdecimal, unit.word))):
+        return tokens.index(unit) + 1
+    return 0
 
 
 def town_in(turn: "Turn", address: str) -> str | None:

@@ -30,6 +30,7 @@ _ORDINAL = re.compile(r"\b\d+(?:st|nd|rd|th)\b|(?<=[a-z]{3})2\b(?![.,]\d)", re.I
 """Also the 2 that doubles an Indonesian word: "kira2"."""
 _MOST_DIGITS = 20
 _LONGEST_SPELLING = 5
+_MOST_COUNTED = 1000
 _CLOCK_TIME = re.compile(r"\b\d{1,2}(?::\d\d)? ?[ap]\.?m\b|\b\d{1,2}:\d\d\b", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
 _DAY_OF_MONTH = re.compile(r"(?:(\w+) )?\b(\d{1,2})(st|nd|rd|th|er)?\b")
@@ -198,6 +199,24 @@ def _number_words(language: str) -> tuple[dict[str, float], dict[str, float]]:
 
 def find_dates(turn: "Turn", text: str, towards: Literal["past", "future"] = "future") -> list[Span[date]]:
     """`towards` is which way to read a weekday, or a date without a year."""
+    for days, key in turn.texts.labelled("dates.counted_from").items():
+        for phrase in find_phrases(turn, text, key):  # "Two weeks from Friday"
+            start = next(iter(_plain_dates(turn, " " * phrase.end + text[phrase.end :], towards)), None)
+            if start and len(words(text[phrase.end : start.start])) <= 1:
+                numbers = find_numbers(turn, text[: phrase.start])
+                count = next((each for each in numbers if not text[each.end : phrase.start].strip()), None)
+                day = start.value + timedelta(
+                    int(days) * min(abs(count.value) if count else 1, _MOST_COUNTED)
+                )
+                # "A few days after" gives no count.
+                sure = start.sure and (count is not None or not phrase.value.split()[0].endswith("s"))
+                found = Span((count or phrase).start, start.end, day, sure)
+                others = _plain_dates(turn, blanked(text, [found]), towards)
+                return sorted([found, *others], key=lambda span: span.start)
+    return _plain_dates(turn, text, towards)
+
+
+def _plain_dates(turn: "Turn", text: str, towards: str) -> list[Span[date]]:
     import dateparser
     from dateparser.search import search_dates
 

@@ -104,7 +104,7 @@ def _may_answer(turn: Turn, question: Question, clause: Clause) -> bool:
         tentative = len(bare.split()) <= 4 and not turn.texts.is_question(bare)
         tentative = tentative and (clause.meaning != "question" or question.type is date)
         return tentative and not takes_any_words(question)
-    if is_statement(clause):
+    if is_statement(clause) or (is_span(question) and turn.texts.contains(clause.text, "words.correction")):
         return True
     # A choice is an answer, whatever else its words can mean: "Cancel", "Later".
     return (
@@ -144,6 +144,17 @@ def _spans(turn: Turn, question: Question, passage: Passage, said: Sequence[Clau
         return []
     others = [Span(each.start, each.end, None) for each in passage.clauses if each not in said]
     text = blanked(passage.text[:MOST_READ], [*passage.addresses, *others])
+    # Each side of a "no wait" is read alone, or the two would be taken for one date, or the second for denied.
+    found, start = [], 0
+    for correction in passage.corrections(turn):
+        found += _spans_in(turn, question, " " * start + text[start : correction.start])
+        start = correction.end
+    return found + _spans_in(turn, question, " " * start + text[start:])
+
+
+def _spans_in(turn: Turn, question: Question, text: str) -> list[Span[Any]]:
+    if not text.strip():
+        return []
     if question.holds == "phone":
         return meant(turn, text, find_phones(text, question.ask.region))
     if question.holds == "email":
@@ -180,7 +191,7 @@ def _asked_span(
         turn, passage.text[:MOST_READ], "words.in_the_end"
     )  # "15 adults and 5 kids, so 20"
     found = [each for each in found if conclusions and each.start >= conclusions[-1].end] or found
-    return one_of(passage.last_word(found))
+    return one_of(passage.last_word(turn, found))
 
 
 def _is_labelled(turn: Turn, question: Question, text: str, number: Span[Any]) -> bool:
@@ -267,6 +278,17 @@ def _is_suspect(turn: Turn, question: Question, passage: Passage, said: Sequence
 def _account(turn: Turn, question: Question, passage: Passage, taken: Sequence[Clause]) -> Reading:
     """It is kept whole, unless all of it has answered other questions."""
     text, telling = passage.text.strip(), [each for each in passage.clauses if each.tells and not each.asks]
+    denials = [each for each in passage.clauses if turn.texts.contains(each.text, question.key("none"))]
+    if denials and all(each in denials for each in telling):
+        # "Good on food need diapers" says more than that nothing is needed.
+        if all(
+            turn.texts.phrases(question.key("none")).make_up(
+                each.text, padding=turn.texts.phrases("words.padding")
+            )
+            for each in denials
+        ):
+            return Reading()
+        return Reading(held=text)
     plain = _reads_like_one(turn, question, [each for each in passage.clauses if each.meaning != "aside"])
     if plain and (telling or not all(each.asks for each in plain)):
         return Reading([text], True)
@@ -317,7 +339,7 @@ def unasked(turn: Turn, form: Form, question: Question, passage: Passage, said: 
     if question.ask.find:
         return _found(turn, question, said)
     if is_span(question) and not question.ask.parse:
-        found = _unasked_spans(turn, form, question, passage, said)
+        found = _corrected(turn, question, passage, _unasked_spans(turn, form, question, passage, said))
         used = [each for each in said if any(each.start <= span.start < each.end for span in found)]
         return replace(one_of(found), clauses=used)
     if question.type is not str or question.holds:
@@ -326,6 +348,22 @@ def unasked(turn: Turn, form: Form, question: Question, passage: Passage, said: 
         turn, question, [each for each in said if _is_on_topic(form, question, each)], SURE_UNASKED
     )
     return Reading([passage.text_of(told)], True, told) if told else Reading()
+
+
+def _corrected(turn: Turn, question: Question, passage: Passage, found: list[Span[Any]]) -> list[Span[Any]]:
+    """In "for the 15th, no wait, 16th", the second needs no label: it takes the place of the first."""
+    for correction in passage.corrections(turn) if found else ():
+        following = [
+            each
+            for each in _spans(turn, question, passage, passage.clauses)
+            if each.start >= correction.end and len(words(passage.text[correction.end : each.start])) <= 1
+        ]
+        before = [each for each in found if each.end <= correction.start]
+        # A number could put right any other that stands nearer.
+        nearest = before and not re.search(r"\d", passage.text[before[-1].end : correction.start])
+        if following and nearest:
+            found = following
+    return found
 
 
 def _unasked_name(
@@ -350,6 +388,8 @@ def _could_be_a_name(turn: Turn, text: str, passage: Passage) -> bool:
 def _unasked_choice(
     turn: Turn, form: Form, question: Question, passage: Passage, said: Sequence[Clause]
 ) -> Reading:
+    if any(turn.texts.contains(each.text, question.key("ask_first")) for each in said):
+        return Reading()
     # "We're at", cut from its address, is too little to go on.
     said = [
         each

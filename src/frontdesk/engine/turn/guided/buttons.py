@@ -72,7 +72,7 @@ def for_question(
     elif answered:
         buttons.append(button(turn, SKIP, "guided.that_is_all" if taken else "guided.leave_it"))
     elif optional:
-        buttons.append(button(turn, SKIP))
+        buttons.append(button(turn, SKIP, turn.texts.get(question.key("skip"), turn.language)))
     if optional and form.may_finish_early and form.missing() and not form.missing_required():
         buttons.append(button(turn, FINISH))
     return buttons

@@ -18,6 +18,7 @@ from frontdesk.core.phrases import words
 from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons, menu
+from frontdesk.engine.turn.guided.choices import speaks_of
 from frontdesk.engine.turn.guided.listening import Heard, Passage
 from frontdesk.engine.turn.guided.steps import Ended, unless_it_ends
 from frontdesk.engine.turn.guided.understanding import understand
@@ -72,7 +73,9 @@ class Filling:
         if question is None or self.turn.hazards:
             return
         declines = heard.replies("skip", "no") or any(
-            each.in_reply and each.declines(self.turn) for each in heard.passages
+            each.in_reply
+            and (each.declines(self.turn) or self.turn.texts.contains(each.text, question.key("none")))
+            for each in heard.passages
         )
         declined = declines and not (self.guesses or self.held or self.noted)
         if heard.button == buttons.SKIP or (declined and not heard.means("change", "remove")):
@@ -84,7 +87,7 @@ class Filling:
         """True if they seemed meant for the open question, and gave it no answer."""
         turn, waiting = self.turn, self.waiting
         correcting = self.step.kind == "which_field" or (
-            self.step.kind == "read_back" and any(each.meaning == "no" for each in passage.clauses)
+            self.step.kind == "read_back" and passage.objects(turn)
         )
         found = await asyncio.to_thread(understand, turn, self.form, passage, waiting, correcting=correcting)
         if waiting and waiting.holds == "address" and (street := found.answers.get(waiting.name)):
@@ -181,6 +184,18 @@ class Filling:
         """Nothing is asked after a hazard. The open question waits for them to come back."""
         self.say_back()
         return Step("paused", self.form.id, self.open.name if self.open else None, afresh=self.afresh)
+
+    def missed_correction(self, unused: Sequence[Clause]) -> str | None:
+        """The button that asks about it. If the read-back came again as it was, a yes would file the mistake."""
+        turn, named = self.turn, self.named
+        left = [each for each in unused if not each.asks and (each.tells or each.meaning == "change")]
+        if not left or self.guesses:
+            return None
+        if not self.noted:
+            turn.say("guided.unchanged")
+        if named and named.name not in self.noted and any(speaks_of(turn, named, each.text) for each in left):
+            return f"{buttons.FIELD}:{named.name}"
+        return None if self.noted else buttons.CHANGE
 
     async def obey(self, command: str | None) -> Step:
         turn, form = self.turn, self.form

@@ -229,7 +229,7 @@ class _Guide:
         if heard.button == buttons.PERSON or "person" in meanings:
             turn.hand_off("user_requested")
             raise Ended
-        command = command or heard.button or await self._command(meanings)
+        command = command or heard.button or await self._command(unused)
         await self._reply_to(heard, unused, command)
         kind, _, argument = (command or "").partition(":")
         if kind == buttons.TOPIC:
@@ -252,9 +252,9 @@ class _Guide:
     def _may_change(self) -> bool:
         return bool(self.intake and self.filling and self.intake.may_change(self.filling.form))
 
-    async def _command(self, meanings: set[str]) -> str | None:
+    async def _command(self, unused: Sequence[Clause]) -> str | None:
         """The button that the person's words stand for."""
-        filling = self.filling
+        filling, meanings = self.filling, {each.meaning for each in unused}
         if entry := next((name for name in self.turn.assistant.menu if f"menu.{name}" in meanings), None):
             return f"{buttons.ENTRY}:{entry}"
         if filling and self._may_change() and not (filling.noted or filling.guesses):
@@ -267,6 +267,8 @@ class _Guide:
             )
             if wrong or meanings & {"change", "remove"}:
                 return f"{buttons.FIELD}:{named.name}" if named else buttons.CHANGE
+        if filling and self.step.kind == "read_back" and (command := filling.missed_correction(unused)):
+            return command
         return next((command for meaning, command in _COMMANDS.items() if meaning in meanings), None)
 
     async def _reply_to(self, heard: Heard, unused: Sequence[Clause], command: str | None) -> None:

@@ -10,7 +10,7 @@ from frontdesk.core.meanings import MOST_READ, Clause, clauses
 from frontdesk.core.messages import Message
 from frontdesk.core.names import find_addresses
 from frontdesk.core.phrases import words
-from frontdesk.core.spans import Span, blanked
+from frontdesk.core.spans import Span, blanked, find_phrases
 from frontdesk.core.state import Step
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import buttons
@@ -54,10 +54,23 @@ class Passage:
         )
         return first is not None and (first.meaning in ("no", "skip") or stands_alone)
 
-    def last_word(self, found: Sequence[Span[T]]) -> list[Span[T]]:
+    def objects(self, turn: Turn) -> bool:
+        """Whether it finds fault with a read-back: "no its apt 8", or "yes but the name is Ida"."""
+        return (
+            any(each.meaning == "no" for each in self.clauses)
+            or turn.texts.phrases("words.no_and").begin(self.text)
+            or turn.texts.contains(self.text, "words.but")
+        )
+
+    def corrections(self, turn: Turn) -> list[Span[str]]:
+        return find_phrases(turn, self.text[:MOST_READ], "words.correction")
+
+    def last_word(self, turn: Turn, found: Sequence[Span[T]]) -> list[Span[T]]:
         """Of several values, those that follow a change of mind: "12, no wait, 15"."""
         changes = [each.start for each in self.clauses if each.meaning in ("change", "no")]
-        return [each for each in found if changes and each.start >= changes[-1]] or list(found)
+        changes += [each.start for each in self.corrections(turn)]
+        last = max((at for at in changes if any(each.start >= at for each in found)), default=0)
+        return [each for each in found if each.start >= last]
 
     def statements(self) -> list[Clause]:
         return list(filter(is_statement, self.clauses))

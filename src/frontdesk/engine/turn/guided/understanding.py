@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from frontdesk.core.forms import Form, Question
 from frontdesk.core.meanings import MOST_READ, Clause, meant
-from frontdesk.core.names import rest_of_address, town_in
+from frontdesk.core.names import rest_of_address, town_in, with_house_number, with_unit
 from frontdesk.core.phrases import words
+from frontdesk.core.spans import find_phones
 from frontdesk.core.turn import Turn
 from frontdesk.engine.turn.guided import answers, choices
 from frontdesk.engine.turn.guided.choices import Reading
@@ -169,6 +171,9 @@ class _Reader:
             if asked and not answers.takes_any_words(asked) and self.form.has(question.name):
                 said = [each for each in said if each.topic == question.name or question.holds]
         reading = answers.unasked(self.turn, self.form, question, self.passage, said) if said else Reading()
+        if question.ask.own_words and question.ask.required and reading.sure:
+            told = self._whole_sentences(reading.clauses, said)
+            reading = Reading([self.passage.text_of(told)], True, told)
         if not (
             asked
             and reading.values
@@ -176,6 +181,22 @@ class _Reader:
             and answers.is_span(question)
         ):
             self._take(question, reading)
+
+    def _whole_sentences(self, told: Sequence[Clause], said: Sequence[Clause]) -> list[Clause]:
+        """With the rest of their sentences, since half of "theirs is gone, mine lost shingles" misleads."""
+        whole = list(told)
+        for before, clause in pairwise(self.passage.clauses):
+            goes_on = before in whole and not self.passage.text[before.end : clause.start].strip(", ")
+            other = self.form.questions().get(clause.topic or "")
+            free = clause in said and clause.tells and clause not in self.result.used
+            if (
+                goes_on
+                and free
+                and not find_phones(clause.text)
+                and (other is None or other.fixed_choices or other.ask.required)
+            ):
+                whole.append(clause)
+        return whole
 
     def _read_labelled(self) -> None:
         """In a correction, "the county is Harris" answers that question, whichever is open."""
@@ -200,6 +221,11 @@ class _Reader:
             ):
                 continue
             rest = read(turn, [" ".join(tokens[at + 1 :])], question, in_reply=True)
+            if question == self.address and (
+                moved := with_house_number(getattr(self.form, question.name) or "", rest.text)
+            ):
+                self._take(question, Reading([moved], True, [clause]))
+                continue
             if (
                 reading := answers.asked(turn, self.form, question, rest)
             ).sure and not question.ask.attachment:
@@ -225,7 +251,7 @@ class _Reader:
             self.result.guesses += [(numbers[0].name, each) for each in values]
 
     def _read_street(self) -> None:
-        found = self.passage.last_word(meant(self.turn, self.passage.text, self.passage.addresses))
+        found = self.passage.last_word(self.turn, meant(self.turn, self.passage.text, self.passage.addresses))
         if self.address and found:
             stored, reading = getattr(self.form, self.address.name), answers.one_of(found)
             town = town_in(self.turn, stored) if stored and reading.sure else None
@@ -239,6 +265,10 @@ class _Reader:
         address: str = self.result.answers.get(name) or getattr(self.form, name, None) or ""
         for clause in self._unused() if address else ():
             rest = rest_of_address(self.turn, clause.text)
+            if rest and (moved := with_unit(self.turn, address, rest)):
+                if moved != address:
+                    self._take_unit(name, moved, clause)
+                continue
             if not rest or set(words(rest)) <= set(words(address)):
                 continue
             old, new = town_in(self.turn, address), town_in(self.turn, rest)
@@ -249,6 +279,14 @@ class _Reader:
             self.result.answers[name] = address = f"{address}, {rest}"
             self.result.used.append(clause)
             self.result.held = None
+
+    def _take_unit(self, name: str, address: str, clause: Clause) -> None:
+        """Another unit replaces the first in a correction. Otherwise it may be a neighbour's, and is offered."""
+        if self.correcting:
+            self.result.answers[name] = address
+        else:
+            self.result.guesses.append((name, address))
+        self.result.used.append(clause)
 
 
 def _differs(question: Question, stored: object, value: object) -> bool:
