@@ -191,6 +191,20 @@ async def test_saying_that_nothing_applies_moves_on(rig, denise, question, typed
     assert question in report.skipped and not report.has(question)
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "the neighbors house is destroyed, mine just lost shingles",
+        "a tree fell on the house next door, ours only lost the gutters",
+    ],
+)
+async def test_a_sentence_is_added_to_the_account_whole(rig, denise, typed):
+    await fill_in(denise)
+    await say(denise, typed)
+    report = await latest(rig)
+    assert report.description.endswith(typed) and report.extent != "destroyed"
+
+
 async def test_another_address_replaces_nothing_until_they_say_which(rig, denise):
     await file(denise)
     await say(denise, "77 Larch Dr, Katy TX")

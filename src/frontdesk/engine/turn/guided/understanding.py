@@ -172,7 +172,7 @@ class _Reader:
                 said = [each for each in said if each.topic == question.name or question.holds]
         reading = answers.unasked(self.turn, self.form, question, self.passage, said) if said else Reading()
         if question.ask.own_words and question.ask.required and reading.sure:
-            told = self._whole_sentences(reading.clauses, said)
+            told = self._whole_sentences(reading.clauses)
             reading = Reading([self.passage.text_of(told)], True, told)
         if not (
             asked
@@ -182,13 +182,13 @@ class _Reader:
         ):
             self._take(question, reading)
 
-    def _whole_sentences(self, told: Sequence[Clause], said: Sequence[Clause]) -> list[Clause]:
+    def _whole_sentences(self, told: Sequence[Clause]) -> list[Clause]:
         """With the rest of their sentences, since half of "theirs is gone, mine lost shingles" misleads."""
         whole = list(told)
         for before, clause in pairwise(self.passage.clauses):
             goes_on = before in whole and not self.passage.text[before.end : clause.start].strip(", ")
             other = self.form.questions().get(clause.topic or "")
-            free = clause in said and clause.tells and clause not in self.result.used
+            free = clause.tells and not clause.asks and clause not in self.result.used
             if (
                 goes_on
                 and free
