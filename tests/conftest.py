@@ -5,6 +5,7 @@ import pytest
 import structlog
 from hypothesis import settings
 
+from frontdesk.knowledge import embed
 from frontdesk.store.database import Store
 from frontdesk.testing import Rig
 from tests.databases import new_postgres
@@ -29,6 +30,12 @@ def own_environment(monkeypatch, tmp_path):
         if name.endswith(("_API_KEY", "_BASE_URL")) or name == "FRONTDESK_DATABASE_URL":
             monkeypatch.delenv(name)
     monkeypatch.setenv("FRONTDESK_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(autouse=True)
+def patience_with_models(monkeypatch):
+    """An answer must not depend on how fast this machine fetches or loads a model."""
+    monkeypatch.setattr(embed, "MODEL_PATIENCE", 600.0)
 
 
 @pytest.fixture(autouse=True)

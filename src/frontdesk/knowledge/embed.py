@@ -159,6 +159,11 @@ def _load(name: str) -> "TextEmbedding | Transformer":
     return TextEmbedding(name, cache_dir=folder, specific_model_path=folder, threads=1)
 
 
+def load_default_models() -> None:
+    for name in (DEFAULT_MODEL, MULTILINGUAL_MODEL, CROSS_ENCODER, MULTILINGUAL_CROSS_ENCODER):
+        _load(name)
+
+
 def _download(repository: str, files: list[str]) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars

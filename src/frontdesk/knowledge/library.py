@@ -11,12 +11,12 @@ from typing import Self
 
 from frontdesk.config import KnowledgeConfig
 from frontdesk.core.ids import new_id
+from frontdesk.knowledge import embed
 from frontdesk.knowledge.alike import Alike
 from frontdesk.knowledge.confidence import Confidence
 from frontdesk.knowledge.document import SUFFIXES
 from frontdesk.knowledge.embed import (
     DEFAULT_MODEL,
-    MODEL_PATIENCE,
     MULTILINGUAL_MODEL,
     Embedder,
     EmbedderUnavailable,
@@ -327,7 +327,7 @@ async def _embedded(query: Query, embedder: Embedder) -> Query | None:
     if query.vectors is not None and query.model == embedder.name:
         return query
     with suppress(EmbedderUnavailable, TimeoutError):
-        async with asyncio.timeout(MODEL_PATIENCE):
+        async with asyncio.timeout(embed.MODEL_PATIENCE):
             texts = [query.text, query.topic] if query.topic else [query.text]
             return replace(query, vectors=await embedder.embed(texts, query=True), model=embedder.name)
     return None
