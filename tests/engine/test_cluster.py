@@ -49,7 +49,9 @@ class Cluster:
         return list(self.desks[0].lines["page"].channel.parse({}, body))
 
     async def say(self, sender, words, desk=0):
-        await self.desks[desk].receive(self.desks[desk].lines["page"], self.events(sender, words))
+        await arrivals.receive(
+            self.desks[desk].services, self.desks[desk].lines["page"], self.events(sender, words)
+        )
 
     async def replies(self, sender, count):
         return [sent.text for sent in await self.page.wait_for(sender, count, timeout=30)]
