@@ -343,7 +343,7 @@ async def test_work_and_live_updates_go_on_after_every_connection_is_cut(two):
     id = await here.conversation_id()
     gate = Gate(Say("Hello."))
     two.rig.sim.model.script = Script(gate)
-    with here.desk.live.listen(id) as first, there.desk.live.listen(id) as second:
+    with two.desks[0].live.listen(id) as first, two.desks[1].live.listen(id) as second:
         await there.send(Content(text="hi"))
 
         async def both_see_it():
