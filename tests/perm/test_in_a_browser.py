@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from frontdesk.admin import accounts
-from frontdesk.testing.script import Call, Script
+from frontdesk.testing.script import Call, Output, Script
 from tests.browser.chatting import say
 from tests.browser.conftest import console, open_page  # noqa: F401
 from tests.fixtures import OPENAI
@@ -15,6 +15,8 @@ DUE_SOON = ["Copperleaf Health", "Alder Robotics", "Evergreen Optics", "Driftwoo
 
 def retell(request):
     """A model that asks the tool too, and then repeats the first line of each case that it was given ahead."""
+    if request.output_schema or request.tool_required:
+        return Output(rulings=[{"sentence": number, "verdict": "supported"} for number in range(1, 6)])
     if not request.results:
         return Call("find_cases", due_within_days=31)
     [given] = [text for _, text in request.messages if text.startswith("<context>")]
