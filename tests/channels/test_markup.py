@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from frontdesk.channels import Outgoing
-from frontdesk.channels import telegram as for_telegram
 from frontdesk.channels.markup import Style, length, render_html, render_markdown, split_text
+from frontdesk.channels.telegram import render as for_telegram
 from frontdesk.channels.whatsapp.number import render as for_whatsapp
 from frontdesk.core.texts import escape
 
