@@ -40,6 +40,7 @@ MEDIA_HOST = b"https://media.example.invalid"
 TIMES = re.compile(rb'("(?:timestamp|time|watermark|date)":\s*"?)(\d{10})')
 MEDIA_IDS = re.compile(r'"id":\s*"(7\d{14})"')
 PICTURE = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
+DOCUMENT = b"%PDF-1.4\n%%EOF\n"
 
 assistant = Assistant(instructions="Repeat what you are told.")
 
@@ -54,7 +55,7 @@ class Provider:
 
 def post_with_media(sample):
     """WhatsApp names a file by an id, which its API must know."""
-    sample.service.media |= dict.fromkeys(MEDIA_IDS.findall(sample.body.decode()), (PICTURE, "image/gif"))
+    sample.service.media |= dict.fromkeys(MEDIA_IDS.findall(sample.body.decode()), sample.file)
     return sample.service.post(sample.body)
 
 
@@ -69,7 +70,7 @@ def post_as_kapso(sample):
 def post_with_files(sample):
     """Only the file that the label names can be fetched, so a thumbnail in its place is noticed."""
     labels = sample.expected.get("messages", [])
-    sample.service.media |= {each["media_id"]: PICTURE for each in labels if "media_id" in each}
+    sample.service.media |= {each["media_id"]: sample.file[0] for each in labels if "media_id" in each}
     return sample.service.post(sample.body)
 
 
@@ -88,6 +89,12 @@ class Sample:
     expected: dict
     service: WebhookService
     body: bytes
+
+    @property
+    def file(self):
+        """A picture that is sent as a file counts as a picture, so a document needs bytes of its own."""
+        kinds = [each.get("kind") for each in self.expected.get("messages", [])]
+        return (DOCUMENT, "application/pdf") if "document" in kinds else (PICTURE, "image/gif")
 
     @property
     def channel(self):
@@ -261,6 +268,8 @@ def busy(tx):
 
 
 def row_counts(tx):
-    """Not `facts`, where a channel that polls keeps its place whatever is posted."""
-    tables = {name: table for name, table in schema.metadata.tables.items() if name != "facts"}
+    """Not `facts` or `problems`, which the channels write as they start and poll, whatever is posted."""
+    tables = {
+        name: each for name, each in schema.metadata.tables.items() if name not in ("facts", "problems")
+    }
     return {name: tx.run(select(func.count()).select_from(table)).scalar() for name, table in tables.items()}
