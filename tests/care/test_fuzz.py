@@ -1,5 +1,6 @@
 """A short, seeded fuzz run. `FUZZ=50 pytest tests/care/test_fuzz.py` runs fifty times as much."""
 
+import asyncio
 import copy
 import json
 import os
@@ -146,11 +147,15 @@ SAMPLES = {
 }
 
 
+def read_photo(data):
+    return asyncio.run(identify(data))
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("suffix", SAMPLES)
 def test_a_damaged_file_is_read_or_refused_with_a_reason(suffix):
     chance = random.Random(suffix)
-    readers = {".json": [read_cases], ".csv": [read_cases], ".xlsx": [read_cases], ".jpg": [identify]}
+    readers = {".json": [read_cases], ".csv": [read_cases], ".xlsx": [read_cases], ".jpg": [read_photo]}
     for _ in range((2 if suffix in (".xlsx", ".docx", ".pdf") else 100) * TIMES):
         data = bytearray(SAMPLES[suffix])
         for _ in range(chance.randint(1, 4)):
